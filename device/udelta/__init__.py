@@ -1,0 +1,1 @@
+"""The microdelta runtime for MicroPython."""

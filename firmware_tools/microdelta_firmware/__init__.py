@@ -1,0 +1,1 @@
+"""The integer network, the kernel generator, and the tools that reach a board."""

@@ -1,0 +1,1 @@
+"""Train on a laptop, run and keep learning on a MicroPython board."""

@@ -1,0 +1,1 @@
+"""The integer reference: the arithmetic that every backend equals bit for bit."""
