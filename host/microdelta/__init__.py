@@ -1,1 +1,26 @@
 """Train on a laptop, run and keep learning on a MicroPython board."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from microdelta.data import Dataset as Dataset
+    from microdelta_firmware.errors import MicrodeltaError as MicrodeltaError
+
+# Each name is imported on first use, so that `microdelta --help` never waits for NumPy.
+_EXPORTS = {
+    "Dataset": "microdelta.data",
+    "MicrodeltaError": "microdelta_firmware.errors",
+}
+
+__all__ = list(_EXPORTS)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _EXPORTS:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_EXPORTS[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

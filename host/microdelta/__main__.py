@@ -1,0 +1,3 @@
+from microdelta.cli import main
+
+main(prog_name="microdelta")

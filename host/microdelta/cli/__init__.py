@@ -1,0 +1,59 @@
+"""The `microdelta` program: its table of commands, and how a failure reaches the user."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from microdelta.cli.output import printable
+from microdelta_firmware.errors import MicrodeltaError
+
+# name: (its module in this package, summary). The module defines a click command of that name,
+# and is imported only to run it.
+COMMANDS = {
+    "demo": ("demo", "Do the whole job on a virtual board, with no files needed."),
+    "data": ("data", "Show how data files are read, and every line skipped."),
+    "train": ("train", "Train a model and convert it to fixed point."),
+    "eval": ("eval", "Score a model on labelled data, in float and fixed point."),
+    "predict": ("predict", "Print a prediction for each row, as CSV."),
+    "learn": ("learn", "Predict each row, then learn it, here or on a board."),
+    "report": ("report", "Write one HTML page about a model."),
+}
+
+INTERRUPTED = 130  # as a shell reports Ctrl-C
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module = import_module(f"{__name__}.{COMMANDS[cmd_name][0]}")
+        commands = (item for item in vars(module).values() if isinstance(item, click.Command))
+        return next(command for command in commands if command.name == cmd_name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except MicrodeltaError as error:
+            raise click.ClickException(printable(str(error), keep="\n")) from error
+        except BrokenPipeError:
+            raise  # as in `| head`: click leaves quietly
+        except OSError as error:
+            cause = f"{error.filename}: {error.strerror}." if error.filename else str(error)
+            raise click.ClickException(printable(cause)) from error
+        except KeyboardInterrupt:
+            click.echo("\nInterrupted.", err=True)
+            ctx.exit(INTERRUPTED)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="microdelta")
+def main() -> None:
+    """Train a small network here; run it and keep training it on a MicroPython board."""
