@@ -1,0 +1,188 @@
+"""A network with its state: the host's twin of a kernel and its memory."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from microdelta.reference import errors, updates
+from microdelta.reference.errors import Wanted
+from microdelta.reference.forward import activate, clip, sums
+from microdelta_firmware import learning as rule
+from microdelta_firmware.errors import MicrodeltaError
+from microdelta_firmware.learning import LayerStep, Learning
+from microdelta_firmware.network import Network
+from microdelta_firmware.scaling import Ints
+from microdelta_firmware.state import COUNTERS, WEIGHT_OFFSET, initial_state, state_layout
+
+
+class Learner:
+    """Inputs are scaled integers. `wanted` is a class's number, or scaled outputs.
+
+    The number `classes` itself takes the next spare output.
+    """
+
+    def __init__(self, network: Network, state: bytes | None = None) -> None:
+        self.network = network
+        self.weights = [layer.weights for layer in network.layers]
+        self.biases = [layer.bias for layer in network.layers]
+        self.count = {"steps": 0, "classes": network.classes}
+        self.rate = 0  # the plain rules' c in Q22; 0 stands for the model's own
+        self._gathered: dict[int, tuple[Ints, Ints]] = {}
+        if network.learning is None:
+            return
+        self._record = np.frombuffer(
+            bytearray(state or initial_state(network)), state_layout(network)
+        )[0]
+        self.count = {name: int(self._record[name][0]) for name in COUNTERS}
+        for index, layer in enumerate(network.layers):
+            if layer.learns:
+                stored = self._record[f"weights{index}"][:, : layer.inputs]
+                self.weights[index] = stored.astype(np.int64) - WEIGHT_OFFSET
+                self.biases[index] = self._record[f"bias{index}"].astype(np.int64)
+
+    @property
+    def classes(self) -> int:
+        return self.count["classes"]
+
+    @property
+    def steps(self) -> int:
+        return self.count["steps"]
+
+    @property
+    def state(self) -> bytes:
+        if self.network.learning is None:
+            return b""
+        for name, value in self.count.items():
+            self._record[name] = value
+        for index, layer in enumerate(self.network.layers):
+            if layer.learns:
+                stored = self._record[f"weights{index}"]
+                stored[:, : layer.inputs] = self.weights[index] + WEIGHT_OFFSET
+                self._record[f"bias{index}"] = self.biases[index]
+        return bytes(self._record.tobytes())
+
+    def scores(self, x: Ints) -> Ints:
+        """The last layer's sums, without the unused spare outputs. x is a row or a batch."""
+        return self._forward(x)[1]
+
+    def predict(self, x: Ints) -> Ints:
+        """Class numbers, or a regression's scaled outputs. x is a row or a batch."""
+        total = self.scores(x)
+        return total.argmax(axis=-1) if self.classes else activate(self.network.layers[-1], total)
+
+    def learn(self, x: Ints, wanted: Wanted) -> None:
+        """The default rule."""
+        wanted = self._begin(wanted)
+        if isinstance(wanted, int) and self._learning.recent:
+            count, recent = self.count, self._learning.recent
+            rows, labels = self._record["rows"][:, : len(x)], self._record["labels"]
+            for first, size, times in ((recent, count["kept"], 1), (0, count["recent"], 6)):
+                for _ in range(times if size else 0):
+                    row = first + ((self._random() >> 4) * size >> 16)
+                    self.update(rows[row].astype(np.int64), int(labels[row]))
+            count["newest"] = (count["steps"] - 1) % recent
+            count["recent"] = min(count["recent"] + 1, recent)
+            rows[count["newest"]], labels[count["newest"]] = x, wanted
+        self.update(x, wanted)
+
+    def update(self, x: Ints, wanted: Wanted) -> None:
+        """One normalised step, the unit that the default rule is made of."""
+        random = self._random()
+        for index, step, inputs, error in self._errors(x, wanted, plain=False):
+            layer, rows = self.network.layers[index], len(error)
+            limit = rule.factor_limit(step, *self.network.input_range(index))
+            d, u = updates.normalised(step, inputs, error, random, limit)
+            weights, bias = self.weights[index][:rows], self.biases[index][:rows]
+            weights[:] = clip(weights + d[:, None] * u, -layer.weight_limit, layer.weight_limit)
+            bias[:] = clip(bias + d * step.bias_gain, -layer.bias_limit, layer.bias_limit)
+
+    def step(self, x: Ints, wanted: Wanted) -> None:
+        """The incremental rule."""
+        self._move(self._changes(x, wanted))
+
+    def gather(self, x: Ints, wanted: Wanted) -> None:
+        """The cumulative rule: as `step`, but the weights stay until `apply`."""
+        limit = updates.CHANGE_LIMIT
+        for index, change in self._changes(x, wanted).items():
+            weights, bias = self._gathered.get(index, (0, 0))
+            self._gathered[index] = (
+                clip(weights + change[0], -limit, limit),
+                clip(bias + change[1], -limit, limit),
+            )
+
+    def apply(self) -> None:
+        self._move(self._gathered)
+        self._gathered = {}
+
+    @property
+    def _learning(self) -> Learning:
+        if self.network.learning is None:
+            raise MicrodeltaError("This model cannot learn. Train it again with --learn all.")
+        return self.network.learning
+
+    def _begin(self, wanted: Wanted) -> Wanted:
+        """Count the call, and take a spare output if the class is new."""
+        self._learning  # noqa: B018
+        if self.classes:
+            wanted = int(wanted)
+            if not 0 <= wanted < min(self.classes + 1, self.network.layers[-1].rows):
+                raise MicrodeltaError(
+                    "No spare output is left for a new class. "
+                    "Train again with a larger --spare-classes."
+                )
+            self.count["classes"] = max(self.classes, wanted + 1)
+        self.count["steps"] = min(self.steps + 1, rule.STEPS_LIMIT)
+        return wanted
+
+    def _random(self) -> int:
+        number = self.count["random"] * rule.RANDOM_MULTIPLIER + rule.RANDOM_INCREMENT
+        self.count["random"] = number % (1 << rule.RANDOM_BITS)
+        return self.count["random"]
+
+    def _forward(self, x: Ints) -> tuple[list[Ints], Ints]:
+        """Each layer's input, and the last layer's sums."""
+        inputs, dropped = [x], self.network.dropped_bits
+        for layer, weights, bias in zip(
+            self.network.layers[:-1], self.weights, self.biases, strict=False
+        ):
+            inputs.append(activate(layer, sums(weights, bias, dropped, inputs[-1])))
+        rows = self.classes or None
+        return inputs, sums(self.weights[-1][:rows], self.biases[-1][:rows], dropped, inputs[-1])
+
+    def _errors(
+        self, x: Ints, wanted: Wanted, *, plain: bool
+    ) -> Iterator[tuple[int, LayerStep, Ints, Ints]]:
+        """For each layer that learns, the last first: its index, constants, input and errors."""
+        learning, layers = self._learning, self.network.layers
+        inputs, total = self._forward(x)
+        y = errors.outputs(learning, layers[-1], total)
+        limit = rule.ERROR_LIMIT if plain else learning.error_limit
+        error = errors.output_error(learning, y, wanted, limit)
+        if plain and not learning.lms:
+            error = errors.times_slope(layers[-1], y, error)
+        steps, index = list(learning.steps), len(layers) - 1
+        while steps:
+            step, own = steps.pop(), error
+            if steps:  # through the weights as they are before this update
+                weights = self.weights[index][: len(own)]
+                dropped, shift = self.network.dropped_bits, steps[-1].error_shift
+                error = errors.carry_back(layers[index], weights, dropped, own, shift)
+                error = errors.times_slope(layers[index - 1], inputs[index], error)
+            yield index, step, inputs[index], own
+            index -= 1
+
+    def _changes(self, x: Ints, wanted: Wanted) -> dict[int, tuple[Ints, Ints]]:
+        changes = {}
+        for index, step, inputs, error in self._errors(x, self._begin(wanted), plain=True):
+            error = np.pad(error, (0, self.network.layers[index].rows - len(error)))
+            changes[index] = updates.plain(step, inputs, error, self.rate or self._learning.rate)
+        return changes
+
+    def _move(self, changes: dict[int, tuple[Ints, Ints]]) -> None:
+        random = self._random()
+        for index, (weights, bias) in changes.items():
+            layer = self.network.layers[index]
+            self.weights[index] = updates.moved(
+                self.weights[index], weights, layer.weight_limit, random
+            )
+            self.biases[index] = updates.moved(self.biases[index], bias, layer.bias_limit, random)
