@@ -1,1 +1,23 @@
-"""The microdelta runtime for MicroPython."""
+"""The microdelta runtime for MicroPython: `udelta.load(name)` gives a model.
+
+On a board this file is written once and never replaced. The other modules are in a folder that
+appears by one rename, so an upgrade that is cut short leaves a whole runtime, old or new.
+"""
+
+import os
+import sys
+from typing import Any
+
+live: dict[str, Any] = {}  # the loaded models that can learn, by name
+
+if sys.implementation.name == "micropython":
+    FOLDER = __file__[: __file__.rfind("/") + 1]
+    if FOLDER[0] != "/":
+        FOLDER = os.getcwd().rstrip("/") + "/" + FOLDER
+    __path__ = (
+        FOLDER
+        + max(  # type: ignore[assignment]
+            name for name in os.listdir(FOLDER[:-1]) if name.startswith("runtime-")
+        )
+    )
+    from udelta.model import load  # noqa: F401
