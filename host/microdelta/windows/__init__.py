@@ -1,0 +1,7 @@
+"""Raw sensor streams: cut into windows, each of which becomes one row of features."""
+
+from microdelta.windows.cutting import cut, from_recordings
+from microdelta.windows.features import rows
+from microdelta.windows.planning import Plan, plan
+
+__all__ = ["Plan", "cut", "from_recordings", "plan", "rows"]

@@ -1,0 +1,79 @@
+"""From a row for each reading to a row for each window."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from microdelta import data
+from microdelta.data.dataset import Dataset
+from microdelta_firmware.errors import MicrodeltaError
+from microdelta_firmware.scaling import Ints
+from microdelta_firmware.window import Window
+
+
+def cut(dataset: Dataset, window: Window | None) -> Dataset:
+    """The rows that a model with this window takes; with none, the dataset as it is."""
+    return dataset if window is None else cut_every(dataset, window.length, window.hop)
+
+
+def cut_every(dataset: Dataset, length: int, hop: int) -> Dataset:
+    """Windows of `length` readings at each `hop`, or whole recordings if that is 0.
+
+    In the result, `x` is a 1-D array of arrays (readings, channels), and a window's answer is
+    that of its last reading.
+    """
+    starts, ends = _stretches(dataset)
+    notes = dataset.notes
+    if hop:
+        sizes = ends - starts
+        counts = np.maximum((sizes - length) // hop + 1, 0)
+        if not counts.any():
+            raise MicrodeltaError(
+                f"A window takes {length:,} readings in a row, and the longest stretch within one "
+                f"recording and one label has {sizes.max():,}. "
+                "Record for longer, or train with a smaller --window."
+            )
+        if short := int(np.sum(counts == 0)):
+            notes += (
+                f"Left out {short:,} of {len(sizes):,} recordings: "
+                f"shorter than a window of {length:,} readings.",
+            )
+        place = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
+        starts = np.repeat(starts, counts) + place * hop
+        ends = starts + length
+    views = (dataset.x[start:end] for start, end in zip(starts, ends, strict=True))
+    return replace(dataset.take(ends - 1), x=np.fromiter(views, object, len(ends)), notes=notes)
+
+
+def _stretches(dataset: Dataset) -> tuple[Ints, Ints]:
+    """The start and end of each run of readings with one recording and one label."""
+    changes = np.diff(dataset.recording) != 0
+    if dataset.labels is not None and dataset.y is not None:
+        changes |= np.diff(dataset.y) != 0
+    edges = np.concatenate([[0], np.flatnonzero(changes) + 1, [len(dataset)]])
+    return edges[:-1], edges[1:]
+
+
+def is_one_recording(readings: Any) -> bool:
+    """Whether this is (readings, channels), and not a sequence of such."""
+    if hasattr(readings, "columns"):
+        return True
+    return len(readings) > 0 and np.ndim(readings[0]) < 2
+
+
+def from_recordings(recordings: Any, y: Any, *, task: str | None = None) -> Dataset:
+    """Uncut readings, from recordings with an answer each, or one with an answer per reading."""
+    if is_one_recording(recordings):
+        return data.from_arrays(recordings, y, task=task)
+    if len(recordings) != len(y) or not len(y):
+        raise MicrodeltaError(
+            f"There are {len(recordings):,} recordings and {len(y):,} answers. "
+            "Give one answer for each recording."
+        )
+    inputs = data.from_arrays(recordings[0]).inputs
+    parts = [data.readings(recording, inputs) for recording in recordings]
+    # The answers are read beside each recording's first reading, then spread over the rest.
+    firsts = data.from_arrays(np.array([part[0] for part in parts]), y, task=task, inputs=inputs)
+    number = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
+    return replace(firsts.take(number), x=np.concatenate(parts), recording=number)
