@@ -1,0 +1,1 @@
+"""Real MicroPython behind a serial port, with no board attached."""
