@@ -5,12 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from microdelta.data import Dataset as Dataset
+    from microdelta.fitting import train as train
+    from microdelta.model import Model as Model
+    from microdelta.model import load as load
     from microdelta_firmware.errors import MicrodeltaError as MicrodeltaError
 
 # Each name is imported on first use, so that `microdelta --help` never waits for NumPy.
 _EXPORTS = {
     "Dataset": "microdelta.data",
     "MicrodeltaError": "microdelta_firmware.errors",
+    "Model": "microdelta.model",
+    "load": "microdelta.model",
+    "train": "microdelta.fitting",
 }
 
 __all__ = list(_EXPORTS)

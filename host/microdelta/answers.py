@@ -1,0 +1,59 @@
+"""The y that users give to a trained model, as its class numbers or its quantities."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from microdelta import data
+from microdelta.data import Label
+from microdelta_firmware.errors import MicrodeltaError
+from microdelta_firmware.network import MAX_UNITS
+from microdelta_firmware.scaling import Floats, Ints
+from udelta.labels import find_label
+
+
+def label_array(labels: Sequence[Label]) -> NDArray[Any]:
+    """Integers if every label is one, else objects, which keep each label exactly as it is."""
+    whole = all(isinstance(label, int) and abs(label) < 1 << 63 for label in labels)
+    return np.array(labels, np.int64 if whole else object)
+
+
+def class_numbers(
+    labels: tuple[Label, ...], y: Any, rows: int, chosen: slice = slice(None)
+) -> tuple[Ints, tuple[Label, ...]]:
+    """The number of each chosen label in y, and `labels` with new ones added as they come."""
+    given = np.asarray(y, object).reshape(-1)
+    _check_rows(len(given), rows)
+    values, known = given[chosen].tolist(), list(labels)
+    numbers: dict[Any, int] = {}
+    try:
+        for value in dict.fromkeys(values):
+            number, label = find_label(
+                known, value.item() if isinstance(value, np.generic) else value
+            )
+            numbers[value] = number
+            if number == len(known):
+                known.append(label)
+            if len(known) > len(labels) + MAX_UNITS:
+                raise ValueError(f"Over {MAX_UNITS:,} labels are new to this model.")
+    except (TypeError, ValueError) as error:
+        raise MicrodeltaError(f"{error} Check that y holds a class for each row.") from error
+    return np.fromiter(map(numbers.__getitem__, values), np.int64, len(values)), tuple(known)
+
+
+def quantities(y: Any, rows: int, targets: Sequence[str]) -> Floats:
+    """y as finite numbers, (rows, targets)."""
+    values = data.readings(
+        np.reshape(y, (-1, 1)) if np.ndim(y) < 2 and len(targets) == 1 else y, targets
+    )
+    _check_rows(len(values), rows)
+    return values
+
+
+def _check_rows(answers: int, rows: int) -> None:
+    if answers != rows:
+        raise MicrodeltaError(
+            f"X has {rows:,} rows and y has {answers:,}. Give one answer for each row."
+        )

@@ -1,0 +1,1 @@
+"""From a float network to the integer one that a board runs."""

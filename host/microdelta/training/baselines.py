@@ -1,0 +1,46 @@
+"""What a network has to beat: a linear model and the trivial guess."""
+
+from collections import deque
+from dataclasses import replace
+
+import numpy as np
+
+from microdelta.training.floats import FloatLayer, output_error
+from microdelta.training.minibatch import BATCH, batches, descend
+from microdelta.training.patterns import Patterns, class_codes
+
+MOST_ROWS = 50_000
+LOGISTIC_STEPS = 400
+LOGISTIC_RATE = 0.1
+LOGISTIC_DECAY = 0.01
+
+
+def trivial(patterns: Patterns) -> FloatLayer:
+    """A layer that ignores its inputs: the commonest class, or the mean."""
+    weights = np.zeros((patterns.outputs, patterns.x.shape[1]), np.float32)
+    if patterns.codes is None:
+        return FloatLayer(weights, patterns.y.mean(axis=0), "linear")
+    counts = np.bincount(patterns.y, minlength=patterns.outputs) + 1
+    return FloatLayer(weights, np.log(counts / counts.mean(), dtype=np.float32), "softmax")
+
+
+def linear(patterns: Patterns) -> FloatLayer:
+    """Logistic regression for classes, ridge regression for quantities."""
+    patterns = patterns.sample(MOST_ROWS)
+    if patterns.codes is None:
+        return _ridge(patterns)
+    patterns = replace(patterns, codes=class_codes(patterns.outputs, 0, 1))
+    source = batches(patterns, BATCH, np.random.default_rng(0))
+    steps = descend(
+        [trivial(patterns)], source, output_error, LOGISTIC_STEPS, LOGISTIC_RATE, LOGISTIC_DECAY
+    )
+    return deque(steps, maxlen=1)[0][0]
+
+
+def _ridge(patterns: Patterns) -> FloatLayer:
+    x, y = patterns.x.astype(np.float64), patterns.y.astype(np.float64)
+    center = x.mean(axis=0)
+    x -= center
+    weights = np.linalg.solve(x.T @ x + np.eye(x.shape[1]), x.T @ y).T
+    bias = y.mean(axis=0) - weights @ center
+    return FloatLayer(weights.astype(np.float32), bias.astype(np.float32), "linear")

@@ -1,0 +1,71 @@
+"""Each column's centre and scale, found so that a glitch does not decide them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from microdelta.training.activations import Array
+from microdelta_firmware.errors import MicrodeltaError
+from microdelta_firmware.scaling import Floats
+
+GLITCH_SHARE = 0.005  # at each end of a column, at most this share of rows can be glitches
+GLITCH_DISTANCE = 3  # and they lie this many times the range of the other rows beyond them
+MIN_ROWS_FOR_GLITCH = 20
+LARGEST_VALUE = 1e30
+FINEST_SCALE = 2.0**-20  # of the centre: a board reads float32, which resolves little more
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    """z = clip((value - center) / scale, -clip, clip), for each column."""
+
+    center: Floats
+    scale: Floats
+    clip: float
+
+    def __post_init__(self) -> None:
+        if not (self.center.ndim == 1 and self.center.shape == self.scale.shape):
+            raise MicrodeltaError("Each column needs one centre and one scale.")
+
+    @classmethod
+    def measure(cls, values: Array, clip: float, names: Sequence[str]) -> Self:
+        """The mean and deviation of (rows, columns), widened so that only glitches are clipped."""
+        measured = np.array([_center_and_scale(column, clip) for column in values.T])
+        for name, (center, scale) in zip(names, measured, strict=True):
+            if not abs(center) + scale < LARGEST_VALUE:
+                raise MicrodeltaError(
+                    f"Column {name!r} holds values beyond {LARGEST_VALUE:g}, which a board cannot "
+                    "read. Use larger units, or name the value with --missing."
+                )
+        center, scale = measured.T.copy()
+        return cls(center, scale, clip)
+
+    def standardize(self, values: Array) -> NDArray[np.float32]:
+        """(rows, columns) in the user's units to deviations from the centre."""
+        z = np.empty(values.shape, np.float32)
+        with np.errstate(over="ignore"):
+            np.subtract(values, self.center, out=z, casting="same_kind")
+            z /= self.scale
+        return np.clip(z, -self.clip, self.clip, out=z)
+
+    def restore(self, z: Array) -> Array:
+        """The way back, which saturates as a board's outputs do."""
+        return np.clip(z, -self.clip, self.clip) * self.scale + self.center
+
+
+def _center_and_scale(column: Array, clip: float) -> tuple[float, float]:
+    values = np.clip(column.astype(np.float64), -LARGEST_VALUE, LARGEST_VALUE)
+    if len(values) >= MIN_ROWS_FOR_GLITCH:
+        ends = max(1, int(GLITCH_SHARE * len(values)))
+        low, high = np.sort(values)[[ends, -1 - ends]]
+        if high > low:  # else this is a flag, and its rare values are all that it says
+            margin = GLITCH_DISTANCE * (high - low)
+            values = values[(values >= low - margin) & (values <= high + margin)]
+    if values.min() == values.max():
+        return float(values[0]), abs(float(values[0])) or 1.0
+    center = float(values.mean())
+    reach = float(np.abs(values - center).max())
+    return center, max(float(values.std()), reach / clip, abs(center) * FINEST_SCALE)

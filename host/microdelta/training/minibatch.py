@@ -1,0 +1,76 @@
+"""The default trainer: AdamW on small batches, with a rate that falls to zero."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from microdelta.training.activations import Array
+from microdelta.training.floats import FloatLayer, backward, flatten, forward
+from microdelta.training.patterns import Patterns
+
+RATE = 0.03
+MOMENTUM = 0.9
+MEMORY = 0.99  # of the mean squared gradient
+BATCH = 128
+LARGE_ROWS = 100_000  # from here on, batches are larger
+BATCHES_DRAWN = 32  # at a time, to spread the cost of picking rows
+
+ErrorSignal = Callable[[str, Array, Array], Array]
+
+
+def batch_size(rows: int) -> int:
+    return min(rows, BATCH if rows < LARGE_ROWS else 4 * BATCH)
+
+
+def steps(rows: int) -> int:
+    """A run's default length. Small data is fitted sooner, and large data is seen twice."""
+    return max(min(600 + rows // 2, 3000), 2 * rows // batch_size(rows))
+
+
+def batches(
+    patterns: Patterns, size: int, rng: np.random.Generator
+) -> Iterator[tuple[Array, Array]]:
+    """(x, d) without end. Every row comes once before any comes again."""
+    size = min(size, len(patterns))
+    drawn = size * BATCHES_DRAWN
+    order = np.empty(0, np.intp)
+    while True:
+        while len(order) < drawn:
+            order = np.concatenate([order, rng.permutation(len(patterns))])
+        block, order = patterns.take(order[:drawn]), order[drawn:]
+        x, wanted = (part.reshape(BATCHES_DRAWN, size, -1) for part in (block.x, block.wanted))
+        yield from zip(x, wanted, strict=True)
+
+
+def descend(
+    layers: Sequence[FloatLayer],
+    source: Iterator[tuple[Array, Array]],
+    error: ErrorSignal,
+    count: int,
+    rate: float,
+    decay: float,
+) -> Iterator[tuple[FloatLayer, ...]]:
+    """Train a copy of `layers` for `count` steps, and yield it after each."""
+    parameters, layers = flatten(layers)
+    change, changes = flatten(layers)
+    mean, power, scratch = np.zeros((3, len(parameters)), parameters.dtype)
+    for step, (x, wanted) in zip(range(1, count + 1), source, strict=False):
+        seen, net = forward(layers, x)
+        backward(layers, seen, error(layers[-1].activation, net, wanted), changes)
+        # Both averages are kept as plain decayed sums; `size` holds every constant factor.
+        mean *= MOMENTUM
+        mean += change
+        power *= MEMORY
+        power += np.square(change, out=change)
+        np.sqrt(power, out=scratch)
+        scratch += 1e-6
+        np.divide(mean, scratch, out=scratch)
+        now = rate * (1 - (step - 1) / count)
+        size = (1 - MOMENTUM) / (1 - MOMENTUM**step) * ((1 - MEMORY**step) / (1 - MEMORY)) ** 0.5
+        scratch *= now * size
+        parameters *= 1 - now * decay
+        parameters += scratch
+        if step % 128 == 0:  # a dead unit's numbers would turn subnormal, and slow every step
+            for values in (parameters, mean, power):
+                values[np.abs(values) < 1e-15] = 0
+        yield layers

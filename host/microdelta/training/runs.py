@@ -1,0 +1,151 @@
+"""One run of training: its patterns, its length, its rule, and a watch for divergence."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+
+from microdelta.data import Dataset
+from microdelta.training import adaptable, minibatch, rules
+from microdelta.training.columns import Columns
+from microdelta.training.floats import FloatLayer, FloatNetwork, forward, loss, random_layers
+from microdelta.training.history import rounded
+from microdelta.training.options import Options
+from microdelta.training.patterns import Patterns, class_codes
+from microdelta_firmware.errors import MicrodeltaError
+from microdelta_firmware.network import HARD
+
+CHECKS = 20  # points on a learning curve
+CHECKED_ROWS = 512
+LARGEST_WEIGHT = 1e4  # on standardized inputs; only a run that has flown apart gets there
+
+# Where the training range of a quantity is put, for an output that cannot reach every number.
+OUTPUT_RANGE = {"unipolar": (0.1, 0.9), "bipolar": (-0.8, 0.8), "relu": (0.5, 2.5)}
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    floats: FloatNetwork
+    epochs: float
+    curve: tuple[float, ...]
+    held_curve: tuple[float, ...]
+
+
+def measure(dataset: Dataset, last: str) -> tuple[Columns, Columns | None]:
+    """The maps for inputs and targets, when the last layer's activation is `last`."""
+    assert dataset.y is not None
+    inputs = Columns.measure(dataset.x, adaptable.INPUT_CLIP, dataset.inputs)
+    if dataset.labels is not None:
+        return inputs, None
+    targets = Columns.measure(dataset.y, adaptable.TARGET_CLIP, dataset.targets)
+    if last in OUTPUT_RANGE:
+        z, (low, high) = targets.standardize(dataset.y), OUTPUT_RANGE[last]
+        least, extent = z.min(axis=0), np.ptp(z, axis=0)
+        scale = targets.scale * np.where(extent > 0, extent, 1) / (high - low)
+        center = targets.center + least * targets.scale - low * scale
+        targets = Columns(center, scale, targets.clip)
+    return inputs, targets
+
+
+def untrained(dataset: Dataset, options: Options, rng: np.random.Generator) -> FloatNetwork:
+    activations = options.activations(classify=dataset.labels is not None)
+    shape = [len(dataset.inputs), *options.hidden_units, len(dataset.labels or dataset.targets)]
+    layers = random_layers(shape, activations, rng)
+    # No gradient reaches the weights of a constant column, so they must start where they belong.
+    layers[0].weights[:, np.ptp(dataset.x, axis=0) == 0] = 0
+    inputs, targets = measure(dataset, activations[-1])
+    return FloatNetwork(inputs, layers, targets)
+
+
+def patterns_for(floats: FloatNetwork, dataset: Dataset) -> Patterns:
+    assert dataset.y is not None
+    x, last = floats.inputs.standardize(dataset.x), floats.layers[-1].activation
+    if floats.targets is not None:
+        return Patterns(x, floats.targets.standardize(dataset.y))
+    classes = floats.shape[-1]
+    if last == "softmax":
+        off = adaptable.LABEL_SMOOTHING / classes
+        return Patterns(x, dataset.y, class_codes(classes, off, 1 - off * (classes - 1)))
+    # Both hard forms switch at a net of 0, so LMS has to aim at either side of it.
+    off = -1 if last in ("bipolar", *HARD) else 0
+    return Patterns(x, dataset.y, class_codes(classes, off, 1))
+
+
+def run(
+    floats: FloatNetwork,
+    patterns: Patterns,
+    held: Patterns | None,
+    options: Options,
+    rng: np.random.Generator,
+    report: Callable[[float], None],
+    decay: float = adaptable.WEIGHT_DECAY,
+) -> Run:
+    """Train on from `floats`. `report` is told what share of the run is done."""
+    steps, rows_per_step, course = _course(floats.layers, patterns, options, rng, decay)
+    judged = "linear" if options.rule == "lms" else floats.layers[-1].activation
+    samples = [each.sample(CHECKED_ROWS) for each in (patterns, held) if each is not None]
+
+    def losses(layers: tuple[FloatLayer, ...]) -> list[float]:
+        return [loss(judged, forward(layers, each.x)[1], each.wanted) for each in samples]
+
+    first, points = losses(floats.layers)[0], []
+    marks = np.linspace(0, steps, min(CHECKS, steps) + 1).astype(int).tolist()
+    with np.errstate(all="ignore"):
+        for before, mark in zip(marks, marks[1:], strict=False):
+            layers = next(islice(course, mark - before - 1, None))
+            points.append(losses(layers))
+            # Early steps may overshoot; the end must be no worse than the start.
+            bearable = max(first, 0.5) * (1.5 if mark == steps else 1e4)
+            if not (points[-1][0] <= bearable and _largest_weight(layers) < LARGEST_WEIGHT):
+                raise _diverged(floats.layers, patterns, options)
+            report(mark / steps)
+    curve, *held_curve = (tuple(map(rounded, each)) for each in zip(*points, strict=True))
+    epochs = rounded(steps * rows_per_step / len(patterns))
+    return Run(replace(floats, layers=layers), epochs, curve, held_curve[0] if held else ())
+
+
+def _course(
+    layers: tuple[FloatLayer, ...],
+    patterns: Patterns,
+    options: Options,
+    rng: np.random.Generator,
+    decay: float,
+) -> tuple[int, int, Iterator[tuple[FloatLayer, ...]]]:
+    """How many steps to take, the rows in each, and the layers after each."""
+    rows, rule = len(patterns), options.rule
+    rate = options.rate or _default_rate(layers, patterns, options)
+    if options.update_mode == "cumulative":
+        epochs = options.epochs or rules.cumulative_epochs(rows)
+        return epochs, rows, rules.cumulative(layers, patterns, rule, rate)
+    if options.update_mode == "incremental":
+        epochs = options.epochs or rules.incremental_epochs(rows)
+        order = rules.shuffled(rows, rng)
+        return epochs * rows, 1, rules.incremental(layers, patterns, rule, rate, order)
+    size = minibatch.batch_size(rows)
+    steps = math.ceil(options.epochs * rows / size) if options.epochs else minibatch.steps(rows)
+    source = minibatch.batches(patterns, size, rng)
+    decay = 0 if options.handbook else decay
+    return steps, size, minibatch.descend(layers, source, rules.ERRORS[rule], steps, rate, decay)
+
+
+def _default_rate(layers: tuple[FloatLayer, ...], patterns: Patterns, options: Options) -> float:
+    if options.update_mode == "minibatch":
+        return minibatch.RATE
+    return rules.stable_constant(layers, patterns, options.rule, options.update_mode)
+
+
+def _largest_weight(layers: tuple[FloatLayer, ...]) -> float:
+    return max(float(np.abs(layer.weights).max()) for layer in layers)
+
+
+def _diverged(
+    layers: tuple[FloatLayer, ...], patterns: Patterns, options: Options
+) -> MicrodeltaError:
+    default = _default_rate(layers, patterns, options)
+    rate = options.rate or default
+    return MicrodeltaError(
+        f"Training diverged: at a rate of {rate:.3g} the error grew instead of falling, so there "
+        f"is no model. Try --rate {min(default, rate / 10):.2g}."
+    )
