@@ -1,25 +1,19 @@
 """From rows of data to a model: validate, train, quantize."""
 
-from collections.abc import Callable
 from dataclasses import fields, replace
 from typing import Any
-
-import numpy as np
 
 from microdelta import data, scores, windows
 from microdelta.data import Dataset
 from microdelta.model import Model, Progress
 from microdelta.quantize import width
 from microdelta.quantize.network import spare_outputs
-from microdelta.training import Options, baselines, runs
-from microdelta.training.floats import FloatNetwork
+from microdelta.training import Options
 from microdelta.training.history import History, Validation, rounded
-from microdelta.training.patterns import spread
-from microdelta.training.validation import split
+from microdelta.training.session import Session, Trial
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.network import check_size
 
-SCORED_ROWS = 20_000
 PROGRESS_TOTAL = 100
 
 
@@ -58,63 +52,31 @@ def _fit_table(
     dataset: Dataset, options: Options, overlap: int, progress: Progress | None
 ) -> Model:
     _check(dataset, options)
-    rng = np.random.default_rng(options.seed)
 
-    def stage(start: float, end: float) -> Callable[[float], None]:
-        def report(share: float) -> None:
-            if progress:
-                progress(round((start + share * (end - start)) * PROGRESS_TOTAL), PROGRESS_TOTAL)
+    def report(share: float) -> None:
+        if progress:
+            progress(round(share * PROGRESS_TOTAL), PROGRESS_TOTAL)
 
-        return report
-
-    parts = split(dataset, overlap)
-    floats = runs.untrained(dataset, options, rng)
-    first = None
-    if parts is not None:
-        training = dataset.take(parts.training)
-        held = dataset.take(parts.held[spread(len(parts.held), SCORED_ROWS)])
-        start = runs.untrained(training, options, rng)
-        patterns = runs.patterns_for(start, training)
-        first = runs.run(
-            start, patterns, runs.patterns_for(start, held), options, rng, stage(0, 0.5)
-        )
-        if not options.handbook and options.epochs is None:
-            floats = first.floats.rebased(floats.inputs, floats.targets)
-    final = runs.run(floats, runs.patterns_for(floats, dataset), None, options, rng, stage(0.5, 1))
-    network = width.narrowest(final.floats, dataset.x, dataset.y, options)
-    validation = None
-    if first is not None:
-        fixed = width.narrowest(
-            first.floats,
-            training.x,
-            training.y,
-            replace(options, bits=network.bits, learn=options.learn, replay=0),
-        )
-        rivals = [
-            replace(start, layers=(layer,))
-            for layer in (baselines.linear(patterns), baselines.trivial(patterns))
-        ]
-        predictions = [
-            width.predict(fixed, held.x),
-            *(each.predict(held.x) for each in (first.floats, *rivals)),
-        ]
-        validation = Validation(
-            parts.method,
-            len(held),
-            *(rounded(scores.score(each, held.y, held.labels is not None)) for each in predictions),
-        )
-    shown = first or final
-    history = History(len(dataset), shown.epochs, shown.curve, shown.held_curve, validation)
-    return Model(
-        network,
-        dataset.inputs,
-        dataset.targets,
-        dataset.labels,
-        b"",
-        final.floats,
-        history,
-        dataset.missing,
+    trained = Session(options, report).train(dataset, overlap)
+    floats, trial = trained.run.floats, trained.trial
+    network = width.narrowest(floats, dataset.x, dataset.y, options)
+    shown = trained.run if trial is None else trial.run
+    validation = None if trial is None else _validate(trial, replace(options, bits=network.bits))
+    history = History(
+        len(dataset), shown.epochs, shown.curve, shown.held_curve, validation, trained.note
     )
+    names = dataset.inputs, dataset.targets, dataset.labels
+    return Model(network, *names, floats=floats, history=history, missing=dataset.missing)
+
+
+def _validate(trial: Trial, options: Options) -> Validation:
+    held, floats = trial.held, trial.run.floats
+    assert held.y is not None
+    fixed = width.narrowest(floats, trial.training.x, trial.training.y, replace(options, replay=0))
+    predictions = [width.predict(fixed, held.x)]
+    predictions += [each.predict(held.x) for each in (floats, trial.linear, trial.trivial)]
+    figures = (scores.score(each, held.y, held.labels is not None) for each in predictions)
+    return Validation(trial.method, len(held), *map(rounded, figures))
 
 
 def _check(dataset: Dataset, options: Options) -> None:

@@ -150,9 +150,10 @@ class Model:
             return forward.scale(self.network.targets, wanted), None
         numbers, labels = class_numbers(self.labels, y, rows, taught)
         if len(labels) > (outputs := self.network.layers[-1].rows):
+            needed = len(labels) - self.network.classes
             raise MicrodeltaError(
                 f"No spare output is left for the new label {labels[outputs]!r}. Check its "
-                f"spelling, or train again with --spare-classes {len(labels) - self.network.classes}."
+                f"spelling, or train again with --spare-classes {needed}."
             )
         return numbers, labels
 

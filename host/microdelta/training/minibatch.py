@@ -24,7 +24,7 @@ def batch_size(rows: int) -> int:
 
 def steps(rows: int) -> int:
     """A run's default length. Small data is fitted sooner, and large data is seen twice."""
-    return max(min(600 + rows // 2, 3000), 2 * rows // batch_size(rows))
+    return max(min(600 + rows // 2, 2000), 2 * rows // batch_size(rows))
 
 
 def batches(

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, pairwise
 
 import numpy as np
 
@@ -31,6 +31,11 @@ class Run:
     epochs: float
     curve: tuple[float, ...]
     held_curve: tuple[float, ...]
+
+    def then(self, later: "Run") -> "Run":
+        """This run and an equally long one that went on from it, as one."""
+        curve, held_curve = self.curve + later.curve, self.held_curve + later.held_curve
+        return Run(later.floats, rounded(self.epochs + later.epochs), curve[1::2], held_curve[1::2])
 
 
 def measure(dataset: Dataset, last: str) -> tuple[Columns, Columns | None]:
@@ -80,7 +85,7 @@ def run(
     options: Options,
     rng: np.random.Generator,
     report: Callable[[float], None],
-    decay: float = adaptable.WEIGHT_DECAY,
+    decay: float,
 ) -> Run:
     """Train on from `floats`. `report` is told what share of the run is done."""
     steps, rows_per_step, course = _course(floats.layers, patterns, options, rng, decay)
@@ -93,7 +98,7 @@ def run(
     first, points = losses(floats.layers)[0], []
     marks = np.linspace(0, steps, min(CHECKS, steps) + 1).astype(int).tolist()
     with np.errstate(all="ignore"):
-        for before, mark in zip(marks, marks[1:], strict=False):
+        for before, mark in pairwise(marks):
             layers = next(islice(course, mark - before - 1, None))
             points.append(losses(layers))
             # Early steps may overshoot; the end must be no worse than the start.
