@@ -39,7 +39,7 @@ def find_label(labels: Sequence[int | str], label: Any) -> tuple[int, int | str]
     """
     if isinstance(label, float) and label % 1 == 0:
         label = int(label)
-    if not isinstance(label, (int, float, str)) or label != label:
+    if not isinstance(label, (int, float, str, bool)) or label != label:
         raise ValueError("A label must be a string or a number, not %r." % (label,))
     text = str(label).strip(" \t\r\n")
     if not 0 < len(text) <= MAX_LABEL:

@@ -7,7 +7,9 @@ model-NAME/ROLE_CRC[.mpy]    kernel, fallback, image, start state and model file
 model-NAME/saved-ID.0, .1    what the model with this identity has learned
 """
 
-from udelta.checksum import crc32
+from typing import Any
+
+from udelta.checksum import crc32, file_crc32
 
 MODEL = "model-"
 DEPLOYED = "deployed"
@@ -27,3 +29,16 @@ def model_folder(name: str) -> str:
 def content_name(role: str, crc: int) -> str:
     """The name of a model's file, which is also its checksum."""
     return "%s_%08x%s" % (role, crc, ".mpy" if role in ("kernel", "fallback") else "")
+
+
+def read_checked(folder: str, record: dict[str, Any], role: str, into: Any = None) -> None:
+    """Check one of the model's files against the CRC in its name, and perhaps keep its bytes."""
+    try:
+        with open(folder + record[role], "rb") as file:
+            crc = crc32(into[: file.readinto(into)]) if into else file_crc32(file, 1 << 29)
+    except OSError:
+        crc = -1
+    if content_name(role, crc) != record[role]:
+        raise ValueError(
+            "The file %s is missing or damaged. Deploy the model again." % (folder + record[role])
+        )

@@ -4,8 +4,9 @@ Header: {"model": identity, "labels": those added on the board}. Body: the kerne
 the updates gathered by `accumulate`, if any are pending. The host runs this module too.
 """
 
+import struct
 from collections.abc import Callable
-from typing import Any
+from typing import Any, BinaryIO
 
 from udelta.layout import SAVED
 from udelta.slots import Slots
@@ -15,20 +16,18 @@ def find_saved(
     folder: str, record: dict[str, Any], opener: Callable[[str, str], Any] = open
 ) -> Slots:
     """The saved state of the deployed model `record`. `folder` is empty or ends in a slash."""
-    slots = Slots(folder + SAVED + record["model"], opener)
-    if slots.sequence and not _fits(slots, record):
-        slots.header = None
-        slots.damaged = True
-    return slots
 
+    def fits(header: Any, size: int, body: BinaryIO) -> bool:
+        if not isinstance(header, dict) or header.get("model") != record["model"]:
+            return False
+        added = header.get("labels")
+        return (
+            isinstance(added, list)
+            and all(isinstance(label, (int, str)) for label in added)
+            and size - record["state_bytes"] in (0, record["gather_bytes"])
+            # A state begins with its counts of steps and of classes.
+            and struct.unpack("<ii", body.read(8))[1] == record["classes"] + len(added)
+            and record["classes"] + len(added) <= record["outputs"]
+        )
 
-def _fits(slots: Slots, record: dict[str, Any]) -> bool:
-    header = slots.header
-    return (
-        isinstance(header, dict)
-        and header.get("model") == record["model"]
-        and slots.size - record["state_bytes"] in (0, record["gather_bytes"])
-        and isinstance(header.get("labels"), list)
-        and len(header["labels"]) <= record["outputs"] - len(record["labels"])
-        and all(isinstance(label, (int, str)) for label in header["labels"])
-    )
+    return Slots(folder + SAVED + record["model"], opener, fits)

@@ -17,13 +17,21 @@ _MAGIC = b"udlt"
 _VERSION = 1
 _PREFIX = "<4sIIII"
 _PREFIX_BYTES = 20
-_NO_SUCH_FILE = 2  # ENOENT
+NO_SUCH_FILE = 2  # ENOENT
 
 
 class Slots:
-    """What the two files hold now. `opener` is `open`, or stands in for it on the host."""
+    """What the two files hold now. `opener` is `open`, or stands in for it on the host.
 
-    def __init__(self, stem: str, opener: Callable[[str, str], Any] = open) -> None:
+    `fits(header, body's size, file at the body)` can refuse a file whose checksum is right.
+    """
+
+    def __init__(
+        self,
+        stem: str,
+        opener: Callable[[str, str], Any] = open,
+        fits: Callable[[Any, int, BinaryIO], bool] | None = None,
+    ) -> None:
         self.path = stem + ".1"  # of the newest intact file, if `header` is not None
         self.spare = stem + ".0"  # where the next record goes
         self.header: Any = None
@@ -33,8 +41,10 @@ class Slots:
             try:
                 with opener(path, "rb") as file:
                     found = _read(file)
+                    if found and fits and not fits(found[1], found[3], file):
+                        found = None
             except OSError as error:
-                if error.args[0] == _NO_SUCH_FILE:
+                if error.args[0] == NO_SUCH_FILE:
                     continue
                 found = None
             if not found:
@@ -69,7 +79,7 @@ def _read(file: BinaryIO) -> tuple[int, Any, int, int] | None:
     if magic == _MAGIC and version > _VERSION:
         # Not to be taken for damage, or the next save would overwrite it.
         raise ValueError("A newer microdelta wrote this model's files. Upgrade microdelta.")
-    if magic != _MAGIC or _PREFIX_BYTES + length + size != end:
+    if magic != _MAGIC or not 0 < sequence < 0xFFFFFFFF or _PREFIX_BYTES + length + size != end:
         return None
     try:
         return sequence, json.loads(file.read(length)), end - size, size

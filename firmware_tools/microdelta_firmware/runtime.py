@@ -3,15 +3,12 @@
 import ast
 import functools
 import hashlib
-import subprocess
-import tempfile
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
-import mpy_cross
-
 import udelta
+from microdelta_firmware.emit.mpy import compile_source
 from udelta import ops
 
 PACKAGE = "udelta"  # the folder, in the board's lib folder, that holds all we install
@@ -31,9 +28,13 @@ class Runtime:
 
 @functools.cache
 def compiled_runtime() -> Runtime:
-    """Every module as bytecode, which all firmware from 1.20 on accepts."""
-    names = sorted(path.stem for path in _SOURCES.glob("*.py") if path.stem != "ops")
-    files = {f"{name}.mpy": compile_source(board_source(name)) for name in names}
+    """All but the link, as bytecode, which all firmware from 1.20 on accepts."""
+    names = sorted(path.stem for path in _SOURCES.glob("*.py"))
+    files = {
+        f"{name}.mpy": compile_source(board_source(name), PACKAGE)
+        for name in names
+        if name != "ops" and not name.startswith("link")
+    }
     release = ".".join(part.zfill(3) for part in metadata.version("microdelta").split(".")[:3])
     content = hashlib.sha256(b"".join(files.values())).hexdigest()[:8]
     return Runtime(files.pop(ENTRY), f"{RUNTIME}{release}-{content}", files)
@@ -43,15 +44,6 @@ def board_source(module: str) -> str:
     """A module's source as MicroPython gets it."""
     tree = ast.parse((_SOURCES / f"{module}.py").read_text(encoding="utf-8"))
     return ast.unparse(_ForBoard().visit(tree))
-
-
-def compile_source(source: str) -> bytes:
-    """Bytecode without line numbers, which would stay on the heap."""
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "module.py")
-        path.write_text(source, encoding="utf-8")
-        subprocess.run([mpy_cross.mpy_cross, "-O3", "-s", PACKAGE, path], check=True, timeout=60)
-        return path.with_suffix(".mpy").read_bytes()
 
 
 class _ForBoard(ast.NodeTransformer):
