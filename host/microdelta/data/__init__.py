@@ -1,5 +1,21 @@
 """From files and arrays as users have them to rows that a network can take."""
 
+from microdelta.data.arrays import from_arrays, readings
 from microdelta.data.dataset import Dataset, Label
+from microdelta.data.labels import encode_labels
+from microdelta.data.matching import for_model
+from microdelta.data.reading import read
+from microdelta.data.selection import select
+from microdelta.data.table import Table
 
-__all__ = ["Dataset", "Label"]
+__all__ = [
+    "Dataset",
+    "Label",
+    "Table",
+    "encode_labels",
+    "for_model",
+    "from_arrays",
+    "read",
+    "readings",
+    "select",
+]

@@ -1,0 +1,111 @@
+"""Arrays and data frames, checked and named."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from microdelta.data import limits
+from microdelta.data.cells import fold
+from microdelta.data.dataset import Dataset
+from microdelta.data.labels import encode_labels
+from microdelta.data.selection import are_classes, check_task
+from microdelta.data.table import is_unnamed, listing, unnamed
+from microdelta_firmware.errors import MicrodeltaError
+from microdelta_firmware.scaling import Floats
+
+
+def from_arrays(
+    X: Any,
+    y: Any = None,
+    *,
+    task: str | None = None,
+    inputs: Sequence[str] | None = None,
+    targets: Sequence[str] | None = None,
+) -> Dataset:
+    """X is (rows, inputs); y is (rows,) or (rows, targets). Data frames bring their names."""
+    check_task(task)
+    x = _floats(X, "X")
+    x = x[:, None] if x.ndim == 1 else x
+    if x.ndim != 2 or not x.size:
+        raise MicrodeltaError(f"X must have the shape (rows, inputs), and has {x.shape}.")
+    limits.check("values", x.size, "X")
+    _check_finite(x, "X")
+    names = _named(inputs or _frame_names(X), x.shape[1], 0)
+    zeros = np.zeros(len(x), np.int64)
+    if y is None:
+        return Dataset(x, None, names, (), None, zeros, zeros)
+    values = np.asarray(y)
+    if values.ndim not in (1, 2) or len(values) != len(x) or not values.size:
+        raise MicrodeltaError(f"X has {len(x):,} rows, but y has the shape {values.shape}.")
+    values = values.reshape(len(x), -1)
+    outputs = _named(targets or _frame_names(y), values.shape[1], len(names))
+    if task == "classify" if task else len(outputs) == 1 and _holds_classes(values, outputs[0]):
+        if len(outputs) > 1:
+            raise MicrodeltaError("For classes, y holds one label a row, not one column a class.")
+        numbers, labels = encode_labels(values)
+        return Dataset(x, numbers, names, outputs, labels, zeros, zeros)
+    quantities = _floats(values, "y")
+    _check_finite(quantities, "y")
+    return Dataset(x, quantities, names, outputs, None, zeros, zeros)
+
+
+def readings(X: Any, inputs: Sequence[str]) -> Floats:
+    """X as (rows, inputs) for a trained model. A data frame's columns are matched by name."""
+    names = _frame_names(X)
+    if names and hasattr(X, "columns") and not all(map(is_unnamed, inputs)):
+        own = {fold(name): name for name in names} | {name: name for name in names}
+        lacking = [name for name in inputs if name not in own and fold(name) not in own]
+        if lacking:
+            raise MicrodeltaError(f"X lacks the model's inputs {listing(lacking)}.")
+        X = X[[own.get(name) or own[fold(name)] for name in inputs]]
+    x = _floats(X, "X")
+    if x.ndim < 2:
+        x = x.reshape(-1, 1) if len(inputs) == 1 else x.reshape(1, -1)
+    if x.ndim != 2 or x.shape[1] != len(inputs):
+        raise MicrodeltaError(
+            f"The model takes rows of {len(inputs)} values ({listing(inputs, 6)}), "
+            f"and X has the shape {x.shape}."
+        )
+    if np.isnan(x).any():
+        _check_finite(np.where(np.isinf(x), 0, x), "X")  # infinity saturates, as on a board
+    return x
+
+
+def _holds_classes(values: Any, name: str) -> bool:
+    if values.dtype.kind in "bSU" or any(isinstance(v, str | bool) for v in values[:100, 0]):
+        return True
+    return are_classes(_floats(values, "y"), name)
+
+
+def _frame_names(frame: Any) -> list[str] | None:
+    names = list(frame.columns) if hasattr(frame, "columns") else [getattr(frame, "name", None)]
+    return names if all(isinstance(name, str) for name in names) else None
+
+
+def _named(names: Sequence[str] | None, count: int, first: int) -> tuple[str, ...]:
+    if names is None:
+        return tuple(map(unnamed, range(first, first + count)))
+    if len(names) != count or len(set(names)) != count:
+        raise MicrodeltaError(f"{count} columns need {count} different names: {listing(names)}.")
+    return tuple(names)
+
+
+def _floats(values: Any, name: str) -> Floats:
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind in "cmM":
+            raise TypeError(f"it holds {array.dtype}")
+        return array.astype(np.float64, copy=False)
+    except (TypeError, ValueError) as error:
+        raise MicrodeltaError(
+            f"{name} must hold only numbers, in rows of one length: {error}"
+        ) from error
+
+
+def _check_finite(values: Floats, name: str) -> None:
+    if not np.isfinite(values).all():
+        row, column = np.argwhere(~np.isfinite(values))[0]
+        raise MicrodeltaError(
+            f"{name}[{row}, {column}] is {values[row, column]}. Leave that row out, or fill it in."
+        )

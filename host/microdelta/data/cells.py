@@ -1,0 +1,116 @@
+"""The ways that people and programs spell one value."""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+NO_LABEL = frozenset(["", "nan", "n/a", "#n/a", "?"])
+# "none" and "off" are fine labels, but no numbers. Arduino prints "ovf" for too large a float.
+NO_NUMBER = NO_LABEL | {"na", "null", "none", "-", "--", "inf", "-inf", "infinity", "-nan", "ovf"}
+
+_PLAIN = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
+_NUMBER = re.compile(
+    r"(?P<open>\()?(?P<sign>[-+]?)[$€£]?"
+    r"(?P<digits>\d{1,3}(?P<group>[,.' ])\d{3}(?:(?P=group)\d{3})*(?:(?!(?P=group))[.,]\d+)?"
+    r"|\d+(?:[.,]\d*)?|[.,]\d+)"
+    r"(?P<exponent>[eE][-+]?\d+)?(?P<minus>-)?(?(open)\))"
+    r" ?(?P<unit>(?:[^\W\d_]|[%°*€$£])(?:[^\W\d_]|[%°/]){0,7}(?:(?<=/s)\^?2|(?<=/m)\^?[23])?)?"
+)
+_HEX = re.compile(r"0x[0-9a-fA-F]{1,16}")
+_EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")  # 1,234: over a thousand, or just over one?
+_LONGEST = 64
+_MOMENT = re.compile(
+    r"\d{1,4}([-/.])\d\d?\1\d{2,4}(?!\d)|\d\d?:\d\d|\d\d?[ -][^\W\d]{3,9}\.?[ -]\d\d|"
+    r"[^\W\d]{3,9}\.? \d\d?,? \d{4}"
+)
+
+
+def fold(text: str) -> str:
+    """What two spellings of one name or label share: no case, outer spaces or width."""
+    return unicodedata.normalize("NFKC", text).casefold().strip()
+
+
+def is_missing(cell: str) -> bool:
+    """Whether a cell among numbers says that there was no reading, as #DIV/0! does too."""
+    text = fold(cell)
+    return text in NO_NUMBER or (text.startswith("#") and text.endswith(("!", "?")))
+
+
+def is_number(cell: str) -> bool:
+    cell = cell.strip()
+    return len(cell) <= _LONGEST and bool(
+        _PLAIN.fullmatch(cell) or _HEX.fullmatch(cell) or _match(cell)
+    )
+
+
+def is_moment(cell: str) -> bool:
+    """Whether a cell starts with a date or a time of day."""
+    return bool(_MOMENT.match(cell.strip()))
+
+
+def _match(cell: str) -> re.Match[str] | None:
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFKC", cell).replace("\u2212", "-").replace("\u2019", "'")
+    return _NUMBER.fullmatch(cell.strip()) if len(cell) <= _LONGEST else None
+
+
+def _decimal_mark(digits: str) -> str | None:
+    """The decimal mark that these digits prove, if they do."""
+    marks = [c for c in digits if c in ".,"]
+    if not marks or _EITHER.fullmatch(digits):
+        return None
+    return {".": ",", ",": "."}[marks[0]] if marks.count(marks[-1]) > 1 else marks[-1]
+
+
+class Ambiguous(Exception):
+    """A number like 1,234, where nothing shows what the comma means."""
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """How one column's cells are written."""
+
+    is_text: bool = False
+    decimal: str | None = None
+    unit: str = ""
+
+    def number(self, cell: str) -> float | None:
+        """The cell's value: NaN if it says that there is none, None if it is something else."""
+        match = _match(cell)
+        if match is None or (match["unit"] or self.unit) != self.unit:
+            if _HEX.fullmatch(cell.strip()):
+                return float(int(cell, 16))
+            return math.nan if is_missing(cell) else None
+        digits = match["digits"]
+        mark = _decimal_mark(digits) or self.decimal
+        if mark is None and "," in digits:
+            raise Ambiguous
+        whole, _, fraction = digits.partition(mark or ".")
+        whole = re.sub(r"\D", "", whole)
+        value = float(f"{match['sign']}0{whole}.{fraction}{match['exponent'] or ''}")
+        return -value if match["open"] or match["minus"] else value
+
+
+def spellings(rows: Sequence[Sequence[str]]) -> list[Spelling]:
+    """Each column's spelling, from a sample. One that proves no decimal mark follows the rest."""
+    found = [_spelling(column) for column in zip(*rows, strict=True)]
+    marks = {spelling.decimal for spelling in found} - {None}
+    usual = marks.pop() if len(marks) == 1 else None
+    return [Spelling(s.is_text, s.decimal or usual, s.unit) for s in found]
+
+
+def _spelling(column: Sequence[str]) -> Spelling:
+    if all(map(_PLAIN.fullmatch, map(str.strip, column))):
+        proofs = (_decimal_mark(cell.strip().lstrip("+-")) for cell in column)
+        return Spelling(decimal=next(filter(None, proofs), None))
+    cells = [cell for cell in column if not is_missing(cell)]
+    matches = [match for match in map(_match, cells) if match]
+    units = Counter(match["unit"] or "" for match in matches)
+    unit, count = units.most_common(1)[0] if units else ("", 0)
+    if 2 * (count + sum(bool(_HEX.fullmatch(cell.strip())) for cell in cells)) <= len(cells):
+        return Spelling(is_text=bool(cells))
+    marks = Counter(filter(None, (_decimal_mark(match["digits"]) for match in matches)))
+    return Spelling(False, marks.most_common(1)[0][0] if marks else None, unit)

@@ -1,0 +1,146 @@
+"""A table's columns once each has its part, and the rows that are complete in them."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from microdelta.data import clocks, labels
+from microdelta.data.dataset import Dataset, Label
+from microdelta.data.table import Column, Skipped, Table, listing
+from microdelta_firmware.errors import MicrodeltaError
+from microdelta_firmware.scaling import Floats, Ints
+
+
+def name_column(table: Table, origin: str, known: tuple[Label, ...] = ()) -> Column:
+    """The labels that file or folder names give, as if they were a column."""
+    names = labels.from_names([source.path for source in table.sources], origin, known)
+    return Column(
+        origin, True, "", np.full(len(table), np.nan), table.source.astype(np.int32), names
+    )
+
+
+@dataclass(eq=False)
+class Choice:
+    table: Table
+    inputs: list[Column]
+    targets: list[Column]
+    classify: bool
+    known: tuple[Label, ...] = ()  # a trained model's labels
+    split_at_gaps: bool = False
+    notes: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        for column in self.inputs + self.targets:
+            if column.problem and not (self.classify and column in self.targets):
+                raise MicrodeltaError(column.problem)
+            if column.absent_from:
+                raise MicrodeltaError(
+                    f'{column.absent_from} has no column "{column.name}", as the other files do. '
+                    "Leave that file out, or give all files the same header."
+                )
+            if column.kind == "empty":
+                raise MicrodeltaError(
+                    f'The column "{column.name}" has no values in {self.table.title}.'
+                )
+            if column.kind != "number" and not self._takes_words(column):
+                example = column.word(int(column.worded.argmax()))
+                raise MicrodeltaError(
+                    f'The column "{column.name}" holds text, such as "{example}", where numbers '
+                    "are needed. Correct it, or use other columns."
+                )
+
+    def _takes_words(self, column: Column) -> bool:
+        return self.classify and column in self.targets
+
+    def _usable(self, column: Column) -> NDArray[np.bool_]:
+        usable = np.isfinite(column.numbers)
+        return usable | column.worded if self._takes_words(column) else usable
+
+    @cached_property
+    def complete(self) -> NDArray[np.bool_]:
+        """For each of the table's rows, whether it has all the values that are needed."""
+        complete = np.ones(len(self.table), bool)
+        for column in self.inputs + self.targets:
+            complete &= self._usable(column)
+        return complete
+
+    def left_out(self, most: int | None = None) -> list[Skipped]:
+        """The rows that are not complete, each with the first value that it lacks."""
+        rows = np.flatnonzero(~self.complete)[:most]
+        reasons: dict[int, str] = {}
+        for column in self.inputs + self.targets:
+            for row in rows[~self._usable(column)[rows]].tolist():
+                word = column.word(row)
+                lack = "has no value" if word is None else f'is "{word}", not a number'
+                reasons.setdefault(row, f"{column.name} {lack}")
+        return [Skipped(*self.table.place(row), reasons[row], "") for row in rows.tolist()]
+
+    def dataset(self) -> Dataset:
+        rows = np.flatnonzero(self.complete)
+        if not len(rows):
+            first = self.left_out(1)[0]
+            raise MicrodeltaError(
+                f"No row of {self.table.title} has every value: on line {first.line}, "
+                f"{first.reason}. Choose other columns, or check --missing."
+            )
+        y, classes = self._labels(rows) if self.classify and self.targets else (None, self.known)
+        return Dataset(
+            x=_numbers(self.inputs, rows),
+            y=_numbers(self.targets, rows) if self.targets and not self.classify else y,
+            inputs=tuple(column.name for column in self.inputs),
+            targets=tuple(column.name for column in self.targets),
+            labels=classes if self.classify else None,
+            recording=self._recordings(rows),
+            source=self.table.source[rows],
+            missing=self.table.missing,
+            notes=(*self.table.notes, *self._losses(), *self.notes, *self._doubts(y, classes)),
+        )
+
+    def _labels(self, rows: Ints) -> tuple[Ints, tuple[Label, ...]]:
+        column = self.targets[0]
+        worded = column.worded[rows]
+        values, found = np.unique(column.numbers[rows[~worded]], return_inverse=True)
+        codes = np.zeros(len(rows), np.int64) if column.codes is None else column.codes[rows]
+        codes[~worded] = found + len(column.words)
+        return labels.encode_words(codes, [*column.words, *values.tolist()], self.known)
+
+    def _recordings(self, rows: Ints) -> Ints:
+        if not self.split_at_gaps:
+            return self.table.recording[rows]
+        breaks = self.table.after_gap | clocks.gaps(self.table) | ~self.complete
+        stretch = (self.table.recording + breaks.cumsum())[rows]
+        return np.cumsum(np.diff(stretch, prepend=stretch[0]) > 0)
+
+    def _losses(self) -> list[str]:
+        skipped = [line for line in self.table.skipped if line.reason != "empty"]
+        losses = (
+            ("Skipped", len(skipped), "line", skipped[:1]),
+            ("Left out", int((~self.complete).sum()), "incomplete row", self.left_out(1)),
+        )
+        return [
+            f"{verb} {count:,} {noun}{'s' * (count > 1)} ({first[0].file}, line {first[0].line}: "
+            f"{first[0].reason}{'; `microdelta data` lists all' * (count > 1)})."
+            for verb, count, noun, first in losses
+            if count
+        ]
+
+    def _doubts(self, y: Ints | None, classes: tuple[Label, ...]) -> list[str]:
+        if y is None:
+            return []
+        if self.known:
+            new = classes[len(self.known) :]
+            return [f"Labels that the model does not know: {listing(new)}."] if new else []
+        single = [f'"{classes[i]}"' for i in np.flatnonzero(np.bincount(y) == 1)]
+        if single and len(y) >= 5 * len(classes):
+            return [f"Only one row has the label {listing(single)}. Is it misspelled?"]
+        return []
+
+
+def _numbers(columns: list[Column], rows: Ints) -> Floats:
+    values = np.empty((len(rows), len(columns)))
+    for start in range(0, len(rows), 8192):  # a stretch that stays in the cache
+        some = rows[start : start + 8192]
+        values[start : start + 8192] = np.transpose([column.numbers[some] for column in columns])
+    return values

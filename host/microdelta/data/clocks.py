@@ -1,0 +1,84 @@
+"""Columns that count time or rows. They say when a row was taken, not what was measured."""
+
+import re
+
+import numpy as np
+from numpy.typing import NDArray
+
+from microdelta.data.table import Column, Table
+from microdelta_firmware.scaling import Floats
+
+TIME = "timestamp"
+COUNTER = "row counter"
+
+# These names are enough. The others could be a sensor's (an echo's time, the index finger).
+_SURELY_TIME = re.compile(r"time ?stamp|\b(?:date|datetime|unix|utc|millis|micros|uptime)\b")
+_MAYBE_TIME = re.compile(
+    r"\b(?:time|elapsed|epoch|ticks?|clock|ts|ms|us|secs?|seconds?|minutes?|zeit|temps|tiempo)\b"
+)
+_MAYBE_COUNTER = re.compile(
+    r"\b(?:index|idx|id|row|line|sample|seq|sequence|frame|packet|count|counter|step|no|nr|num|"
+    r"number|unnamed)\b|^[#ni]?$"
+)
+_TIME_OF_DAY = re.compile(r"(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))?")
+FEWEST_ROWS = 8  # for values alone to show a clock
+EPOCH = 1e9  # seconds since 1970 have been above this since 2001
+DAY = 86_400
+
+
+def role(table: Table, column: Column) -> str | None:
+    """TIME, COUNTER, or None for a measurement."""
+    if column.kind != "number":
+        return TIME if column.kind == "date" else None
+    name = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", column.name).lower()
+    if _SURELY_TIME.search(name):
+        return TIME
+    head = slice(0, 100_000)
+    values = column.numbers[head]
+    steps = np.diff(values)[np.diff(table.source[head]) == 0]
+    steps = steps[np.isfinite(steps)]
+    rises, falls = int((steps > 0).sum()), int((steps < 0).sum())
+    rising = rises > 1 and 15 * falls <= rises  # a clock may wrap, or start again
+    if rising and (_MAYBE_TIME.search(name) or re.match(r"t\b(?!.*(?:°|\b[CFK]\b))", column.name)):
+        return TIME
+    if _MAYBE_COUNTER.search(name) and (rising or _is_shuffled_count(values)):
+        return COUNTER
+    if not rising or len(steps) < FEWEST_ROWS:
+        return None
+    if (steps == 1).mean() > 0.9 and (values[0] in (0, 1) or column is table.columns[0]):
+        return COUNTER
+    leads = not column.named and column is table.columns[0] and rises > 0.9 * len(steps)
+    return TIME if leads or np.nanmin(values) > EPOCH else None
+
+
+def _is_shuffled_count(values: Floats) -> bool:
+    whole = len(values) >= FEWEST_ROWS and np.all(values == np.round(values))
+    return bool(whole and np.ptp(values) < 2 * len(values) == 2 * len(np.unique(values)))
+
+
+def gaps(table: Table) -> NDArray[np.bool_]:
+    """For each row, whether time jumps or goes back just before it."""
+    roles = [(role(table, column), column) for column in table.columns]
+    for kind in (TIME, COUNTER):
+        clocks = [_seconds(column) for found, column in roles if found == kind]
+        jumps = [_jumps(clock) for clock in clocks if np.isfinite(clock).any()]
+        if jumps:  # the laptop's clock stalls where the board's does not: trust the steadier
+            return min(jumps, key=np.count_nonzero)
+    return np.zeros(len(table), bool)
+
+
+def _seconds(column: Column) -> Floats:
+    if column.kind == "number" or column.codes is None:
+        return column.numbers
+    times = [_TIME_OF_DAY.search(word) for word in column.words]
+    seconds = [int(t[1]) * 3600 + int(t[2]) * 60 + float(t[3] or 0) if t else np.nan for t in times]
+    clock = np.array([*seconds, np.nan])[column.codes]
+    return clock + DAY * np.cumsum(np.diff(clock, prepend=clock[0]) < -DAY / 2)  # past midnight
+
+
+def _jumps(clock: Floats) -> NDArray[np.bool_]:
+    steps = np.diff(clock, prepend=clock[0])
+    forward = steps[steps > 0]
+    usual = np.quantile(forward, 0.9, method="lower") if len(forward) else np.inf
+    jumps: NDArray[np.bool_] = (steps < 0) | (steps > 3 * usual)
+    return jumps

@@ -1,0 +1,150 @@
+"""Files with a separator between values: finding it, and telling rows from other lines."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from microdelta.data import header
+from microdelta.data.cells import fold, is_missing, is_number, spellings
+from microdelta.data.layout import Effect, Layout, Row, Skip
+from microdelta.data.lines import Block
+from microdelta_firmware.errors import MicrodeltaError
+
+# In order of preference, since a comma or a space may also be part of a value.
+SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+SAMPLE_LINES = 100
+SAMPLE_CHARACTERS = 30_000
+_SUMMARY = re.compile(r"(?:grand |sub)?(?:total|sum|average|avg|mean|median|std|stdev|min|max)s?:?")
+
+
+def split(line: str, separator: str) -> list[str]:
+    if '"' in line:
+        line = line.strip() if separator == " " else line
+        try:
+            return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+        except csv.Error:  # a line break outside quotes: this is not the separator
+            return [line]
+    return line.split() if separator == " " else line.split(separator)
+
+
+@dataclass(frozen=True)
+class Guess:
+    separator: str
+    rows: list[list[str]]  # the sample's lines that have the usual number of cells
+    numbers: int  # how many of their cells are numbers
+
+
+def sample_lines(lines: list[str]) -> list[str]:
+    """Lines from all over a block."""
+    typical = len(lines[len(lines) // 2]) if lines else 1
+    wanted = max(8, min(SAMPLE_LINES, SAMPLE_CHARACTERS // typical))
+    return lines[:: max(1, len(lines) // wanted) | 1]  # odd, not to keep in step with a pattern
+
+
+def guess(lines: list[str]) -> Guess:
+    """The separator and the width that make the most cells into numbers."""
+    best = Guess(",", [], 0)
+    text = "".join(lines)
+    for separator in [mark for mark in SEPARATORS if mark in text] or [","]:
+        rows = [split(line, separator) for line in lines]
+        counts = [sum(map(is_number, row)) for row in rows]
+        votes: Counter[int] = Counter()
+        for row, count in zip(rows, counts, strict=True):
+            # Prose with a figure in it must not outvote a table, nor one long line many short ones.
+            votes[len(row)] += min(count, 2) if 4 * count >= len(row) or separator != " " else 0
+        width = max(votes, key=lambda width: (votes[width], width), default=0)
+        kept = [(row, n) for row, n in zip(rows, counts, strict=True) if n and len(row) == width]
+        numbers = sum(count for _, count in kept) if votes[width] else 0
+        if numbers > best.numbers:
+            best = Guess(separator, [row for row, _ in kept], numbers)
+    return best
+
+
+class Delimited(Layout):
+    def __init__(self, block: Block, found: Guess) -> None:
+        self.separator = found.separator
+        self.sample = found.rows
+        self.spellings = spellings(self.sample)
+        self.width = len(self.spellings)
+        filled = [any(cell.strip() for cell in cells) for cells in zip(*self.sample, strict=True)]
+        self._numeric = [i for i, s in enumerate(self.spellings) if filled[i] and not s.is_text]
+        self._shortest = self.width - filled[::-1].index(True)
+        above = []
+        for line in block.lines:
+            above.append(split(line, self.separator))
+            whole = len(above[-1]) >= self._shortest and not self._is_comment(above[-1][0])
+            if whole and self._holds_numbers(above[-1]):
+                break
+        first = above.pop()
+        self._header = header.find(above, first, self.sample, self._numeric)
+        self.start = len(above) + (self._header.index == len(above))  # of the rows, in the block
+        self.names = self._header.names
+        self.units = [spelling.unit for spelling in self.spellings]
+        commas = ", decimal commas" if any(s.decimal == "," for s in self.spellings) else ""
+        self.description = f"{SEPARATORS[self.separator]}{commas}, {self._header.description}"
+
+    def body(self, block: Block, skip: Skip) -> Block:
+        """The first block without its header and what stands around that."""
+        for index, (number, line) in enumerate(block.part(0, self.start)):
+            if index != self._header.index:
+                cut = any(map(is_number, split(line, self.separator)))
+                skip(number, line, "before the first whole row" if cut else "not data", Effect.NONE)
+        return block.part(self.start)
+
+    def without_summary(self, block: Block, skip: Skip) -> Block:
+        """The last block without the totals that a spreadsheet has under its rows."""
+        for index in range(max(1, len(block.lines) - 8), len(block.lines)):
+            cells = split(block.lines[index], self.separator)
+            word = fold(next((cell for cell in cells if cell.strip()), ""))
+            # "average" may also be a label, which other rows then have too.
+            if _SUMMARY.fullmatch(word) and fold("\n".join(block.lines)).count(word) <= 2:
+                for number, line in block.part(index):
+                    skip(number, line, "a summary under the rows", Effect.NONE)
+                return block.part(0, index)
+        return block
+
+    def rows(self, block: Block, skip: Skip) -> Iterator[Row]:
+        probe = (self._numeric or [0])[-1]
+        for number, line in block:
+            cells = split(line, self.separator)
+            usual = len(cells) == self.width and cells[probe][-1:].isdigit()
+            if usual and cells[probe] != self.names[probe] and line[0] != "#":
+                yield number, cells
+            elif problem := self._problem(cells, number):
+                skip(number, line, *problem)
+            else:
+                yield number, (cells + [""] * self.width)[: self.width]
+
+    def _holds_numbers(self, cells: list[str]) -> bool:
+        cells = [cells[i] for i in self._numeric if i < len(cells) and not is_missing(cells[i])]
+        return 0 < len(cells) <= 2 * sum(map(is_number, cells))
+
+    def _is_comment(self, start: str) -> bool:
+        """Not so a label like #1, or a spreadsheet's #N/A."""
+        if self.spellings[0].is_text:
+            return start.startswith("# ")
+        return start.startswith("#") and not is_missing(start)
+
+    def _problem(self, cells: list[str], number: int) -> tuple[str, Effect] | None:
+        filled = [fold(cell) for cell in cells if cell.strip()]
+        names = [fold(name) for name in self.names if name]
+        if not filled:
+            return "empty", Effect.RESTART
+        if filled == names:
+            return "the header again", Effect.RESTART
+        if sorted(filled) == sorted(names):
+            raise MicrodeltaError(
+                f"line {number} is a second header, in another order. Split the file there."
+            )
+        if self._is_comment(cells[0]):
+            return "a comment", Effect.GAP if any(map(is_number, cells)) else Effect.NONE
+        fits = len(cells) >= self._shortest and not "".join(cells[self.width :]).strip()
+        if fits and (
+            self._holds_numbers(cells) or all(is_missing(cells[i]) for i in self._numeric)
+        ):
+            return None
+        if fits or not any(map(is_number, cells)):
+            return "not data", Effect.NONE
+        return f"{len(cells)} values where rows have {self.width}", Effect.GAP

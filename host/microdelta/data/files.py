@@ -1,0 +1,142 @@
+"""Finding data files, and opening each as text."""
+
+import csv
+import io
+import os
+import re
+import warnings
+import zipfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from microdelta.data import limits
+from microdelta.data.table import listing
+from microdelta_firmware.errors import MicrodeltaError
+
+WORKBOOKS = (".xlsx", ".xlsm")
+SUFFIXES = (".csv", ".tsv", ".txt", ".log", ".dat", ".jsonl", *WORKBOOKS)  # read from a folder
+# Unicode, and what Excel and serial terminals write by default around the world.
+ENCODINGS = [
+    "utf_8",
+    "utf_16",
+    "utf_32",
+    "cp1252",
+    "cp1251",
+    "gb18030",
+    "cp932",
+    "cp949",
+    "latin_1",
+]
+ENCODING_SAMPLE = 1 << 20
+NOT_TEXT = {
+    b"PK\x03\x04": "a model, an archive or an .ods spreadsheet",
+    b"\xd0\xcf\x11\xe0": "an .xls or password-protected spreadsheet",
+    b"\x1f\x8b": "compressed",
+    b"%PDF": "a PDF",
+}
+
+
+@dataclass(frozen=True)
+class Text:
+    stream: io.TextIOWrapper
+    size: int  # bytes
+    lines: int
+    origin: str  # the encoding or the sheet, for the user
+
+
+def find(paths: Iterable[Path], notes: list[str]) -> list[Path]:
+    """The files named, and the data files under each folder named. Each comes once."""
+    found: dict[Path, Path] = {}
+    for path in paths:
+        files = list(_walk(path, notes)) if path.is_dir() else [path]
+        if not path.exists():
+            raise MicrodeltaError(f"There is no file or folder {path}. Check its spelling.")
+        if not files:
+            raise MicrodeltaError(f"{path} holds no data files ({', '.join(SUFFIXES)}).")
+        for file in files:
+            if found.setdefault(file.resolve(), file) is not file:
+                notes.append(f"{file} is named twice, and read once.")
+    limits.check("files", len(found))
+    limits.check("bytes", sum(file.stat().st_size for file in found.values()))
+    return list(found.values())
+
+
+def _walk(folder: Path, notes: list[str]) -> Iterator[Path]:
+    others = []
+    seen = 0
+    for parent, folders, names in os.walk(folder):
+        seen += len(names)
+        limits.check("files", seen, folder)
+        folders[:] = sorted((name for name in folders if name[0] not in "._"), key=natural_order)
+        for name in sorted(names, key=natural_order):
+            if name.startswith((".", "~$")):  # hidden, or Excel's lock
+                continue
+            if name.lower().endswith(SUFFIXES):
+                yield Path(parent, name)
+            else:
+                others.append(name)
+    if others:
+        notes.append(f"Not data files, in {folder}: {listing(others, 3)}.")
+
+
+def natural_order(name: str) -> list[str]:
+    """A sort key that puts run2 before run10."""
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
+
+
+def open_text(path: Path) -> Text:
+    from charset_normalizer import from_bytes
+
+    with path.open("rb") as file:
+        data = file.read(limits.LIMITS["bytes"] + 1 if not path.is_file() else -1)
+    limits.check("bytes", len(data), path)
+    sheet = None
+    if path.suffix.lower() in WORKBOOKS:
+        data, sheet = _sheet_as_csv(path, data)
+    for signature, kind in NOT_TEXT.items():
+        if data.startswith(signature):
+            raise MicrodeltaError(f"{path} is {kind}. Data must be CSV, plain text or .xlsx.")
+    sample = data if len(data) <= ENCODING_SAMPLE else data[: data.rfind(b"\n", 0, ENCODING_SAMPLE)]
+    match = from_bytes(sample, cp_isolation=ENCODINGS, threshold=100).best()
+    if match is None:
+        raise MicrodeltaError(f"{path} is not text in a known encoding. Save it as UTF-8.")
+    stream = io.TextIOWrapper(io.BytesIO(data), match.encoding, errors="backslashreplace")
+    lines = data.count(b"\n") or data.count(b"\r")
+    return Text(stream, len(data), lines, sheet or match.encoding.replace("_", "-"))
+
+
+def _sheet_as_csv(path: Path, data: bytes) -> tuple[bytes, str]:
+    """The first visible sheet that holds a table of numbers, one line for each of its rows."""
+    import openpyxl
+
+    try:
+        unpacked = sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(data)).infolist())
+        limits.check("bytes of spreadsheet, unpacked", unpacked, path)
+        with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
+            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+            sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+            best = max(sheets, key=_looks_like_data)
+            text = io.StringIO()
+            writer = csv.writer(text, delimiter="\t", lineterminator="\n")
+            rows = list(best.iter_rows(values_only=True))
+    except MicrodeltaError:
+        raise
+    except Exception as error:  # openpyxl lets the errors of zip, XML and its own checks through
+        raise MicrodeltaError(
+            f"{path} is not a readable .xlsx workbook ({error}). Save it again, or as CSV."
+        ) from error
+    width = max(map(len, rows), default=0)
+    limits.check("values", width * len(rows), path)
+    for row in rows:
+        cells = [cell.replace("\n", " ") if isinstance(cell, str) else cell for cell in row]
+        writer.writerow(cells + [None] * (width - len(cells)))
+    others = f", the only one read of {len(sheets)}" if len(sheets) > 1 else ""
+    return text.getvalue().encode("utf-8-sig"), f"sheet {best.title}{others}"
+
+
+def _looks_like_data(sheet: Any) -> bool:
+    sheet.reset_dimensions()  # some programs store wrong ones
+    rows = sheet.iter_rows(max_row=100, values_only=True)
+    return sum(any(isinstance(cell, int | float) for cell in row) for row in rows) >= 4

@@ -1,0 +1,92 @@
+"""Class labels: when two are the same, and which a file's or folder's name gives."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from microdelta.data.cells import fold
+from microdelta.data.dataset import Label
+from microdelta.data.files import natural_order
+from microdelta_firmware.errors import MicrodeltaError
+from microdelta_firmware.scaling import Ints
+
+# Targets that are no column.
+FILE_NAME = "file name"
+FOLDER_NAME = "folder name"
+
+_WHOLE = re.compile(r"(0|-?[1-9][0-9]{0,17})(?:\.0*)?")
+_TAKE_NUMBER = re.compile(r"(?:[ _.-]*\(\d+\)|(?:[ _.-]+\d+)+)$")
+
+
+def _spelled(value: object) -> str:
+    text = unicodedata.normalize("NFC", str(value)).strip()
+    whole = _WHOLE.fullmatch("0" if text == "-0.0" else text)
+    return whole[1] if whole else text
+
+
+def encode_labels(y: ArrayLike, known: Sequence[Label] = ()) -> tuple[Ints, tuple[Label, ...]]:
+    """Each value's index into the labels, which are the known ones and then the new ones.
+
+    Case and outer spaces make no difference, and 3, 3.0 and "3" are one label.
+    """
+    values = np.asarray(y).ravel()
+    if values.dtype.kind in "biuf":
+        distinct, codes = np.unique(values, return_inverse=True)
+        return encode_words(codes, distinct.tolist(), known)
+    seen: dict[Any, int] = {}
+    codes = np.array([seen.setdefault(value, len(seen)) for value in values.tolist()], np.int64)
+    return encode_words(codes, list(seen), known)
+
+
+def encode_words(
+    codes: Ints, words: Sequence[object], known: Sequence[Label] = ()
+) -> tuple[Ints, tuple[Label, ...]]:
+    """`encode_labels` for values given as indices into `words`."""
+    counts = np.bincount(codes, minlength=len(words))
+    spellings: dict[str, Counter[str]] = {}
+    keys = {}
+    for code in np.flatnonzero(counts).tolist():
+        text = _spelled(words[code])
+        if words[code] is None or text in ("", "nan", "<NA>"):
+            row = int(np.argmax(codes == code))
+            raise MicrodeltaError(f"Row {row} has no label. Leave that row out.")
+        keys[code] = fold(text)
+        spellings.setdefault(keys[code], Counter())[text] += counts[code]
+    index = {fold(_spelled(label)): number for number, label in enumerate(known)}
+    new: list[Label] = [s.most_common(1)[0][0] for key, s in spellings.items() if key not in index]
+    if all(isinstance(label, int) for label in known) and all(
+        _WHOLE.fullmatch(str(n)) for n in new
+    ):
+        new = [*sorted(map(int, new))]
+    else:
+        new.sort(key=lambda label: natural_order(fold(str(label))))
+    index |= {fold(str(label)): number for number, label in enumerate(new, len(known))}
+    numbers = np.zeros(len(words), np.int64)
+    numbers[list(keys)] = [index[key] for key in keys.values()]
+    return numbers[codes], (*known, *new)
+
+
+def count_known(names: Iterable[str], known: Sequence[Label]) -> int:
+    return len({fold(_spelled(name)) for name in names} & {fold(str(label)) for label in known})
+
+
+def from_names(paths: Sequence[Path], origin: str, known: Sequence[Label] = ()) -> list[str]:
+    """Each file's label. A file's name loses the number of its take: punch_02.csv is punch."""
+    if origin == FOLDER_NAME:
+        return [unquote(path.absolute().parent.resolve().name) for path in paths]
+    stems = [unquote(path.stem) for path in paths]
+    bare = [_TAKE_NUMBER.sub("", stem) or stem for stem in stems]
+    if known:
+        return [s if count_known([s], known) else b for s, b in zip(stems, bare, strict=True)]
+    # In speed_1.csv and speed_2.csv the number is all that tells the classes apart.
+    barer = [name.rstrip("0123456789") or name for name in bare]
+    if 1 < len(set(barer)) < len(set(bare)) and bare == stems:
+        return barer
+    return bare if len(set(bare)) > 1 else stems

@@ -1,0 +1,32 @@
+"""What the two kinds of file, delimited and named pairs, have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from enum import Enum
+
+from microdelta.data.cells import Spelling
+from microdelta.data.lines import Block
+
+
+class Effect(Enum):
+    """What a skipped line says about the rows around it."""
+
+    NONE = 0
+    GAP = 1  # a reading was lost here
+    RESTART = 2  # a new recording starts
+
+
+Row = tuple[int, list[str]]  # a line's number, and one cell for each column
+Skip = Callable[[int, str, str, Effect], None]  # takes the line's number, its text and the reason
+
+
+class Layout(ABC):
+    description: str
+    names: list[str]  # "" for a column that has none
+    units: list[str]
+    sample: list[list[str]]  # some rows, from all over the first block
+    spellings: list[Spelling]
+
+    @abstractmethod
+    def rows(self, block: Block, skip: Skip) -> Iterator[Row]:
+        """The rows of the next block. Every other line of it goes to `skip`."""

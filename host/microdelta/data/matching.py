@@ -1,0 +1,82 @@
+"""Finding a trained model's columns in other files."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from microdelta.data import clocks, labels
+from microdelta.data.choice import Choice, name_column
+from microdelta.data.dataset import Dataset, Label
+from microdelta.data.labels import FILE_NAME, FOLDER_NAME
+from microdelta.data.table import Column, Table, is_unnamed, listing
+from microdelta_firmware.errors import MicrodeltaError
+
+if TYPE_CHECKING:
+    from microdelta.model import Model
+
+
+def for_model(table: Table, model: "Model", need_targets: bool = True) -> Dataset:
+    """The table's rows in the model's order of columns. Labels that it lacks follow its own."""
+    dataset = match(table, model, need_targets).dataset()
+    return replace(dataset, inputs=tuple(model.inputs), targets=tuple(model.targets))
+
+
+def match(table: Table, model: "Model", need_targets: bool) -> Choice:
+    notes: list[str] = []
+    known = tuple(model.labels or ())
+    inputs, spare = _inputs(table, model.inputs, model.targets, notes)
+    targets = _targets(table, model.targets, known, inputs, spare) if need_targets else []
+    window = model.network.window
+    split = window is not None and not window.whole
+    return Choice(table, inputs, targets, bool(known), known, split, notes)
+
+
+def _inputs(
+    table: Table, names: Sequence[str], targets: Sequence[str], notes: list[str]
+) -> tuple[list[Column], list[Column]]:
+    """The input columns and, where they had to be found by position, the columns after them."""
+    found = [column for column in map(table.get, names) if column]
+    nameless = all(map(is_unnamed, names)) or not any(column.named for column in table.columns)
+    by_name = len(set(found)) == len(names)
+    if by_name and not (nameless and any(clocks.role(table, column) for column in found)):
+        return found, []
+    if nameless:
+        measured = [column for column in table.columns if not clocks.role(table, column)]
+        for columns in (measured, list(table.columns)):
+            if len(columns) in (len(names), len(names) + len(targets)):
+                notes.append("There are no names to match, so columns are taken in their order.")
+                return columns[: len(names)], columns[len(names) :]
+    if by_name:
+        return found, []
+    lacking = [name for name in names if not table.get(name)] or list(names)
+    raise MicrodeltaError(
+        f"{table.title} lacks the model's input{'s' * (len(lacking) > 1)} {listing(lacking)}. "
+        f"Its columns are {listing(table.names)}. Give it a header with the model's names."
+    )
+
+
+def _targets(
+    table: Table,
+    names: Sequence[str],
+    known: tuple[Label, ...],
+    inputs: list[Column],
+    spare: list[Column],
+) -> list[Column]:
+    found = [column for column in map(table.get, names) if column and column not in inputs]
+    if spare or len(found) == len(names):
+        return spare or found
+    rest = [c for c in table.columns if c not in inputs and not clocks.role(table, c)]
+    if len(rest) == len(names) and (all(map(is_unnamed, names)) or not any(c.named for c in rest)):
+        return rest
+    if known:
+        # Labels are where the known ones turn up. Failing that, they are where they were before.
+        places = [name_column(table, origin, known) for origin in (FOLDER_NAME, FILE_NAME)]
+        places += rest if names[0] in (FOLDER_NAME, FILE_NAME) else []
+        merit = {c: (labels.count_known(c.words, known), c.name == names[0]) for c in places}
+        best = max(places, key=merit.__getitem__)
+        if any(merit[best]):
+            return [best]
+    raise MicrodeltaError(
+        f"{table.title} has no column {listing(names)}, which holds the right answers. "
+        "Add it, or use `microdelta predict`, which needs none."
+    )
