@@ -17,7 +17,7 @@ from microdelta_firmware.network import Network
 
 CALIBRATION_ROWS = 8192
 ACCURACY_LOSS = 0.002
-RMSE_LOSS = 0.005  # as a share of the float network's
+RMSE_LOSS = 0.002  # as a share of the float network's
 
 
 def narrowest(
@@ -50,5 +50,6 @@ def _keeps_accuracy(fixed: NDArray[Any], floating: NDArray[Any], wanted: NDArray
     if wanted.ndim == 1:
         before, after = (scores.score(each, wanted, classify=True) for each in (floating, fixed))
         return after >= before - ACCURACY_LOSS
-    before, after = (np.mean(np.square(each - wanted), axis=0) for each in (floating, fixed))
-    return bool(np.all(after <= before * (1 + RMSE_LOSS) ** 2))
+    # Rounding adds to the squared error. Measured on its own it cannot be hidden by luck.
+    error, rounding = (np.mean(np.square(each - floating), axis=0) for each in (wanted, fixed))
+    return bool(np.all(rounding <= 2 * RMSE_LOSS * error))

@@ -1,10 +1,11 @@
 """The default trainer: AdamW on small batches, with a rate that falls to zero."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 
-from microdelta.training.activations import Array
+from microdelta.training.activations import Array, activate
 from microdelta.training.floats import FloatLayer, backward, flatten, forward
 from microdelta.training.patterns import Patterns
 
@@ -12,6 +13,7 @@ RATE = 0.03
 MOMENTUM = 0.9
 MEMORY = 0.99  # of the mean squared gradient
 BATCH = 128
+IDLE_SHARE = 0.01  # of the busiest hidden unit's effect
 LARGE_ROWS = 100_000  # from here on, batches are larger
 BATCHES_DRAWN = 32  # at a time, to spread the cost of picking rows
 
@@ -24,7 +26,7 @@ def batch_size(rows: int) -> int:
 
 def steps(rows: int) -> int:
     """A run's default length. Small data is fitted sooner, and large data is seen twice."""
-    return max(min(600 + rows // 2, 2000), 2 * rows // batch_size(rows))
+    return max(min(800 + rows // 4, 1600), 2 * rows // batch_size(rows))
 
 
 def batches(
@@ -40,6 +42,28 @@ def batches(
         block, order = patterns.take(order[:drawn]), order[drawn:]
         x, wanted = (part.reshape(BATCHES_DRAWN, size, -1) for part in (block.x, block.wanted))
         yield from zip(x, wanted, strict=True)
+
+
+def revived(
+    layers: Sequence[FloatLayer], x: Array, rng: np.random.Generator
+) -> tuple[FloatLayer, ...]:
+    """A copy in which each hidden unit that does nothing on x has a fresh start.
+
+    Weight decay and ReLU both leave such units, and no gradient brings them back.
+    """
+    _, layers = flatten(layers)
+    for layer, after in pairwise(layers):
+        output = activate(layer.activation, x @ layer.weights.T + layer.bias)
+        effect = output.std(axis=0) * np.abs(after.weights).max(axis=0)
+        idle = effect < IDLE_SHARE * effect.max()
+        after.bias[:] += after.weights[:, idle] @ output[:, idle].mean(axis=0)
+        after.weights[:, idle] = 0
+        weights = rng.normal(0, x.shape[1] ** -0.5, (idle.sum(), x.shape[1])) * x.any(axis=0)
+        layer.weights[idle] = weights
+        # Each bends at one of the rows, so that it is on for some and off for others.
+        layer.bias[idle] = -(weights * x[rng.integers(len(x), size=len(weights))]).sum(axis=1)
+        x = activate(layer.activation, x @ layer.weights.T + layer.bias)
+    return layers
 
 
 def descend(

@@ -131,7 +131,10 @@ def _course(
     size = minibatch.batch_size(rows)
     steps = math.ceil(options.epochs * rows / size) if options.epochs else minibatch.steps(rows)
     source = minibatch.batches(patterns, size, rng)
-    decay = 0 if options.handbook else decay
+    if options.handbook:
+        decay = 0
+    else:
+        layers = minibatch.revived(layers, patterns.sample(4 * CHECKED_ROWS).x, rng)
     return steps, size, minibatch.descend(layers, source, rules.ERRORS[rule], steps, rate, decay)
 
 

@@ -88,6 +88,6 @@ def _error(outputs: Array, held: Patterns) -> float:
 
 
 def _right_more_often(first: Array, second: Array, held: Patterns) -> bool:
-    """By more than two deviations of a sign test."""
+    """Beyond doubt, by three deviations of a sign test: classes seldom gain from a line."""
     wins = (first.argmax(axis=1) == held.y).astype(int) - (second.argmax(axis=1) == held.y)
-    return bool(wins.sum() > 2 * np.sqrt(np.count_nonzero(wins)))
+    return bool(wins.sum() > 3 * np.sqrt(np.count_nonzero(wins)))
