@@ -12,7 +12,7 @@ from microdelta.training import Options
 from microdelta.training.history import History, Validation, rounded
 from microdelta.training.session import Session, Trial
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.network import check_size
+from microdelta_firmware.network import Network, check_size
 
 PROGRESS_TOTAL = 100
 
@@ -59,9 +59,16 @@ def _fit_table(
 
     trained = Session(options, report).train(dataset, overlap)
     floats, trial = trained.run.floats, trained.trial
-    network = width.narrowest(floats, dataset.x, dataset.y, options)
-    shown = trained.run if trial is None else trial.run
-    validation = None if trial is None else _validate(trial, replace(options, bits=network.bits))
+    # The final network knows all its rows by heart, so the trial's has to bear 8 bits too.
+    tried = None if trial is None else _quantize_trial(trial, options)
+    if tried is not None and tried.bits == 16:
+        options = replace(options, bits=16)
+    network = width.narrowest(floats, (dataset.x, dataset.y), options)
+    shown, validation = trained.run, None
+    if trial is not None:
+        if tried is None or tried.bits != network.bits:
+            tried = _quantize_trial(trial, replace(options, bits=network.bits))
+        shown, validation = trial.run, _validate(trial, tried)
     history = History(
         len(dataset), shown.epochs, shown.curve, shown.held_curve, validation, trained.note
     )
@@ -69,10 +76,14 @@ def _fit_table(
     return Model(network, *names, floats=floats, history=history, missing=dataset.missing)
 
 
-def _validate(trial: Trial, options: Options) -> Validation:
+def _quantize_trial(trial: Trial, options: Options) -> Network:
+    rows, unseen = ((each.x, each.y) for each in (trial.training, trial.held))
+    return width.narrowest(trial.run.floats, rows, replace(options, replay=0), unseen)
+
+
+def _validate(trial: Trial, fixed: Network) -> Validation:
     held, floats = trial.held, trial.run.floats
     assert held.y is not None
-    fixed = width.narrowest(floats, trial.training.x, trial.training.y, replace(options, replay=0))
     predictions = [width.predict(fixed, held.x)]
     predictions += [each.predict(held.x) for each in (floats, trial.linear, trial.trivial)]
     figures = (scores.score(each, held.y, held.labels is not None) for each in predictions)
