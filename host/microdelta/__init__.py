@@ -5,7 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from microdelta.data import Dataset as Dataset
+    from microdelta.estimators import Classifier as Classifier
+    from microdelta.estimators import Regressor as Regressor
     from microdelta.fitting import train as train
+    from microdelta.importing import from_sklearn as from_sklearn
+    from microdelta.importing import from_weights as from_weights
     from microdelta.model import Model as Model
     from microdelta.model import load as load
     from microdelta_firmware.errors import MicrodeltaError as MicrodeltaError
@@ -17,6 +21,10 @@ _EXPORTS = {
     "Model": "microdelta.model",
     "load": "microdelta.model",
     "train": "microdelta.fitting",
+    "Classifier": "microdelta.estimators",
+    "Regressor": "microdelta.estimators",
+    "from_sklearn": "microdelta.importing",
+    "from_weights": "microdelta.importing",
 }
 
 __all__ = list(_EXPORTS)
