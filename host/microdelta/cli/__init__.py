@@ -1,5 +1,7 @@
 """The `microdelta` program: its table of commands, and how a failure reaches the user."""
 
+import io
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -57,3 +59,5 @@ class _Commands(click.Group):
 @click.version_option(package_name="microdelta")
 def main() -> None:
     """Train a small network here; run it and keep training it on a MicroPython board."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # not every console can show every label
+        sys.stdout.reconfigure(errors="backslashreplace")

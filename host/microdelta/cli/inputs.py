@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from microdelta import data
+from microdelta import data, windows
 from microdelta.cli.output import note, progress
 from microdelta.model import Model
 
@@ -13,12 +13,12 @@ def load_table(paths: Sequence[Path], missing: Sequence[str]) -> data.Table:
         return data.read(paths, missing=missing, progress=advance)
 
 
-def load_rows(
+def load_samples(
     model: Model, paths: Sequence[Path], missing: Sequence[str], need_targets: bool = True
 ) -> data.Dataset:
-    """The files' rows as the model takes them, before any windows are cut."""
-    table = load_table(paths, [*model.missing, *missing])
-    return explained(data.for_model(table, model, need_targets))
+    """The files as the model takes them: rows or, for a window model, windows."""
+    dataset = data.for_model(load_table(paths, [*model.missing, *missing]), model, need_targets)
+    return explained(windows.cut(dataset, model.network.window))
 
 
 def explained(dataset: data.Dataset) -> data.Dataset:

@@ -1,7 +1,7 @@
 """The arguments and options that several commands share."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import click
@@ -24,12 +24,49 @@ missing_option = click.option(
     multiple=True,
     help="A value that stands for no reading, such as -200. May be repeated.",
 )
+_COLUMN_OPTIONS = (
+    click.option(
+        "--target",
+        metavar="COL",
+        help="The column to predict, several between commas, or file or folder for labels in "
+        "those names. Default: the last column.",
+    ),
+    click.option(
+        "--inputs",
+        metavar="A,B",
+        help="The columns that a board will give, in its order. Default: the other numbers, "
+        "without timestamps and row counters.",
+    ),
+    click.option(
+        "--task",
+        type=click.Choice(["classify", "regress"]),
+        help="Whether the target is a class or a quantity. Default: told from its values.",
+    ),
+    missing_option,
+    click.option(
+        "--window",
+        metavar="N|file",
+        callback=lambda ctx, param, text: int(text) if text and text.isdecimal() else text,
+        help="Take each N readings in a row as one sample, or each whole recording.",
+    ),
+)
+
+
+def column_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The options that choose what to train on."""
+    for option in reversed(_COLUMN_OPTIONS):
+        command = option(command)
+    return command
 
 
 def check_output(output: Path, inputs: Iterable[Path] = ()) -> None:
     """Before any work is done, refuse an output that would replace an input or has no folder."""
+    from microdelta.data.files import SUFFIXES
+
     if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
         raise MicrodeltaError(f"{output} is an input, and is never overwritten. Choose another -o.")
+    if output.exists() and output.suffix.lower() in SUFFIXES:
+        raise MicrodeltaError(f"{output} is a data file, and is never overwritten. Change -o.")
     if not output.parent.is_dir():
         raise MicrodeltaError(f"There is no folder {output.parent}. Make it, or choose another -o.")
     if not os.access(output.parent, os.W_OK):

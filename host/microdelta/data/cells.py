@@ -39,11 +39,13 @@ def is_missing(cell: str) -> bool:
     return text in NO_NUMBER or (text.startswith("#") and text.endswith(("!", "?")))
 
 
+def is_plain_number(cell: str) -> bool:
+    return len(cell) <= _LONGEST and bool(_PLAIN.fullmatch(cell))
+
+
 def is_number(cell: str) -> bool:
     cell = cell.strip()
-    return len(cell) <= _LONGEST and bool(
-        _PLAIN.fullmatch(cell) or _HEX.fullmatch(cell) or _match(cell)
-    )
+    return is_plain_number(cell) or bool(_HEX.fullmatch(cell) or _match(cell))
 
 
 def is_moment(cell: str) -> bool:
@@ -103,7 +105,7 @@ def spellings(rows: Sequence[Sequence[str]]) -> list[Spelling]:
 
 
 def _spelling(column: Sequence[str]) -> Spelling:
-    if all(map(_PLAIN.fullmatch, map(str.strip, column))):
+    if all(map(is_plain_number, map(str.strip, column))):
         proofs = (_decimal_mark(cell.strip().lstrip("+-")) for cell in column)
         return Spelling(decimal=next(filter(None, proofs), None))
     cells = [cell for cell in column if not is_missing(cell)]

@@ -95,7 +95,7 @@ class Choice:
             recording=self._recordings(rows),
             source=self.table.source[rows],
             missing=self.table.missing,
-            notes=(*self.table.notes, *self._losses(), *self.notes, *self._doubts(y, classes)),
+            notes=(*self.table.notes, *self.losses(), *self.notes, *self._doubts(y, classes)),
         )
 
     def _labels(self, rows: Ints) -> tuple[Ints, tuple[Label, ...]]:
@@ -113,7 +113,8 @@ class Choice:
         stretch = (self.table.recording + breaks.cumsum())[rows]
         return np.cumsum(np.diff(stretch, prepend=stretch[0]) > 0)
 
-    def _losses(self) -> list[str]:
+    def losses(self) -> list[str]:
+        """The lines and rows that were not used, in short."""
         skipped = [line for line in self.table.skipped if line.reason != "empty"]
         losses = (
             ("Skipped", len(skipped), "line", skipped[:1]),

@@ -12,24 +12,15 @@ from pathlib import Path
 from typing import Any
 
 from microdelta.data import limits
+from microdelta.data.lines import CONTROL_BYTES
 from microdelta.data.table import listing
 from microdelta_firmware.errors import MicrodeltaError
 
 WORKBOOKS = (".xlsx", ".xlsm")
 SUFFIXES = (".csv", ".tsv", ".txt", ".log", ".dat", ".jsonl", *WORKBOOKS)  # read from a folder
 # Unicode, and what Excel and serial terminals write by default around the world.
-ENCODINGS = [
-    "utf_8",
-    "utf_16",
-    "utf_32",
-    "cp1252",
-    "cp1251",
-    "gb18030",
-    "cp932",
-    "cp949",
-    "latin_1",
-]
-ENCODING_SAMPLE = 1 << 20
+ENCODINGS = "utf-8 utf-8-sig utf-16 cp1252 cp1251 gb18030 cp932 cp949"
+ENCODING_SAMPLE = 200_000  # bytes
 NOT_TEXT = {
     b"PK\x03\x04": "a model, an archive or an .ods spreadsheet",
     b"\xd0\xcf\x11\xe0": "an .xls or password-protected spreadsheet",
@@ -87,7 +78,7 @@ def natural_order(name: str) -> list[str]:
 
 
 def open_text(path: Path) -> Text:
-    from charset_normalizer import from_bytes
+    import chardet
 
     with path.open("rb") as file:
         data = file.read(limits.LIMITS["bytes"] + 1 if not path.is_file() else -1)
@@ -98,13 +89,14 @@ def open_text(path: Path) -> Text:
     for signature, kind in NOT_TEXT.items():
         if data.startswith(signature):
             raise MicrodeltaError(f"{path} is {kind}. Data must be CSV, plain text or .xlsx.")
-    sample = data if len(data) <= ENCODING_SAMPLE else data[: data.rfind(b"\n", 0, ENCODING_SAMPLE)]
-    match = from_bytes(sample, cp_isolation=ENCODINGS, threshold=100).best()
-    if match is None:
+    # A terminal's control characters are dropped later, and would make a log pass for binary.
+    sample = data[:ENCODING_SAMPLE].translate(None, CONTROL_BYTES)
+    encoding = chardet.detect(sample, include_encodings=ENCODINGS.split())["encoding"]
+    if encoding is None:
         raise MicrodeltaError(f"{path} is not text in a known encoding. Save it as UTF-8.")
-    stream = io.TextIOWrapper(io.BytesIO(data), match.encoding, errors="backslashreplace")
+    stream = io.TextIOWrapper(io.BytesIO(data), encoding, errors="backslashreplace")
     lines = data.count(b"\n") or data.count(b"\r")
-    return Text(stream, len(data), lines, sheet or match.encoding.replace("_", "-"))
+    return Text(stream, len(data), lines, sheet or encoding.lower())
 
 
 def _sheet_as_csv(path: Path, data: bytes) -> tuple[bytes, str]:

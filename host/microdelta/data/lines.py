@@ -13,7 +13,7 @@ from microdelta_firmware.scaling import Ints
 
 BLOCK_CHARACTERS = 1 << 20
 
-_CONTROL_BYTES = bytes([*range(9), *range(11, 32), 127])
+CONTROL_BYTES = bytes([*range(9), 11, 12, *range(14, 32), 127])
 _CONTROLS = re.compile(r"\x1b\[[0-9;?]{0,20}[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f\ufeff]")
 _CLOCK = r"(?:\d{4}-\d\d-\d\d[ T])?\d\d:\d\d:\d\d(?:[.:]\d{1,6})?"
 # The stamps of the Arduino IDE and PlatformIO, of minicom and Tera Term, and of ESP-IDF's logger.
@@ -75,7 +75,7 @@ def _tidy(text: str, lines: list[str], first: int) -> tuple[list[str], Ints]:
     clean = "\n" + text.removesuffix("\n")
     size = len(clean)
     raw = clean.encode()
-    if "\ufeff" in clean or len(raw.translate(None, _CONTROL_BYTES)) < len(raw):
+    if "\ufeff" in clean or len(raw.translate(None, CONTROL_BYTES)) < len(raw):
         clean = _CONTROLS.sub("", clean)
     if ":" in clean:
         clean = _STAMP.sub("\n", clean)

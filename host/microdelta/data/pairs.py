@@ -19,7 +19,7 @@ _VALUE = re.compile(
     rf"({_MOMENT}|{_NUMBER}|{_WORDS})"
 )
 _NAMED = re.compile(
-    r"""\W{0,8}(?:[\d.]{1,20}[\s,;]{1,8})?[^\W\d][^,;\t:=]{0,60}[:=](?!\d\d(?::|[,;\t].*\d:))"""
+    r"""[^\w#]{0,8}(?:[\d.]{1,20}[\s,;]{1,8})?[^\W\d][^,;\t:=]{0,60}[:=](?!\d\d(?::|[,;\t].*\d:))"""
 )
 _BETWEEN = re.compile(r"[,;|\t]| {2,}")
 UNIT = re.compile(

@@ -63,7 +63,7 @@ class ParsedFile:
         return list(self._words[column])
 
     def _start(self, block: Block, lines: int) -> Block:
-        sample = delimited.sample_lines(block.lines)
+        sample = delimited.sample_lines([line for line in block.lines if line[:2] != "# "])
         plain = [line for line in sample if not is_named(line)]
         found = delimited.guess(plain)
         self.layout: Layout

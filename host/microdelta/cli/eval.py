@@ -1,0 +1,31 @@
+"""`microdelta eval`."""
+
+from pathlib import Path
+
+import click
+
+from microdelta import scores
+from microdelta.cli.inputs import load_samples
+from microdelta.cli.options import data_argument, json_option, missing_option, model_argument
+from microdelta.cli.output import emit
+from microdelta.model import load
+from microdelta.summary import SCORE_NAMES, score_text
+
+
+@click.command("eval")
+@model_argument
+@data_argument
+@missing_option
+@json_option
+def evaluate(
+    model_path: Path, paths: tuple[Path, ...], missing: tuple[str, ...], as_json: bool
+) -> None:
+    """Score a model on labelled data: in fixed point, as a board runs it, and in float."""
+    model = load(model_path)
+    samples = load_samples(model, paths, missing)
+    result = model.evaluate(samples.x, samples.answers)
+    classify = model.labels is not None
+    fixed, floating = (result[prefix + scores.metric(classify)] for prefix in ("", "float_"))
+    line = f"{len(samples):,} rows: {SCORE_NAMES[classify]} {score_text(fixed, classify)}"
+    beside = "" if floating is None else f", {score_text(floating, classify)} in float"
+    emit(as_json, result | {"notes": samples.notes}, f"{line} in fixed point{beside}.")

@@ -1,0 +1,71 @@
+"""`microdelta learn`."""
+
+from pathlib import Path
+
+import click
+
+import microdelta
+from microdelta import data, scores
+from microdelta.cli import options
+from microdelta.cli.inputs import load_samples
+from microdelta.cli.output import emit, note, progress
+from microdelta.model import load
+from microdelta.summary import SCORE_NAMES, score_text
+
+
+@click.command()
+@options.model_argument
+@options.data_argument
+@options.port_option
+@click.option(
+    "--every",
+    type=click.IntRange(min=1),
+    default=1,
+    metavar="N",
+    help="Learn only the last of each N rows, as if labels were rare.",
+)
+@click.option("-o", "--output", type=options.FILE, help="Write the model that has learned.")
+@options.missing_option
+@options.json_option
+def learn(
+    model_path: Path,
+    paths: tuple[Path, ...],
+    port: str | None,
+    every: int,
+    output: Path | None,
+    missing: tuple[str, ...],
+    as_json: bool,
+) -> None:
+    """Predict each row, then learn it.
+
+    With --port, the deployed model learns and the board saves it. Without, the same arithmetic
+    runs here, and only -o keeps the result. MODEL itself never changes.
+    """
+    model = load(model_path)
+    if output:
+        options.check_output(output, [model_path, *paths])
+    samples = load_samples(model, paths, missing)
+    if port is None:
+        with progress("Learning") as advance:
+            predicted = model.learn(samples.x, samples.answers, every, advance)
+    else:
+        with microdelta.connect(port, notify=note) as board, progress("Learning") as advance:
+            name = model_path.stem
+            predicted = board.learn(
+                model, samples.x, samples.answers, name=name, every=every, progress=advance
+            )
+            model = board.pull(name) if output else model
+    if output:
+        model.save(output)
+    assert samples.y is not None
+    classify = samples.labels is not None
+    found = data.encode_labels(predicted, samples.labels)[0] if samples.labels else predicted
+    score, learned = scores.score(found, samples.y, classify), len(samples) // every
+    kept = " and ".join(filter(None, [port and "on the board", output and f"in {output}"]))
+    emit(
+        as_json,
+        {"rows": len(samples), scores.metric(classify): score, "learned": learned},
+        f"{len(samples):,} rows, {learned:,} of them learned: {SCORE_NAMES[classify]} "
+        f"{score_text(score, classify)}, each row predicted before it was learned.",
+        f"Saved {kept}." if kept else "Nothing was saved: -o would keep what was learned.",
+    )

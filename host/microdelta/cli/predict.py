@@ -1,0 +1,104 @@
+"""`microdelta predict`."""
+
+import csv
+import io
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+from numpy.typing import NDArray
+
+import microdelta
+from microdelta import windows
+from microdelta.cli import options
+from microdelta.cli.inputs import explained, load_table
+from microdelta.cli.output import emit, note, printable, progress
+from microdelta.data.cells import is_plain_number
+from microdelta.data.labels import FILE_NAME, FOLDER_NAME
+from microdelta.data.matching import match
+from microdelta.model import Model, load
+
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+@click.command()
+@options.model_argument
+@options.data_argument
+@options.port_option
+@click.option("--confidence", is_flag=True, help="Add how sure the model is of each label, 0 to 1.")
+@options.missing_option
+@options.json_option
+def predict(
+    model_path: Path,
+    paths: tuple[Path, ...],
+    port: str | None,
+    confidence: bool,
+    missing: tuple[str, ...],
+    as_json: bool,
+) -> None:
+    """Print a prediction for each row, as CSV. With --port, the deployed model makes them.
+
+    A row that lacks a reading gets an empty prediction, so the output stays in line with DATA.
+    """
+    model = load(model_path)
+    if confidence and (port or model.labels is None):
+        raise click.UsageError("--confidence is for models of classes, without --port.")
+    table = load_table(paths, [*model.missing, *missing])
+    choice = match(table, model, need_targets=False)
+    samples = explained(windows.cut(choice.dataset(), model.network.window))
+    predicted = _predict(model, model_path.stem, samples.x, port).reshape(len(samples), -1)
+    names = ["label" if name in (FILE_NAME, FOLDER_NAME) else name for name in model.targets]
+    columns = list(predicted.T)
+    if confidence:
+        names.append("confidence")
+        columns.append(model.confidence(samples.x).round(4))
+    if model.network.window is None:
+        columns = [_spread(column, choice.complete) for column in columns]
+    else:
+        names.append("file")
+        columns.append(np.array([str(s.path) for s in table.sources], object)[samples.source])
+    if as_json:
+        rows = np.array(columns, object).T
+        emit(True, {"rows": len(rows), "columns": names, "predictions": rows})
+    else:
+        _write_csv(names, columns)
+
+
+def _predict(model: Model, name: str, x: NDArray[Any], port: str | None) -> NDArray[Any]:
+    if port is None:
+        predicted = model.predict(x)
+    else:
+        with microdelta.connect(port, notify=note) as board, progress("Predicting") as advance:
+            predicted = board.predict(model, x, name=name, progress=advance)
+    if model.labels is None:  # the shortest decimals that give the same float32
+        distinct, places = np.unique(predicted, return_inverse=True)
+        return distinct.astype(str).astype(float)[places]
+    return predicted
+
+
+def _spread(values: NDArray[Any], complete: NDArray[np.bool_]) -> NDArray[Any]:
+    column = np.full(len(complete), None, object)
+    column[complete] = values
+    return column
+
+
+def _write_csv(names: Sequence[str], columns: Sequence[NDArray[Any]]) -> None:
+    """In UTF-8 whatever the locale, as data files are read."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(map(_as_text, names))
+    cells = [column.tolist() for column in columns]
+    safe = {cell: _as_text(cell) for column in cells for cell in set(column)}
+    writer.writerows(zip(*(map(safe.__getitem__, column) for column in cells), strict=True))
+    output = text.getvalue()
+    shown = printable(output, keep="\n") if sys.stdout.isatty() else output
+    click.echo(shown.encode(errors="surrogateescape"), nl=False)
+
+
+def _as_text(cell: object) -> object:
+    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
+    formula = isinstance(cell, str) and cell.startswith(FORMULA_STARTS)
+    return f"'{cell}" if formula and not is_plain_number(str(cell)) else cell

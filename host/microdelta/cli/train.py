@@ -1,0 +1,108 @@
+"""`microdelta train`."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+from microdelta import data
+from microdelta.cli.inputs import explained, load_table
+from microdelta.cli.options import FILE, check_output, column_options, data_argument, json_option
+from microdelta.cli.output import emit, note, progress, table
+from microdelta.data.table import listing
+from microdelta.fitting import fit
+from microdelta.model import Model
+from microdelta.summary import SCORE_NAMES, describe, score_text, validation_scores
+from microdelta.training.options import CHOICES, Options
+
+
+def _choice(name: str) -> click.Choice[str]:
+    return click.Choice([str(choice) for choice in CHOICES[name] if choice is not None])
+
+
+def _sizes(ctx: click.Context, param: click.Parameter, text: str | None) -> tuple[int, ...] | None:
+    try:
+        return None if text is None else tuple(map(int, text.split(",")))
+    except ValueError:
+        raise click.BadParameter("Give layer sizes between commas, such as 32,16.") from None
+
+
+@click.command()
+@data_argument
+@click.option("-o", "--output", required=True, type=FILE, help="The model file to write.")
+@column_options
+@click.option("--hop", type=int, metavar="N", help="Readings from one window to the next.")
+@click.option(
+    "--hidden",
+    metavar="32,16",
+    callback=_sizes,
+    help="Units in each hidden layer, or 0 for no such layer. Default: 32.",
+)
+@click.option("--seed", type=int, metavar="N", help="The same seed gives the same model.")
+@click.option("--rule", type=_choice("rule"), help="Default: backprop.")
+@click.option("--activation", type=_choice("activation"), help="Default: the rule's usual one.")
+@click.option("--update", type=_choice("update"), help="When weights change in training.")
+@click.option("--rate", type=float, metavar="C", help="The learning constant.")
+@click.option("--epochs", type=int, metavar="N", help="Passes over the data.")
+@click.option(
+    "--bits", type=_choice("bits"), help="Of a weight. Default: auto, 8 where that costs nothing."
+)
+@click.option("--learn", type=_choice("learn"), help="Layers that learn on a board. Default: all.")
+@click.option("--replay", type=int, metavar="N", help="Rows that a board keeps, not to forget.")
+@click.option("--spare-classes", type=int, metavar="N", help="New labels that a board can learn.")
+@json_option
+def train(
+    paths: tuple[Path, ...],
+    output: Path,
+    target: str | None,
+    inputs: str | None,
+    task: str | None,
+    missing: tuple[str, ...],
+    as_json: bool,
+    **settings: Any,
+) -> None:
+    """Train a model on files or folders of data, and convert it to fixed point."""
+    options = Options(**{name: value for name, value in settings.items() if value is not None})
+    check_output(output, paths)
+    dataset = data.select(
+        load_table(paths, missing), target=target, inputs=inputs, task=task, window=options.window
+    )
+    explained(dataset)
+    with progress("Training") as advance:
+        started = time.perf_counter()
+        model = fit(dataset, options, advance)
+        seconds = time.perf_counter() - started
+    model.save(output)
+    history = model.history
+    if history.note:
+        note(history.note)
+    result = {
+        "rows": history.rows,
+        "bits": model.network.bits,
+        "fit_seconds": seconds,
+        "shape": model.network.shape,
+        "inputs": model.inputs,
+        "targets": model.targets,
+        "labels": model.labels,
+        "validation": history.validation and asdict(history.validation),
+        "notes": [*dataset.notes, *filter(None, [history.note])],
+    }
+    emit(as_json, result, *_lines(model, seconds), f"Saved {output}.")
+
+
+def _lines(model: Model, seconds: float) -> Iterator[str]:
+    classify, validation = model.labels is not None, model.history.validation
+    samples = "rows" if model.network.window is None else "windows"
+    yield f"Trained on {model.history.rows:,} {samples} in {seconds:.1f} s: {describe(model)}."
+    yield f"Inputs, in the order that a board gives them: {listing(model.inputs)}"
+    if model.labels:
+        yield f"Labels: {listing(model.labels)}"
+    if validation is None:
+        yield "There are too few rows to hold any out, so there is no validation score."
+        return
+    yield f"Validation on {validation.rows:,} {samples} held out ({validation.method}):"
+    rows = [(name, score_text(score, classify)) for name, score in validation_scores(model)]
+    yield from (f"  {line}" for line in table(("", SCORE_NAMES[classify]), rows))

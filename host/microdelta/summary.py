@@ -1,0 +1,27 @@
+"""A model and its scores in words, for the terminal and the report."""
+
+from microdelta.model import Model
+
+SCORE_NAMES = {True: "accuracy", False: "RMSE"}  # by whether the model classifies
+
+
+def describe(model: Model) -> str:
+    network = model.network
+    return f"a {'-'.join(map(str, network.shape))} network with {network.bits}-bit weights"
+
+
+def score_text(score: float, classify: bool) -> str:
+    return f"{score:.1%}" if classify else f"{score:.4g}"
+
+
+def validation_scores(model: Model) -> list[tuple[str, float]]:
+    """The network's held-out score, beside those that it has to beat to be worth its cost."""
+    found = model.history.validation
+    if found is None:
+        return []
+    return [
+        ("network, fixed point", found.fixed),
+        ("network, float", found.floating),
+        ("linear model", found.linear),
+        ("always the commonest class" if model.labels else "always the mean", found.trivial),
+    ]
