@@ -1,0 +1,1 @@
+"""From a described kernel to a module that MicroPython can import."""

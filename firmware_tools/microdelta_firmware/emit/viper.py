@@ -1,0 +1,144 @@
+"""A kernel as viper, for 32-bit cores that LLVM cannot target here."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from microdelta_firmware.emit.python import PythonWriter, variables
+from microdelta_firmware.ir import Expr, Program, nodes
+from microdelta_firmware.ir.nodes import Address, Local, Pointer, Region
+from udelta import ops
+
+# Code in a .mpy file keeps only its first two locals in registers (py/emitnative.c).
+_REGISTERS = ("r0", "r1")
+
+# An array has no typecode attribute, but it is the first byte after the object's type
+# (py/objarray.h), and an array of objects gives away the object's address. A bytearray's is 1.
+_ENTRY = """
+from array import array
+stage = array("f", bytearray({stage_bytes}))
+holder = array("O", [None])
+@micropython.viper
+def run(memory, op: int, data) -> int:
+ m = int(ptr8(memory))
+ d = m
+ kind = 0
+ size = 0
+ if int(len(memory)) < {memory_bytes}:
+  return {ops.WRONG_LENGTH}
+ sort = type(data)
+ reading = (op & {mask}) < {ops.RESULT}
+ if sort is array or sort is bytearray or sort is memoryview:
+  holder[0] = data
+  kind = ptr8(ptr32(holder)[0])[4]
+  holder[0] = None
+  if sort is memoryview:
+   if kind < 128 and not reading:
+    return {ops.WRONG_TYPE}
+   kind &= 127
+  size = int(len(data))
+  if kind == 1:
+   kind = 66
+  elif (kind | 32) == 104:
+   size <<= 1
+  elif (kind | 32) != 98:
+   size <<= 2
+  d = int(ptr8(data))
+ elif reading and (sort is list or sort is tuple or sort is bytes):
+  kind = 102
+  size = int(len(data)) << 2
+  if size > {stage_bytes}:
+   return {ops.WRONG_LENGTH}
+  floats = stage
+  i = 0
+  for item in data:
+   floats[i] = item
+   i += 1
+  d = int(ptr8(floats))
+ return int({entry}(m >> 2, d - m, op, kind, size))
+"""
+
+
+class _Writer(PythonWriter):
+    """Every local is an int, and an address is the machine's own.
+
+    Arguments are boxed on the way, so addresses travel as small numbers: the memory's in words,
+    and the data's as its distance from that. They arrive in the two registers, which are then
+    lent to the busiest variables of each innermost loop.
+    """
+
+    def __init__(self, function: nodes.Function) -> None:
+        super().__init__(function)
+        self._lent: dict[Local | Pointer, str] = {}
+
+    def name(self, variable: Local | Pointer) -> str:
+        return "d" if variable is nodes.DATA else self._lent.get(variable) or super().name(variable)
+
+    def place(self, base: Region | Pointer, offset: int) -> str:
+        name, offset = (
+            ("m", base.start + offset) if isinstance(base, Region) else (self.name(base), offset)
+        )
+        return f"{name}{offset:+}" if offset else name
+
+    def _element(self, address: Address) -> str:
+        size, base, offset = address.type.size, address.base, address.offset
+        if address.index is None and isinstance(base, Pointer) and 0 <= offset < 32 * size:
+            return f"ptr{8 * size}({self.name(base)})[{offset // size}]"
+        return f"ptr{8 * size}({self.location(address)})[0]"
+
+    def load(self, address: Address) -> str:
+        spare = 32 - 8 * address.type.size
+        element = self._element(address)
+        return f"({element}<<{spare}>>{spare})" if address.type.signed and spare else element
+
+    def store(self, address: Address, value: str) -> str:
+        return f"{self._element(address)}={value}"
+
+    def call(self, name: str, arguments: list[str]) -> str:
+        return f"int({name}({','.join(['m>>2', 'd-m', *arguments])}))"
+
+    def value(self, node: Expr) -> str:
+        match node:
+            case nodes.Const(value) if not -(1 << 30) <= value < 1 << 30:
+                return f"int({value})"
+            case nodes.Binary(">>>", left, right):
+                return f"int(uint({self.value(left)})>>{self.value(right)})"
+            case nodes.Binary(op) if op in nodes.COMPARISONS:
+                return f"int{super().value(node)}"
+        return super().value(node)
+
+    def statement(self, statement: nodes.Statement) -> Iterator[str]:
+        loops = [node for node in nodes.walk(statement) if isinstance(node, nodes.While)]
+        if not isinstance(statement, nodes.While) or len(loops) > 1:
+            yield from super().statement(statement)
+            return
+        busiest = [variable for variable, _ in Counter(variables(statement)).most_common(2)]
+        homes = list(zip(_REGISTERS, map(self.name, busiest), strict=False))
+        self._lent = dict(zip(busiest, _REGISTERS, strict=False))
+        yield from (f"{register}={home}" for register, home in homes)
+        yield from super().statement(statement)
+        yield from (f"{home}={register}" for register, home in homes)
+        self._lent = {}
+
+    def lines(self) -> list[str]:
+        parameters = [*_REGISTERS, *map(self.name, self.function.parameters)]
+        others = sorted({self.name(v) for v in variables(self.function.body)} - set(parameters))
+        return [
+            "@micropython.viper",
+            f"def {self.function.name}({','.join(f'{name}:int' for name in parameters)})->int:",
+            " m=r0<<2",
+            " d=m+r1",
+            *(f" {name}=r0" for name in others),  # a local needs its type before it is read
+            *self.block(self.function.body),
+        ]
+
+
+def viper_source(program: Program, longest_row: int, memory_bytes: int) -> str:
+    entry = _ENTRY.format(
+        ops=ops,
+        mask=ops.ARGUMENT - 1,
+        entry=program.functions[-1].name,
+        stage_bytes=4 * longest_row,
+        memory_bytes=memory_bytes,
+    )
+    lines = (line for function in program.functions for line in _Writer(function).lines())
+    return "\n".join([entry, *lines, ""])

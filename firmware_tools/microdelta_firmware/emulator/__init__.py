@@ -1,0 +1,1 @@
+"""Running a kernel's machine code with no board, and counting what it costs."""

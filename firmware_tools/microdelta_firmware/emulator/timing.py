@@ -1,0 +1,69 @@
+"""Modelled cycles: no wait states, no cache and no interrupts. RV32 counts instructions.
+
+Cortex-M0+  A load or store takes 2; one of N registers 1 + N. A taken branch adds 1, and BL or a
+            pop of pc adds 2. All else takes 1.
+Cortex-M4   A load or store takes 2, or 1 straight after another; LDRD and STRD 3; one of N
+            registers 1 + N. A taken branch adds 2. All else takes 1, even if IT skips it.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import capstone
+from capstone import arm
+
+Block = tuple[int, int]  # address, bytes
+
+_SINGLE = {"ldr", "ldrb", "ldrh", "ldrsb", "ldrsh", "str", "strb", "strh"}
+_BRANCHES = {arm.ARM_INS_B, arm.ARM_INS_BL, arm.ARM_INS_BX, arm.ARM_INS_BLX}
+_TESTS = {arm.ARM_INS_CBZ, arm.ARM_INS_CBNZ}
+
+
+@dataclass(frozen=True)
+class _Instruction:
+    cycles: int = 1
+    if_taken: int = 0  # more
+    always_taken: bool = False
+    overlaps: bool = False  # takes a cycle less after another that does
+
+
+def _time_thumb(instruction: capstone.CsInsn, m0: bool) -> _Instruction:
+    name, operands = instruction.insn_name(), instruction.op_str
+    listed = operands.partition("{")[2].rstrip("}").split(", ") if "{" in operands else []
+    cycles = 1 + len(listed) + (name in _SINGLE) + 2 * (name in ("ldrd", "strd"))
+    if not (instruction.id in _BRANCHES | _TESTS or "pc" in listed or operands.startswith("pc,")):
+        return _Instruction(cycles, overlaps=name in _SINGLE and not m0)
+    always = instruction.id not in _TESTS and instruction.cc in (arm.ARM_CC_AL, arm.ARM_CC_INVALID)
+    return _Instruction(cycles, 1 if m0 and name != "bl" and "pc" not in listed else 2, always)
+
+
+def _decode(core: str, code: bytes, address: int) -> list[_Instruction]:
+    if core == "rv32":
+        decoder = capstone.Cs(
+            capstone.CS_ARCH_RISCV, capstone.CS_MODE_RISCV32 | capstone.CS_MODE_RISCVC
+        )
+        return [_Instruction() for _ in decoder.disasm_lite(code, address)]
+    # A decoder remembers IT blocks, so each block gets a fresh one.
+    decoder = capstone.Cs(capstone.CS_ARCH_ARM, capstone.CS_MODE_THUMB | capstone.CS_MODE_MCLASS)
+    decoder.detail = True
+    return [_time_thumb(each, core == "m0") for each in decoder.disasm(code, address)]
+
+
+def costs(
+    core: str, edges: Mapping[tuple[Block, int], int], read: Callable[[int, int], bytes]
+) -> dict[int, int]:
+    """The cost of each block's runs, from how often it ran and which address came next."""
+    blocks = {block: _decode(core, read(*block), block[0]) for block, _ in edges}
+    first = {address: instructions[0] for (address, _), instructions in blocks.items()}
+    total = dict.fromkeys(first, 0)
+    for ((address, size), following), runs in edges.items():
+        instructions = blocks[address, size]
+        last, cycles = instructions[-1], 0
+        if last.always_taken or following != address + size:
+            cycles, successor = last.if_taken, _Instruction()
+        else:
+            successor = first.get(following, _Instruction())
+        for one, after in zip(instructions, [*instructions[1:], successor], strict=True):
+            cycles += one.cycles - (one.overlaps and after.overlaps)
+        total[address] += runs * cycles
+    return total

@@ -1,0 +1,225 @@
+"""The typed form that kernels are written in: what the emitters read."""
+
+import operator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import NoReturn, TypeAlias
+
+Value: TypeAlias = "Expr | int"
+
+
+@dataclass(frozen=True)
+class Type:
+    """How an integer lies in memory. Loaded, every one is a signed 32-bit value."""
+
+    size: int
+    signed: bool
+
+    @property
+    def dtype(self) -> str:
+        return f"<{'i' if self.signed else 'u'}{self.size}"
+
+
+U8, I8, U16, I16, I32 = Type(1, False), Type(1, True), Type(2, False), Type(2, True), Type(4, True)
+
+COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")  # give 0 or 1
+_FOLD: dict[str, Callable[[int, int], int]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "&": operator.and_,
+    "|": operator.or_,
+    "^": operator.xor,
+    "<<": operator.lshift,
+    ">>": operator.rshift,
+}
+
+
+def binary(op: str, left: Value, right: Value) -> "Expr":
+    """`left op right`, simplified, because the text emitters have no optimiser behind them."""
+    a, b = expr(left), expr(right)
+    if isinstance(a, Const) and op in ("+", "*", "&", "|", "^"):
+        a, b = b, a
+    if isinstance(b, Const):
+        if isinstance(a, Const) and op in _FOLD:
+            return Const(_FOLD[op](a.value, b.value))
+        if b.value == {"+": 0, "-": 0, "|": 0, "^": 0, "<<": 0, ">>": 0, "*": 1}.get(op):
+            return a
+        if op in ("+", "-") and b.value < 0:
+            return Binary("-" if op == "+" else "+", a, Const(-b.value))
+    return Binary(op, a, b)
+
+
+def _forward(op: str) -> Callable[["Expr", Value], "Expr"]:
+    return lambda self, other: binary(op, self, other)
+
+
+def _reflected(op: str) -> Callable[["Expr", Value], "Expr"]:
+    return lambda self, other: binary(op, other, self)
+
+
+class Expr:
+    """A formula, evaluated anew by each statement that uses it. `>>` is arithmetic."""
+
+    __add__, __radd__ = _forward("+"), _reflected("+")
+    __sub__, __rsub__ = _forward("-"), _reflected("-")
+    __mul__, __rmul__ = _forward("*"), _reflected("*")
+    __and__, __rand__ = _forward("&"), _reflected("&")
+    __or__, __ror__ = _forward("|"), _reflected("|")
+    __xor__, __rxor__ = _forward("^"), _reflected("^")
+    __lshift__, __rlshift__ = _forward("<<"), _reflected("<<")
+    __rshift__, __rrshift__ = _forward(">>"), _reflected(">>")
+    __lt__, __le__, __gt__, __ge__ = map(_forward, COMPARISONS[:4])
+    eq, ne = _forward("=="), _forward("!=")
+    # Only for targets with 32-bit words, where arithmetic wraps: a logical right shift.
+    high_bits = _forward(">>>")
+
+    def __neg__(self) -> "Expr":
+        return 0 - self
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError("a kernel's value is not known while generating it: use Program.when")
+
+
+def expr(value: Value) -> Expr:
+    return value if isinstance(value, Expr) else Const(int(value))
+
+
+@dataclass(eq=False)
+class Const(Expr):
+    value: int
+
+
+@dataclass(eq=False)
+class Local(Expr):
+    number: int
+
+
+@dataclass(eq=False)
+class Binary(Expr):
+    op: str
+    left: Expr
+    right: Expr
+
+
+@dataclass(eq=False)
+class Region:
+    """A part of the model's memory. `start` is settled when the program is complete."""
+
+    size: int = 0
+    start: int = 0
+
+
+@dataclass(eq=False)
+class Pointer:
+    """A variable that holds an address, in the model's memory or in the caller's data."""
+
+    number: int
+    in_data: bool
+
+
+DATA = Pointer(0, in_data=True)
+
+
+@dataclass(eq=False)
+class Address:
+    """base + offset + index * type.size, in bytes. It is aligned for its type."""
+
+    type: Type
+    base: Region | Pointer
+    offset: int
+    index: Expr | None = None
+
+    @property
+    def in_data(self) -> bool:
+        return isinstance(self.base, Pointer) and self.base.in_data
+
+
+@dataclass(eq=False)
+class Load(Expr):
+    address: Address
+
+
+@dataclass(eq=False)
+class Apart(Expr):
+    """1 while two pointers differ."""
+
+    left: Pointer
+    right: Pointer
+
+
+@dataclass
+class Assign:
+    target: Local
+    value: Expr
+
+
+@dataclass
+class Point:
+    target: Pointer
+    address: Address
+
+
+@dataclass
+class Store:
+    address: Address
+    value: Expr
+
+
+@dataclass
+class Call:
+    target: Local
+    function: "Function"
+    arguments: list[Expr]
+
+
+@dataclass
+class Routine:
+    """A call to a target's own machine code, which is given the scratch region's address."""
+
+    assemble: Callable[[], bytes]
+
+
+@dataclass
+class If:
+    condition: Expr
+    body: "Block"
+    otherwise: "Block" = field(default_factory=list)
+
+
+@dataclass
+class While:
+    condition: Expr
+    body: "Block"
+
+
+@dataclass
+class Break:
+    pass
+
+
+@dataclass
+class Return:
+    value: Expr
+
+
+Statement: TypeAlias = Assign | Point | Store | Call | Routine | If | While | Break | Return
+Block: TypeAlias = list[Statement]
+Node: TypeAlias = Statement | Expr | Address | Pointer
+
+
+@dataclass(eq=False)
+class Function:
+    name: str
+    parameters: list[Local]
+    body: Block
+    separate: bool  # never inlined
+
+
+def walk(node: Node | Block) -> Iterator[Node]:
+    """The node and all that is inside it; not the functions that it calls."""
+    if not isinstance(node, list):
+        yield node
+    for part in node if isinstance(node, list) else vars(node).values():
+        if isinstance(part, list | Node):
+            yield from walk(part)

@@ -1,0 +1,1 @@
+"""Each operation of a model, described once for all backends."""

@@ -1,0 +1,114 @@
+"""The order in which an 8-bit layer's inner loop wants its weights."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from microdelta_firmware.ir import U8, Expr, Program, View
+from microdelta_firmware.network import Network
+from microdelta_firmware.scaling import Ints
+from microdelta_firmware.targets import Target
+
+OFFSET = 128  # makes a weight 0..255
+
+
+@dataclass(frozen=True)
+class Group:
+    """A run of equal blocks."""
+
+    first: int  # row
+    blocks: int
+    rows: int  # in a block
+    start: int  # word
+
+
+@dataclass(frozen=True)
+class Packing:
+    """Rows come in blocks: a word for each row's bias, then their weights for each pair of inputs.
+
+    A word holds one row's two weights, a half each. With `twins`, each half holds two rows: the
+    even one in its low byte. A weight is stored plus 128, but with `dsp`, whatever is in the top
+    of a half is signed instead. A bias is stored with the inputs' own offset folded in.
+    """
+
+    pairs: int
+    twins: bool
+    dsp: bool
+    groups: tuple[Group, ...]  # of the trained rows
+    spare: Group
+
+    def block_words(self, rows: int) -> int:
+        return rows + self.pairs * (rows >> self.twins)
+
+    @property
+    def words(self) -> int:
+        return self.spare.start + self.spare.blocks * self.block_words(self.spare.rows)
+
+    def places(self) -> Iterator[tuple[int, int, int]]:
+        """Each row's block (its first word and its rows), and the row's place in that."""
+        for group in (*self.groups, self.spare):
+            count = group.blocks * group.rows
+            for row in range(
+                count if group is self.spare else min(count, self.spare.first - group.first)
+            ):
+                block, place = divmod(row, group.rows)
+                yield group.start + block * self.block_words(group.rows), group.rows, place
+
+    def index(self) -> list[int]:
+        """`places` as the words that `RowPlace` reads."""
+        return [start << 10 | rows - 1 << 5 | place for start, rows, place in self.places()]
+
+    def pack(self, weights: Ints, bias: Ints, low: int) -> Ints:
+        """The words for a frozen layer, whose weights are -128..127."""
+        words = np.zeros(self.words, "<i4")
+        padded = np.pad(weights, ((0, 0), (0, weights.shape[1] % 2))).reshape(-1, self.pairs, 2)
+        for row, (start, rows, place) in zip(range(len(bias)), self.places(), strict=False):
+            words[start + place] = bias[row] + low * weights[row].sum()
+            block = words[start + rows : start + self.block_words(rows)]
+            if self.twins:
+                bytes_ = block.view("u1").reshape(self.pairs, rows // 2, 2, 2)
+                signed = self.dsp and place % 2
+                bytes_[:, place // 2, :, place % 2] = padded[row] + (0 if signed else OFFSET)
+            else:
+                halves = block.view("<i2").reshape(self.pairs, rows, 2)
+                halves[:, place] = padded[row] + (0 if self.dsp else OFFSET)
+        return words.astype(np.int64)
+
+
+def choose_packing(network: Network, index: int, target: Target) -> Packing:
+    layer = network.layers[index]
+    trained = network.shape[index + 1]
+    dsp = target.name == "m4"
+    # The DSP loop finds an odd row's sum in the top 24 bits of a word.
+    twins = trained * layer.inputs > target.spread and not (dsp and network.sum_bound(index) >> 23)
+    unit = 1 + twins
+    padded, pairs = -(-trained // unit) * unit, -(-layer.inputs // 2)
+    rows = min(max(target.rows // unit, 1) * unit, padded)
+    blocks, rest = divmod(padded, rows)
+    if rest and blocks == 1:  # two equal blocks share their code
+        half = -(-padded // 4) * 2
+        rows, (blocks, rest) = half, divmod(padded, half)
+    groups, start = [], 0
+    for first, count, size in ((0, blocks, rows), (blocks * rows, rest > 0, rest)):
+        if count:
+            groups.append(Group(first, count, size, start))
+            start += count * (size + pairs * size // unit)
+    spare = Group(trained, -(-(layer.rows - trained) // unit), unit, start)
+    return Packing(pairs, twins, dsp, tuple(groups), spare)
+
+
+class RowPlace:
+    """Where one row is among the packed words, found while the kernel runs."""
+
+    def __init__(self, k: Program, packing: Packing, words: View, entry: Expr) -> None:
+        entry = k.let(entry)
+        rows, place = k.let((entry >> 5 & 31) + 1), k.let(entry & 31)
+        self.bias = k.cursor(words, (entry >> 10) + place)
+        within = (place >> 1 << 2) + (place & 1) if packing.twins else place << 2
+        # The low bytes of its first two weights are weights[0] and weights[2].
+        self.weights = k.cursor(words.cast(U8), ((entry >> 10) + rows << 2) + within)
+        self.stride = k.let(rows << 2 - packing.twins)  # bytes to the next pair
+        # A low byte xor this is the weight plus 128.
+        signed = (place & 1) << 7 if packing.twins else OFFSET
+        self.flip = k.let(signed) if packing.dsp else 0

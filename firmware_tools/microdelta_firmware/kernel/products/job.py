@@ -1,0 +1,27 @@
+"""What a multiply-accumulate loop is asked for."""
+
+from dataclasses import dataclass
+
+from microdelta_firmware.ir import View
+from microdelta_firmware.kernel.dense import Dense
+
+
+@dataclass(frozen=True)
+class Job:
+    """The trained rows of one layer.
+
+    Their sums go to `out`, or with `relu` their outputs do, as the halves of the next Signal.
+    Where a row was added to make a pair, that is written too.
+    """
+
+    dense: Dense
+    out: View
+    relu: bool
+
+
+def unrolling(steps: int, most: int) -> int:
+    """Steps to a turn of a loop. Those left over are written out before it, so they cost code."""
+    most = max(most, 1)
+    if steps <= most:
+        return steps
+    return min(range(most, most // 2, -1), key=lambda turn: steps % turn)

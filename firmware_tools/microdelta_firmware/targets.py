@@ -1,0 +1,146 @@
+"""The cores and boards that kernels are built for, and how one is chosen."""
+
+import importlib.util
+import re
+from dataclasses import dataclass
+
+from microdelta_firmware.errors import MicrodeltaError
+
+BACKENDS = ("native", "viper", "bytecode")
+
+
+@dataclass(frozen=True)
+class Core:
+    """A processor, as LLVM names it."""
+
+    triple: str
+    cpu: str
+    features: str = ""
+    bits: int = 32
+
+
+@dataclass(frozen=True)
+class Target:
+    """One way to build a kernel, with the blocking that measured best for it."""
+
+    name: str
+    backend: str
+    march: str | None = None  # mpy-cross's name for the architecture
+    core: Core | None = None
+    rows: int = 1  # of a layer, whose sums are kept in registers together
+    unroll: int = 8  # words of weights to a turn of the inner loop
+    # An 8-bit layer with more weights than this stores a byte for each; a smaller one two,
+    # which saves unpacking them.
+    spread: int = 1 << 15
+    update_unroll: int = 4  # words of weights to a turn of the loop that learns
+
+
+_NATIVE = (
+    Target("m0", "native", "armv6m", Core("thumbv6m-none-eabi", "cortex-m0plus"), 6, 12, 1024),
+    Target("m3", "native", "armv7m", Core("thumbv7m-none-eabi", "cortex-m3"), 6, 12, 1024),
+    Target(
+        "m4", "native", "armv7emsp", Core("thumbv7em-none-eabi", "cortex-m4", "-fpregs"), 8, 32, 128
+    ),
+    Target(
+        "rv32",
+        "native",
+        "rv32imc",
+        Core("riscv32-none-elf", "generic-rv32", "+m,+c,-relax"),
+        16,
+        64,
+    ),
+    Target(
+        "x64", "native", "x64", Core("x86_64-unknown-linux-gnu", "x86-64", "-sse,-sse2", 64), 8, 16
+    ),
+)
+
+# By the architecture's number in sys.implementation._mpy: mpy-cross's name, and our native
+# target. A Cortex-M3 calls itself armv7em, so only a core with an FPU gets DSP instructions.
+_ARCHITECTURES = {
+    2: ("x64", "x64"),
+    4: ("armv6m", "m0"),
+    5: ("armv7m", "m3"),
+    6: ("armv7em", "m3"),
+    7: ("armv7emsp", "m4"),
+    8: ("armv7emdp", "m4"),
+    10: ("xtensawin", None),
+    11: ("rv32imc", "rv32"),
+}
+_MPY_VERSION, _MPY_MINOR = 6, 3  # what the pinned mpy-cross writes
+
+TARGETS = {
+    target.name: target
+    for target in (
+        *_NATIVE,
+        *(
+            Target(f"viper-{march}", "viper", march, unroll=16)
+            for march, _ in _ARCHITECTURES.values()
+            if march != "x64"  # viper's integers are the machine's words, and ours have 32 bits
+        ),
+        Target("bytecode", "bytecode", spread=0),
+    )
+}
+
+
+@dataclass(frozen=True)
+class BoardType:
+    """A stock board, for `--board`."""
+
+    title: str
+    architecture: int  # as in sys.implementation._mpy
+    clock_mhz: int
+    ram_bytes: int  # free heap after boot, roughly
+    flash_bytes: int  # the filesystem's size, roughly
+    first_firmware: tuple[int, int] = (1, 23)  # that loads our machine code
+
+
+BOARDS = {
+    "pico": BoardType("Raspberry Pi Pico", 4, 125, 210_000, 1_400_000),
+    "pico_w": BoardType("Raspberry Pi Pico W", 4, 125, 165_000, 840_000),
+    "pico2": BoardType("Raspberry Pi Pico 2", 7, 150, 450_000, 3_000_000),
+    "pico2_riscv": BoardType("Raspberry Pi Pico 2, RISC-V", 11, 150, 450_000, 3_000_000, (1, 24)),
+    "esp32": BoardType("ESP32", 10, 160, 110_000, 2_000_000),
+    "esp32s3": BoardType("ESP32-S3", 10, 160, 155_000, 2_000_000),
+    "esp32c3": BoardType("ESP32-C3", 11, 160, 155_000, 2_000_000, (1, 24)),
+    "pyboard": BoardType("pyboard 1.1", 7, 168, 100_000, 95_000),
+}
+
+
+def choose_target(mpy: int, backend: str | None = None) -> Target:
+    """The fastest target that firmware with this sys.implementation._mpy loads."""
+    if mpy & 0xFF != _MPY_VERSION:
+        raise MicrodeltaError(
+            "This firmware cannot load our .mpy files. Install MicroPython 1.20 or a later 1.x."
+        )
+    march, native = _ARCHITECTURES.get(mpy >> 10 & 15, (None, None))
+    names: list[str | None] = ["bytecode"]
+    if mpy >> 8 & 3 == _MPY_MINOR:
+        names = [native if importlib.util.find_spec("llvmlite") else None, f"viper-{march}", *names]
+    choices = [TARGETS[name] for name in names if name in TARGETS]
+    for target in choices:
+        if backend in (None, target.backend):
+            return target
+    usable = " or ".join(target.backend for target in choices)
+    raise MicrodeltaError(f"This board cannot run the backend {backend!r}. Choose {usable}.")
+
+
+def board_type(name: str) -> BoardType:
+    if name.lower() not in BOARDS:
+        raise MicrodeltaError(f"There is no board {name!r}. Choose from {', '.join(BOARDS)}.")
+    return BOARDS[name.lower()]
+
+
+def board_target(name: str, firmware: str | None = None, backend: str | None = None) -> Target:
+    """The target for a stock board with this firmware version; by default a current one."""
+    board = board_type(name)
+    version = board.first_firmware
+    if firmware is not None:
+        found = re.match(r"v?1\.(\d{1,3})\b", firmware.strip().lower())
+        if not found or int(found[1]) < 20:
+            raise MicrodeltaError(
+                f"The firmware must be 1.20 or a later 1.x, not {firmware!r}. "
+                "The board's REPL prints its version on starting."
+            )
+        version = (1, int(found[1]))
+    machine_code = board.architecture << 10 | _MPY_MINOR << 8
+    return choose_target(_MPY_VERSION | machine_code * (version >= board.first_firmware), backend)

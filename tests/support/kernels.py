@@ -1,0 +1,83 @@
+"""Playing a list of calls to a kernel, under Unicorn or on real MicroPython.
+
+A call is (op, data), with data None, an array or a bytearray; on MicroPython also a list or tuple.
+Each player gives (results, final state), and changes the data in place as the kernel did.
+"""
+
+import ast
+import base64
+import tempfile
+from array import array
+
+from microdelta_firmware.build import build_kernel
+from microdelta_firmware.emulator.machine import CORES
+from microdelta_firmware.emulator.runner import Runner
+from microdelta_firmware.state import initial_state
+from microdelta_firmware.targets import TARGETS
+from support.boards import power_on
+from support.repl import run
+from udelta import ops
+
+# The board that runs each target which Unicorn does not.
+ON_BOARDS = {"x64": "sim", "bytecode": "m3", "viper-armv6m": "m0", "viper-rv32imc": "rv32"}
+EVERY_TARGET = (*CORES, *ON_BOARDS)
+
+_BOARD_SIDE = """
+from array import array
+from binascii import a2b_base64 as decode, b2a_base64 as encode
+with open("kernel.mpy", "wb") as file:
+    file.write(decode({module!r}))
+from kernel import run
+memory = bytearray({kernel.memory_bytes})
+for at, text in {contents!r}:
+    part = decode(text)
+    memory[at : at + len(part)] = part
+run(memory, {ops.PREPARE}, None)
+buffers = {{}}
+def call(op, number, typecode, value):
+    if number not in buffers:
+        if typecode:
+            value = decode(value)
+            value = bytearray(value) if typecode == "*" else array(typecode, value)
+        buffers[number] = value
+    print(run(memory, op, buffers[number]))
+"""
+
+
+def play(target, network, calls, state=None):
+    kernel = build_kernel(network, TARGETS[target])
+    state = initial_state(network) if state is None else state
+    if target in CORES:
+        runner = Runner(kernel, state)
+        return [runner.run(*call) for call in calls], runner.state
+    with tempfile.TemporaryDirectory() as flash, power_on(ON_BOARDS[target], flash) as port:
+        return play_on_board(port, kernel, calls, state)
+
+
+def play_on_board(port, kernel, calls, state, module=None):
+    def text(data):
+        return base64.b64encode(data).decode()
+
+    contents = [(kernel.image_offset, text(kernel.image)), (kernel.state_offset, text(state))]
+    module = text(module or kernel.module)
+    run(port, _BOARD_SIDE.format(module=module, kernel=kernel, contents=contents, ops=ops))
+    numbers, written, lines = {}, {}, []
+    for op, data in calls:
+        number = numbers.setdefault(id(data), len(numbers))
+        if isinstance(data, array | bytearray):
+            lines.append(f"call{op, number, getattr(data, 'typecode', '*'), text(data)}")
+            if op % ops.ARGUMENT >= ops.RESULT:
+                written[number] = data
+            else:
+                lines[-1] += f"; del buffers[{number}]"
+        else:
+            lines.append(f"call{op, number, '', data}")
+    results = []
+    for start in range(0, len(lines), 50):
+        results += map(int, run(port, "\n".join(lines[start : start + 50]), timeout=60).split())
+    span = f"{kernel.state_offset}:{kernel.state_offset + kernel.state_bytes}"
+    wanted = f"[memory[{span}]] + [buffers[n] for n in {list(written)}]"
+    final, *buffers = ast.literal_eval(run(port, f"print([encode(b) for b in {wanted}])"))
+    for data, new in zip(written.values(), buffers, strict=True):
+        memoryview(data).cast("B")[:] = base64.b64decode(new)
+    return results, base64.b64decode(final)
