@@ -22,6 +22,7 @@ class Kernel:
     image_offset: int
     state_offset: int
     state_bytes: int
+    work_offset: int  # of the scratch, whose address machine code's functions are given
     gather_bytes: int  # of the buffer for ops.GATHER
     functions: dict[str, int] = field(default_factory=dict)  # where they start in machine code
 
@@ -63,6 +64,7 @@ def build_kernel(network: Network, target: Target) -> Kernel:
         plain.constants.start,
         plain.state.start,
         plain.state.size,
+        plain.work.start,
         4 * gathered,
         functions,
     )

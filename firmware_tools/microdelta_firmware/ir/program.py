@@ -99,7 +99,10 @@ class Program:
         with self._block() as body:
             result = describe(*parameters)
             self.give(0 if result is None else result)
-        self.functions.append(nodes.Function(f"f{len(self.functions)}", parameters, body, separate))
+        # The number makes the name unique; the rest tells a profile what the function is.
+        title = getattr(describe, "__name__", "").strip("_<>") if separate else ""
+        name = f"f{len(self.functions)}{title and '_' + title}"
+        self.functions.append(nodes.Function(name, parameters, body, separate))
         return self.functions[-1]
 
     def give(self, value: Value = 0) -> None:
