@@ -90,6 +90,7 @@ def make_bundle(
         "classes": len(labels or ()),
         "inputs": network.window.channels if network.window else len(network.inputs),
         "window": network.window.length if network.window else 0,
+        "hop": network.window.hop if network.window else 0,
         "outputs": network.layers[-1].rows,
         "memory": kernel.memory_bytes,
         "image_offset": kernel.image_offset,
