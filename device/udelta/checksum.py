@@ -19,7 +19,7 @@ def plain_crc32(data: bytes | bytearray | memoryview, crc: int = 0) -> int:
 
 
 try:
-    from binascii import crc32
+    from binascii import crc32 as crc32
 except ImportError:
     crc32 = plain_crc32  # type: ignore[assignment]
 

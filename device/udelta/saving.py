@@ -21,14 +21,23 @@ def save(model: Any) -> bool:
     if model._gathered and any(model._gathered):
         body.append(model._gathered)
     slots = find_saved(model._folder, record)
-    with open(slots.spare, "wb") as file:
-        for piece in encode(slots.sequence + 1, header, body):
-            file.write(piece)
+    _write(slots.spare, encode(slots.sequence + 1, header, body))
     if find_saved(model._folder, record).sequence != slots.sequence + 1:
         raise OSError("The state did not read back as written. Is the flash full?")
     model._changed = False
     model._saved_at = time.ticks_ms()
     return True
+
+
+def _write(path: str, pieces: list[Any]) -> None:
+    """In place if the size is the same: FAT then leaves its table, which all files share, alone."""
+    try:
+        fits = os.stat(path)[6] == sum(len(piece) for piece in pieces)
+    except OSError:
+        fits = False
+    with open(path, "r+b" if fits else "wb") as file:
+        for piece in pieces:
+            file.write(piece)
 
 
 def restore(model: Any) -> None:

@@ -20,6 +20,7 @@ COMMANDS = {
     "predict": ("predict", "Print a prediction for each row, as CSV."),
     "learn": ("learn", "Predict each row, then learn it, here or on a board."),
     "report": ("report", "Write one HTML page about a model."),
+    "export": ("export", "Write a folder to copy to a board by hand."),
 }
 
 INTERRUPTED = 130  # as a shell reports Ctrl-C
