@@ -9,7 +9,7 @@ from microdelta import data
 from microdelta.data.dataset import Dataset
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.scaling import Ints
-from microdelta_firmware.window import Window
+from microdelta_firmware.window import MIN_LENGTH, Window
 
 
 def cut(dataset: Dataset, window: Window | None) -> Dataset:
@@ -24,21 +24,19 @@ def cut_every(dataset: Dataset, length: int, hop: int) -> Dataset:
     that of its last reading.
     """
     starts, ends = _stretches(dataset)
-    notes = dataset.notes
+    sizes, needed, notes = ends - starts, length if hop else MIN_LENGTH, dataset.notes
+    usable = sizes >= needed
+    if not usable.any():
+        raise MicrodeltaError(
+            f"A window takes {needed:,} readings in a row, and the longest stretch within one "
+            f"recording and one label has {sizes.max():,}. "
+            "Record for longer, or train with a smaller --window."
+        )
+    if short := int(np.sum(~usable)):
+        notes += (f"Left out {short:,} of {len(sizes):,} recordings: under {needed:,} readings.",)
+    starts, ends = starts[usable], ends[usable]
     if hop:
-        sizes = ends - starts
-        counts = np.maximum((sizes - length) // hop + 1, 0)
-        if not counts.any():
-            raise MicrodeltaError(
-                f"A window takes {length:,} readings in a row, and the longest stretch within one "
-                f"recording and one label has {sizes.max():,}. "
-                "Record for longer, or train with a smaller --window."
-            )
-        if short := int(np.sum(counts == 0)):
-            notes += (
-                f"Left out {short:,} of {len(sizes):,} recordings: "
-                f"shorter than a window of {length:,} readings.",
-            )
+        counts = (ends - starts - length) // hop + 1
         place = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
         starts = np.repeat(starts, counts) + place * hop
         ends = starts + length

@@ -11,7 +11,7 @@ from microdelta.reference.forward import scale
 from microdelta.windows.cutting import cut, is_one_recording
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.scaling import Floats, Ints
-from microdelta_firmware.window import Window
+from microdelta_firmware.window import MIN_LENGTH, Window
 
 BATCH_VALUES = 1 << 16  # readings * channels; stays in the processor's cache
 
@@ -37,7 +37,7 @@ def held(window: Window, recordings: Any, inputs: Sequence[str] | None = None) -
     for recording in recordings:
         if not _is_plain(recording, window.channels):
             recording = data.readings(recording, names)
-        if len(recording) < (needed := 1 if window.whole else window.length):
+        if len(recording) < (needed := MIN_LENGTH if window.whole else window.length):
             raise MicrodeltaError(
                 f"A recording has {len(recording):,} readings, and this model needs {needed:,}."
             )

@@ -1,0 +1,118 @@
+"""The window operations equal the reference on every target."""
+
+from array import array
+
+import numpy as np
+import pytest
+
+from microdelta.reference import forward
+from microdelta.reference.window import features
+from microdelta.reference.window_stream import reports
+from microdelta_firmware.network import Layer, Network
+from microdelta_firmware.scaling import Scaling
+from microdelta_firmware.window import MAX_LENGTH, MAX_SEGMENT, READING_HIGH, Trigger, Window
+from support.kernels import EVERY_TARGET, play
+from udelta import ops
+
+BANDS = [(0, 1 << 15, 8), (2, 5000, 7), (1, 1, MAX_SEGMENT)]
+
+
+def window_of(channels=3, length=23, hop=0, parts=4, paired=True, bands=BANDS):
+    scaling = Scaling.around(np.zeros(channels), np.ones(channels), 0, READING_HIGH)
+    trigger = Trigger(np.unique([0, channels - 1]), 2, 300, 4, 5, *((0, 0) if hop else (3, 2)))
+    bands = np.array(bands, np.int64).reshape(-1, 3)
+    return Window(scaling, length, hop, parts, paired, bands, trigger)
+
+
+def mirror(window):
+    """A regression that gives the features back, each to the last bit."""
+    names = window.feature_names(["x"] * window.channels)
+    center = [8192 * name.endswith(("level", "imum")) for name in names]
+    scaling = Scaling.around(center, np.ones(len(names)), -8192, 8191)
+    eye = np.eye(len(names), dtype=np.int64)
+    layer = Layer(eye, 0 * eye[0], "linear", 0, -8192, 8191, 1.0, 1.0)
+    return Network(scaling, 1.0, (layer,), 16, targets=scaling, window=window)
+
+
+class Script:
+    """Calls, with the results and the features that the reference expects."""
+
+    def __init__(self, window):
+        self.window, self.network = window, mirror(window)
+        self.calls, self.results, self.outputs, self.expected = [], [], [], []
+
+    def call(self, op, data, result):
+        self.calls.append((op, data))
+        self.results.append(result)
+
+    def expect(self, readings):
+        self.expected.append(features(self.window, forward.scale(self.window.scaling, readings)))
+        self.outputs.append(array("f", [0] * self.window.features))
+        self.call(ops.INFER, None, 0)
+        self.call(ops.RESULT, self.outputs[-1], 0)
+
+    def recording(self, readings):
+        for number, reading in enumerate(readings, 1):
+            self.call(ops.PUSH + ops.ARGUMENT * number, array("h", reading), 0)
+        self.call(ops.WINDOW + ops.ARGUMENT * len(readings), None, ops.READY)
+        self.expect(readings)
+
+    def check(self, target):
+        results, _ = play(target, self.network, self.calls)
+        assert results == self.results
+        np.testing.assert_array_equal(self.outputs, self.expected)
+
+
+def bursts(rng, channels):
+    """Motion and calm of many lengths: bumps, gestures with pauses, and too long ones."""
+    parts = []
+    for calm, motion in [(1, 8), (9, 1), (9, 6), (4, 5), (12, 55), (7, 17), (30, 0)]:
+        parts += [np.full((calm, channels), 8000), rng.integers(-500, 17000, (motion, channels))]
+    return np.concatenate(parts)
+
+
+def live(script, rng):
+    """Push a stream, with refused readings and a whole recording in the middle of it."""
+    window = script.window
+    readings = bursts(rng, window.channels)
+    due = dict(reports(window, forward.scale(window.scaling, readings)))
+    assert len(due) >= 3
+    script.call(ops.WINDOW, None, 0)
+    for pushed, reading in enumerate(readings, 1):
+        script.call(ops.PUSH, array("hf"[pushed % 2], reading), int(pushed in due))
+        if pushed in due:
+            script.expect(readings[due[pushed]])
+        if pushed == 60:
+            script.call(ops.PUSH, array("f", [*reading[1:], float("nan")]), ops.NOT_A_NUMBER)
+            script.call(ops.PUSH, array("h", [*reading, 0]), ops.WRONG_LENGTH)
+            script.recording(readings[20:29])
+    script.call(ops.WINDOW, None, ops.READY if window.whole else ops.AT_REST)
+    script.expect(readings[due[max(due)]] if window.whole else readings[-window.length :])
+
+
+@pytest.mark.parametrize("target", EVERY_TARGET)
+@pytest.mark.parametrize("hop", [0, 5])
+def test_streams_and_recordings(target, hop):
+    script, rng = Script(window_of(hop=hop)), np.random.default_rng(hop)
+    live(script, rng)
+    for count in (1, 3, 23):
+        script.recording(rng.integers(-500, 17000, (count, 3)))
+    script.recording(np.tile([[0, READING_HIGH, 77], [READING_HIGH, 0, 77]], (11, 1)))
+    script.call(ops.PUSH + ops.ARGUMENT * 24, array("h", [0, 0, 0]), ops.WRONG_LENGTH)
+    script.call(ops.WINDOW + ops.ARGUMENT * 24, None, ops.WRONG_LENGTH)
+    script.check(target)
+
+
+@pytest.mark.parametrize("hop", [1, 10, 13])
+def test_one_channel_with_the_fewest_features(hop):
+    script = Script(window_of(channels=1, length=10, hop=hop, parts=0, paired=False, bands=[]))
+    live(script, np.random.default_rng(hop))
+    script.check("m0")
+
+
+def test_the_longest_window_at_full_swing_does_not_overflow():
+    bands = [(0, 1 << 15, MAX_SEGMENT), (1, 16, MAX_SEGMENT), (0, 1 << 15, 1)]
+    script = Script(window_of(channels=2, length=MAX_LENGTH, bands=bands))
+    place = np.arange(MAX_LENGTH)
+    script.recording(READING_HIGH * np.column_stack([place % 2, place >= MAX_SEGMENT]))
+    script.check("m3")
