@@ -12,27 +12,35 @@ Wanted = int | Ints  # a class's number, or a regression's scaled outputs
 
 
 def outputs(learning: Learning, layer: Layer, total: Ints) -> Ints:
-    """What the wanted outputs are compared with."""
+    """What the wanted outputs are compared with, from the sums of one row or of a batch."""
     if layer.activation == "softmax":
         shares = odds(layer, total)
-        return shares * (ONE * ONE // int(shares.sum())) >> ONE_BITS
+        result: Ints = shares * (ONE * ONE // shares.sum(axis=-1, keepdims=True)) >> ONE_BITS
+        return result
     if learning.lms:
         return rescale(total, learning.net_shift, -ERROR_LIMIT, ERROR_LIMIT)
     return activate(layer, total)
 
 
-def output_error(learning: Learning, y: Ints, wanted: Wanted, limit: int) -> Ints:
-    """wanted - y, within +-limit."""
+def output_error(
+    learning: Learning, layer: Layer, total: Ints, wanted: Wanted, plain: bool
+) -> Ints:
+    """wanted - output. Only the plain rules multiply by f', which would stall a saturated unit."""
+    y = outputs(learning, layer, total)
+    if layer.activation == "softmax":
+        error = (0 if plain else learning.off) - y
+        # Errors that add up to exactly 0 cannot push all the rows towards a limit together.
+        error[wanted] -= error.sum()
+        return error
     if isinstance(wanted, int):
-        error = learning.off - y
-        error[wanted] += learning.on - learning.off
-    else:
-        error = wanted - y
-    return rescale(error, learning.steps[-1].error_shift, -limit, limit)
+        wanted = np.where(np.arange(len(y)) == wanted, learning.on, learning.off)
+    limit = ERROR_LIMIT if plain else learning.error_limit
+    error = rescale(wanted - y, learning.steps[-1].error_shift, -limit, limit)
+    return times_slope(layer, y, error) if plain and not learning.lms else error
 
 
 def carry_back(layer: Layer, weights: Ints, dropped_bits: int, error: Ints, shift: int) -> Ints:
-    """The error of a layer's inputs, from that of its rows."""
+    """The errors of a layer's inputs, from those of its rows."""
     total = error @ (weights >> back_bits(layer.rows, dropped_bits))
     return rescale(total + (1 << shift >> 1), shift, -ERROR_LIMIT, ERROR_LIMIT)
 

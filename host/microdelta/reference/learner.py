@@ -7,16 +7,19 @@ import numpy as np
 from microdelta.reference import errors, updates
 from microdelta.reference.errors import Wanted
 from microdelta.reference.forward import activate, clip, sums
+from microdelta.reference.replay import Replay, choose_pace
 from microdelta_firmware import learning as rule
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.learning import LayerStep, Learning
 from microdelta_firmware.network import Network
 from microdelta_firmware.scaling import Ints
-from microdelta_firmware.state import COUNTERS, WEIGHT_OFFSET, initial_state, state_layout
+from microdelta_firmware.state import COUNTERS, WEIGHT_OFFSET, initial_state, read_state
+
+Changes = dict[int, tuple[Ints, Ints]]  # for a layer's index: its weights' and its biases'
 
 
 class Learner:
-    """Inputs are scaled integers. `wanted` is a class's number, or scaled outputs.
+    """Inputs are scaled integers. `wanted` is a class's number, or a row of scaled outputs.
 
     The number `classes` itself takes the next spare output.
     """
@@ -25,15 +28,14 @@ class Learner:
         self.network = network
         self.weights = [layer.weights for layer in network.layers]
         self.biases = [layer.bias for layer in network.layers]
-        self.count = {"steps": 0, "classes": network.classes}
         self.rate = 0  # the plain rules' c in Q22; 0 stands for the model's own
-        self._gathered: dict[int, tuple[Ints, Ints]] = {}
+        self._count = {"steps": 0, "classes": network.classes}
+        self._gathered: Changes = {}
         if network.learning is None:
             return
-        self._record = np.frombuffer(
-            bytearray(state or initial_state(network)), state_layout(network)
-        )[0]
-        self.count = {name: int(self._record[name][0]) for name in COUNTERS}
+        self._record = read_state(network, state or initial_state(network))
+        self._count = {name: int(self._record[name][0]) for name in COUNTERS}
+        self._replay = Replay(network.learning, network.classes, self._record, self._count)
         for index, layer in enumerate(network.layers):
             if layer.learns:
                 stored = self._record[f"weights{index}"][:, : layer.inputs]
@@ -42,24 +44,24 @@ class Learner:
 
     @property
     def classes(self) -> int:
-        return self.count["classes"]
+        return self._count["classes"]
 
     @property
     def steps(self) -> int:
-        return self.count["steps"]
+        return self._count["steps"]
 
     @property
     def state(self) -> bytes:
         if self.network.learning is None:
             return b""
-        for name, value in self.count.items():
+        for name, value in self._count.items():
             self._record[name] = value
         for index, layer in enumerate(self.network.layers):
             if layer.learns:
                 stored = self._record[f"weights{index}"]
                 stored[:, : layer.inputs] = self.weights[index] + WEIGHT_OFFSET
                 self._record[f"bias{index}"] = self.biases[index]
-        return bytes(self._record.tobytes())
+        return self._record.tobytes()
 
     def scores(self, x: Ints) -> Ints:
         """The last layer's sums, without the unused spare outputs. x is a row or a batch."""
@@ -73,26 +75,24 @@ class Learner:
     def learn(self, x: Ints, wanted: Wanted) -> None:
         """The default rule."""
         wanted = self._begin(wanted)
-        if isinstance(wanted, int) and self._learning.recent:
-            count, recent = self.count, self._learning.recent
-            rows, labels = self._record["rows"][:, : len(x)], self._record["labels"]
-            for first, size, times in ((recent, count["kept"], 1), (0, count["recent"], 6)):
-                for _ in range(times if size else 0):
-                    row = first + ((self._random() >> 4) * size >> 16)
-                    self.update(rows[row].astype(np.int64), int(labels[row]))
-            count["newest"] = (count["steps"] - 1) % recent
-            count["recent"] = min(count["recent"] + 1, recent)
-            rows[count["newest"]], labels[count["newest"]] = x, wanted
-        self.update(x, wanted)
+        if not isinstance(wanted, int):
+            return self.update(x, wanted)
+        pace = choose_pace(self._count, int(self.predict(x)) != wanted)
+        crowding = self._replay.add(x, wanted)
+        for row, label in self._replay.draw(only_kept=crowding):
+            self.update(row, label, pace)
+        if not crowding or self.predict(x) != wanted:
+            self.update(x, wanted, pace)
 
-    def update(self, x: Ints, wanted: Wanted) -> None:
-        """One normalised step, the unit that the default rule is made of."""
+    def update(self, x: Ints, wanted: Wanted, pace: int = rule.FULL_PACE) -> None:
+        """One normalised step, which the default rule is made of."""
         random = self._random()
         for index, step, inputs, error in self._errors(x, wanted, plain=False):
-            layer, rows = self.network.layers[index], len(error)
-            limit = rule.factor_limit(step, *self.network.input_range(index))
-            d, u = updates.normalised(step, inputs, error, random, limit)
-            weights, bias = self.weights[index][:rows], self.biases[index][:rows]
+            layer = self.network.layers[index]
+            limit = step.factor_limit(*self.network.input_range(index))
+            d, u = updates.normalised(step, inputs, error, pace, random)
+            d = clip(d, -limit, limit)
+            weights, bias = self.weights[index][: len(d)], self.biases[index][: len(d)]
             weights[:] = clip(weights + d[:, None] * u, -layer.weight_limit, layer.weight_limit)
             bias[:] = clip(bias + d * step.bias_gain, -layer.bias_limit, layer.bias_limit)
 
@@ -102,19 +102,19 @@ class Learner:
 
     def gather(self, x: Ints, wanted: Wanted) -> None:
         """The cumulative rule: as `step`, but the weights stay until `apply`."""
-        limit = updates.CHANGE_LIMIT
-        for index, change in self._changes(x, wanted).items():
-            weights, bias = self._gathered.get(index, (0, 0))
+        limit = rule.CHANGE_LIMIT
+        for index, (weights, bias) in self._changes(x, wanted).items():
+            old = self._gathered.get(index, (0, 0))
             self._gathered[index] = (
-                clip(weights + change[0], -limit, limit),
-                clip(bias + change[1], -limit, limit),
+                clip(old[0] + weights, -limit, limit),
+                clip(old[1] + bias, -limit, limit),
             )
 
     def apply(self) -> None:
+        self._learning()
         self._move(self._gathered)
         self._gathered = {}
 
-    @property
     def _learning(self) -> Learning:
         if self.network.learning is None:
             raise MicrodeltaError("This model cannot learn. Train it again with --learn all.")
@@ -122,7 +122,7 @@ class Learner:
 
     def _begin(self, wanted: Wanted) -> Wanted:
         """Count the call, and take a spare output if the class is new."""
-        self._learning  # noqa: B018
+        self._learning()
         if self.classes:
             wanted = int(wanted)
             if not 0 <= wanted < min(self.classes + 1, self.network.layers[-1].rows):
@@ -130,22 +130,20 @@ class Learner:
                     "No spare output is left for a new class. "
                     "Train again with a larger --spare-classes."
                 )
-            self.count["classes"] = max(self.classes, wanted + 1)
-        self.count["steps"] = min(self.steps + 1, rule.STEPS_LIMIT)
+            self._count["classes"] = max(self.classes, wanted + 1)
+        self._count["steps"] = min(self.steps + 1, rule.STEPS_LIMIT)
         return wanted
 
     def _random(self) -> int:
-        number = self.count["random"] * rule.RANDOM_MULTIPLIER + rule.RANDOM_INCREMENT
-        self.count["random"] = number % (1 << rule.RANDOM_BITS)
-        return self.count["random"]
+        self._count["random"] = updates.next_random(self._count["random"])
+        return self._count["random"]
 
     def _forward(self, x: Ints) -> tuple[list[Ints], Ints]:
         """Each layer's input, and the last layer's sums."""
         inputs, dropped = [x], self.network.dropped_bits
-        for layer, weights, bias in zip(
-            self.network.layers[:-1], self.weights, self.biases, strict=False
-        ):
-            inputs.append(activate(layer, sums(weights, bias, dropped, inputs[-1])))
+        for index, layer in enumerate(self.network.layers[:-1]):
+            total = sums(self.weights[index], self.biases[index], dropped, inputs[-1])
+            inputs.append(activate(layer, total))
         rows = self.classes or None
         return inputs, sums(self.weights[-1][:rows], self.biases[-1][:rows], dropped, inputs[-1])
 
@@ -153,13 +151,9 @@ class Learner:
         self, x: Ints, wanted: Wanted, *, plain: bool
     ) -> Iterator[tuple[int, LayerStep, Ints, Ints]]:
         """For each layer that learns, the last first: its index, constants, input and errors."""
-        learning, layers = self._learning, self.network.layers
+        learning, layers = self._learning(), self.network.layers
         inputs, total = self._forward(x)
-        y = errors.outputs(learning, layers[-1], total)
-        limit = rule.ERROR_LIMIT if plain else learning.error_limit
-        error = errors.output_error(learning, y, wanted, limit)
-        if plain and not learning.lms:
-            error = errors.times_slope(layers[-1], y, error)
+        error = errors.output_error(learning, layers[-1], total, wanted, plain)
         steps, index = list(learning.steps), len(layers) - 1
         while steps:
             step, own = steps.pop(), error
@@ -171,14 +165,14 @@ class Learner:
             yield index, step, inputs[index], own
             index -= 1
 
-    def _changes(self, x: Ints, wanted: Wanted) -> dict[int, tuple[Ints, Ints]]:
+    def _changes(self, x: Ints, wanted: Wanted) -> Changes:
         changes = {}
         for index, step, inputs, error in self._errors(x, self._begin(wanted), plain=True):
             error = np.pad(error, (0, self.network.layers[index].rows - len(error)))
-            changes[index] = updates.plain(step, inputs, error, self.rate or self._learning.rate)
+            changes[index] = updates.plain(step, inputs, error, self.rate or self._learning().rate)
         return changes
 
-    def _move(self, changes: dict[int, tuple[Ints, Ints]]) -> None:
+    def _move(self, changes: Changes) -> None:
         random = self._random()
         for index, (weights, bias) in changes.items():
             layer = self.network.layers[index]

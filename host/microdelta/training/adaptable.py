@@ -1,5 +1,7 @@
 """The training and quantizing settings that leave a model fit to go on learning on a board."""
 
+from typing import NamedTuple
+
 WEIGHT_DECAY = 0.3  # of AdamW; small weights leave a few on-board steps able to move the outputs
 LABEL_SMOOTHING = 0.1  # keeps the logits close together, so that a wrong one can be overtaken
 INPUT_CLIP = 4.0  # deviations from the mean, beyond which an input saturates
@@ -7,3 +9,26 @@ TARGET_CLIP = 8.0  # the same for a regression's outputs
 WEIGHT_HEADROOM = 2.0  # how far learning may take a weight, as a multiple of the largest trained
 ACTIVATION_HEADROOM = 2.0  # the same for a hidden unit's output
 SPARE_CLASSES = 2
+
+RATE = 0.01  # the plain rules' c on a board, for a model that was not trained with one
+ERROR_CLIP = 2.0  # of an output under the default rule; for a regression, in deviations
+REPLAY_ROWS = 64  # half for the newest samples, half to stand for the training data
+REPLAY_BYTES = 16384  # long rows get fewer, down to half as many
+EXAMPLES = 8  # further rows, for each class that is taught on the board
+
+
+class Shares(NamedTuple):
+    """How far a full step of the default rule moves the outputs' sums, for an error of 1."""
+
+    last: float  # through the last layer
+    hidden: float  # through all the others together
+    alone: float  # through the last layer, when no other learns
+    bias: float  # a bias counts as this many inputs
+
+    def slower(self, times: float) -> "Shares":
+        return Shares(self.last / times, self.hidden / times, self.alone / times, self.bias)
+
+
+CLASS_SHARES = Shares(last=0.9, hidden=4.0, alone=2.0, bias=1.0)
+# A sensor's drift is mostly an offset, which a bias follows without disturbing anything else.
+REGRESSION_SHARES = Shares(last=0.125, hidden=0.25, alone=0.3, bias=12.0)

@@ -1,0 +1,32 @@
+"""A few rows that stand for a whole training set, for a board to replay."""
+
+import numpy as np
+
+from microdelta.training.patterns import spread
+from microdelta_firmware.scaling import Floats, Ints
+
+ROUNDS = 8
+ROWS_PER_CENTRE = 100
+
+
+def prototypes(x: Ints, y: Ints, weight: Floats, count: int) -> tuple[Ints, Ints]:
+    """At most `count` rows and their classes, shared evenly: each class's weighted k-means."""
+    present = np.unique(y)
+    centres = []
+    for place, label in enumerate(present):
+        rows = np.flatnonzero(y == label)
+        share = min((count + place) // len(present), len(rows))
+        rows = rows[spread(len(rows), ROWS_PER_CENTRE * share)]
+        centres.append(_centres(x[rows].astype(np.float64), weight[rows], share))
+    classes = np.repeat(present, [len(each) for each in centres])
+    return np.round(np.concatenate(centres)).astype(np.int64), classes.astype(np.int64)
+
+
+def _centres(x: Floats, weight: Floats, count: int) -> Floats:
+    centres: Floats = x[np.linspace(0, len(x) - 1, count).astype(np.intp)]
+    for _ in range(ROUNDS if count else 0):
+        nearest = (np.square(centres).sum(axis=1) - 2 * x @ centres.T).argmin(axis=1)
+        members = (nearest == np.arange(count)[:, None]) * weight
+        mass = members.sum(axis=1, keepdims=True)
+        np.divide(members @ x, mass, out=centres, where=mass > 0)
+    return centres
