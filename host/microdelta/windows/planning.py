@@ -23,6 +23,9 @@ SAMPLE_VALUES = 1 << 20
 FOLDS = 3
 RIDGE = 0.1
 CLEARLY_BETTER = 0.8  # of the default features' validation error
+VARIANTS = 7
+RECUT = 0.15  # of a recording's length, that each end may move
+ENOUGH_ROWS = 8000  # of variants
 NO_BANDS = np.empty((0, 3), np.int64)
 
 
@@ -31,6 +34,13 @@ class Plan:
     window: Window
     dataset: Dataset  # a row of features for each window
     overlap: int  # rows of one recording that are at most this far apart share readings
+    variants: Floats  # (rows, variants, features), of each row's recording cut in other ways
+
+    def lessons(self, numbers: Ints) -> Dataset:
+        """These rows of the dataset with their variants: to train on, and never to score on."""
+        x = np.concatenate([self.dataset.x[numbers, None], self.variants[numbers]], axis=1)
+        repeated = self.dataset.take(np.repeat(numbers, x.shape[1]))
+        return replace(repeated, x=x.reshape(len(repeated), -1))
 
 
 def plan(dataset: Dataset, size: int | str, hop: int | None = None) -> Plan:
@@ -65,7 +75,25 @@ def plan(dataset: Dataset, size: int | str, hop: int | None = None) -> Plan:
         trigger = triggers.for_windows(scaled)
     window = replace(window, trigger=trigger)
     names = window.feature_names(dataset.inputs)
-    return Plan(window, replace(windows, x=rows(window, windows.x), inputs=names), overlap)
+    table = replace(windows, x=rows(window, windows.x), inputs=names)
+    return Plan(window, table, overlap, _variants(window, windows))
+
+
+def _variants(window: Window, windows: Dataset) -> Floats:
+    """Neither a person nor the trigger starts and ends a gesture at the same point twice."""
+    gestures = window.whole and windows.labels is not None
+    count = min(VARIANTS, ENOUGH_ROWS // len(windows)) if gestures else 0
+    table = np.empty((len(windows), count, window.features))
+    rng = np.random.default_rng(0)
+    for variant in range(count):
+        recuts = []
+        for recording in windows.x:
+            last = len(recording) - 1
+            start, end = (rng.uniform(-RECUT, RECUT, 2) * last).astype(int)
+            # Past its ends a recording is mirrored, which keeps its level and its spread.
+            recuts.append(recording[last - abs(last - abs(np.arange(start, last + end + 1)))])
+        table[:, variant] = rows(window, recuts)
+    return table
 
 
 def _check_classes(windows: Dataset, length: int) -> None:
