@@ -19,10 +19,8 @@ SAVED = "saved-"
 def model_folder(name: str) -> str:
     """A short folder name that is safe on littlefs, on FAT (which ignores case) and on laptops."""
     raw = name.encode()
-    plain = "".join(
-        chr(byte) if chr(byte) in "abcdefghijklmnopqrstuvwxyz0123456789-_" else "_"
-        for byte in raw[:32].lower()
-    )
+    safe = b"abcdefghijklmnopqrstuvwxyz0123456789-"
+    plain = bytes(byte if byte in safe else 0x5F for byte in raw[:32].lower()).decode()  # or "_"
     return MODEL + (plain if plain == name else "%s.%08x" % (plain, crc32(raw)))
 
 

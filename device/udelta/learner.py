@@ -13,20 +13,18 @@ _SPELLINGS = 32  # remembered other spellings of labels
 class Learner(Model):
     """`wanted` is a label or, for regression, a number or a row of numbers."""
 
-    def _start(self, folder: str, record: dict[str, Any], guard: Any) -> None:
-        """What `load` does after `__init__`, which a window model has to itself."""
-        offset = record["state_offset"]
-        self._state = memoryview(self._memory)[offset : offset + record["state_bytes"]]
-        self._folder = folder
-        self._record = record
-        self._guard = guard
-        self._gathered: bytearray | None = None
-        self._changed = False  # since the last save. It is set before the change is made
-        self._saved_at = time.ticks_ms()
-        self._rate: float | None = None
-        self._target: list[Any] = [0]
-        self._spellings: list[Any] = []
-        self._numbers: list[int] = []
+    # loading.py sets these, so that the code that does it need not stay in RAM.
+    _state: memoryview  # the part of `_memory` that learning changes
+    _folder: str
+    _record: dict[str, Any]
+    _guard: Any
+    _gathered: bytearray | None
+    _changed: bool  # since the last save. It is set before the change is made
+    _saved_at: Any  # ticks_ms
+    _rate: float | None
+    _target: list[Any]  # holds a regression's lone target
+    _spellings: list[Any]  # other ways in which labels were written
+    _numbers: list[int]  # and their classes
 
     def learn(self, reading: Any, wanted: Any) -> None:
         """Learn one sample: by the default rule, or by the incremental rule if `rate` is set."""
@@ -47,11 +45,11 @@ class Learner(Model):
 
     def save(self) -> bool:
         """Write what has been learned to flash. False if there was nothing new to write."""
-        return self._changed and borrow("saving", "save", self)
+        return self._changed and borrow("save", self)
 
     def reset(self) -> None:
         """Go back to what was deployed, in RAM and in flash."""
-        borrow("saving", "reset", self)
+        borrow("reset", self)
 
     @property
     def steps(self) -> int:
@@ -65,7 +63,9 @@ class Learner(Model):
 
     @rate.setter
     def rate(self, rate: float | None) -> None:
-        number = 0 if rate is None else borrow("rates", "rate_number", rate)
+        from udelta.rates import rate_number
+
+        number = 0 if rate is None else rate_number(rate)
         self._run(self._memory, ops.RATE + ops.ARGUMENT * number, None)
         self._rate = rate
 

@@ -10,6 +10,7 @@ import udelta
 from udelta import ops
 from udelta.layout import DEPLOYED, MODEL, model_folder, read_checked
 from udelta.model import Model
+from udelta.saving import restore
 from udelta.slots import Slots
 
 _DAY_S = 86400
@@ -104,14 +105,16 @@ def _kind(record: dict[str, Any], base: type) -> Any:
 
 def _learner(folder: str, record: dict[str, Any], run: Any, memory: bytearray) -> Any:
     from udelta.learner import Learner
-    from udelta.saving import restore
 
-    guard = None
+    guard, start, size = None, record["state_offset"], record["state_bytes"]
     if record["backend"] == "bytecode" or sys.platform in ("linux", "darwin"):
         from udelta.guard import Guard
 
-        guard = Guard(run, memory, record["state_offset"], record["state_bytes"])
+        guard = Guard(run, memory, start, size)
     model = _kind(record, Learner)(record, guard.run if guard else run, memory)
-    model._start(folder, record, guard)
+    model._state = memoryview(memory)[start : start + size]
+    model._folder, model._guard, model._rate, model._target = folder, guard, None, [0]
+    needed = ("name", "model", "start", "classes", "outputs", "state_bytes", "gather_bytes")
+    model._record = {key: record[key] for key in needed}
     restore(model)
     return model

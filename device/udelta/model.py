@@ -15,19 +15,19 @@ def load(
     min_confidence: float = 0,
 ) -> Any:
     """The model as it last saved itself, else as it was deployed."""
-    return borrow("loading", "load", name, rate, autosave_s, min_confidence)
+    return borrow("load", name, rate, autosave_s, min_confidence)
 
 
-def borrow(module: str, function: str, *arguments: Any) -> Any:
-    """Call a function that is seldom needed, and leave its code to the garbage collector."""
-    package = sys.modules["udelta"]
+def borrow(function: str, *arguments: Any) -> Any:
+    """Call a function of loading.py or saving.py, and leave their code to the collector.
+
+    On a board they are joined, with the modules that they use, as `udelta.storage`.
+    """
     try:
-        __import__("udelta." + module)
-        return getattr(getattr(package, module), function)(*arguments)
+        return getattr(__import__("udelta.storage").storage, function)(*arguments)
     finally:
-        for name in ("checksum", "layout", "loading", "rates", "saved", "saving", "slots"):
-            if sys.modules.pop("udelta." + name, None) and hasattr(package, name):
-                delattr(package, name)
+        sys.modules.pop("udelta.storage", None)
+        sys.modules["udelta"].storage = None  # type: ignore[attr-defined]
 
 
 class Model:

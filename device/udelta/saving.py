@@ -41,7 +41,9 @@ def _write(path: str, pieces: list[Any]) -> None:
 
 
 def restore(model: Any) -> None:
-    """Fill a new model with its newest intact saved state, or else with the deployed one."""
+    """Fill a model with its newest intact saved state, or else with the deployed one."""
+    model._changed, model._saved_at, model._gathered = False, time.ticks_ms(), None
+    model._spellings, model._numbers = [], []
     record = model._record
     slots = find_saved(model._folder, record)
     if slots.damaged:
@@ -82,9 +84,6 @@ def reset(model: Any) -> None:
 
 
 def _restart(model: Any) -> None:
-    model._changed = False
-    model._gathered = None
-    model._spellings, model._numbers = [], []
     model._settle()
     restore(model)
     model._settle()

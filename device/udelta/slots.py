@@ -83,5 +83,5 @@ def _read(file: BinaryIO) -> tuple[int, Any, int, int] | None:
         return None
     try:
         return sequence, json.loads(file.read(length)), end - size, size
-    except ValueError:
+    except (ValueError, RuntimeError):  # the second is for nesting too deep
         return None

@@ -16,12 +16,21 @@ ENTRY = "__init__.mpy"
 RUNTIME = "runtime-"
 
 _SOURCES = Path(udelta.__file__).parent
-_FOR_ANNOTATIONS = ("typing", "collections.abc")
+
+# Each module on the board, and the sources that are joined to make it. A module costs heap for
+# its name and path even once it is dropped, and a block of flash however small it is.
+_MODULES = {
+    "storage": ("checksum", "layout", "slots", "saved", "saving", "loading"),
+    **{
+        name: (name,)
+        for name in ("guard", "labels", "learner", "model", "rates", "refusals", "stream")
+    },
+}
 
 
 @dataclass(frozen=True)
 class Runtime:
-    entry: bytes  # ENTRY, the same in every release
+    entry: bytes  # ENTRY, which works with the runtime of any release
     folder: str  # named by release and content, so a board that has it needs none of `files`
     files: dict[str, bytes]
 
@@ -29,35 +38,42 @@ class Runtime:
 @functools.cache
 def compiled_runtime() -> Runtime:
     """All but the link, as bytecode, which all firmware from 1.20 on accepts."""
-    names = sorted(path.stem for path in _SOURCES.glob("*.py"))
-    files = {
-        f"{name}.mpy": compile_source(board_source(name), PACKAGE)
-        for name in names
-        if name != "ops" and not name.startswith("link")
-    }
+    files = {f"{name}.mpy": _compile(*sources) for name, sources in _MODULES.items()}
     release = ".".join(part.zfill(3) for part in metadata.version("microdelta").split(".")[:3])
     content = hashlib.sha256(b"".join(files.values())).hexdigest()[:8]
-    return Runtime(files.pop(ENTRY), f"{RUNTIME}{release}-{content}", files)
+    return Runtime(_compile("__init__"), f"{RUNTIME}{release}-{content}", files)
 
 
-def board_source(module: str) -> str:
-    """A module's source as MicroPython gets it."""
-    tree = ast.parse((_SOURCES / f"{module}.py").read_text(encoding="utf-8"))
-    return ast.unparse(_ForBoard().visit(tree))
+def board_source(*modules: str) -> str:
+    """These modules of `udelta`, joined into one, as MicroPython gets them."""
+    text = "\n".join((_SOURCES / f"{name}.py").read_text(encoding="utf-8") for name in modules)
+    tree = _ForBoard(modules).visit(ast.parse(text))
+    return ast.unparse(tree)
+
+
+def _compile(*modules: str) -> bytes:
+    return compile_source(board_source(*modules), PACKAGE)
 
 
 class _ForBoard(ast.NodeTransformer):
-    """Drops imports that only annotations need, and turns `ops.NAME` into its value.
+    """Takes out what only CPython needs, and the names of constants, which would cost heap."""
 
-    MicroPython has no `typing`, and a module of constants would cost heap and a look-up per use.
-    """
+    def __init__(self, joined: tuple[str, ...]) -> None:
+        self._needless = {"typing", "collections.abc", *(f"{PACKAGE}.{name}" for name in joined)}
 
     def visit_ImportFrom(self, node: ast.ImportFrom) -> ast.stmt:
-        if node.module in _FOR_ANNOTATIONS or ast.unparse(node) == "from udelta import ops":
+        if node.module in self._needless or ast.unparse(node) == "from udelta import ops":
             return ast.Pass()
         return node
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
         if isinstance(node.value, ast.Name) and node.value.id == "ops":
             return ast.Constant(getattr(ops, node.attr))
+        return self.generic_visit(node)
+
+    def visit_Assign(self, node: ast.Assign) -> ast.AST:
+        """`_NAME = 1` becomes `_NAME = const(1)`, which mpy-cross writes in place."""
+        name = ast.unparse(node.targets[0])
+        if name.startswith("_") and name.isupper() and isinstance(node.value, ast.Constant):
+            node.value = ast.Call(ast.Name("const"), [node.value], [])
         return self.generic_visit(node)
