@@ -32,27 +32,33 @@ class Target:
     # An 8-bit layer with more weights than this stores a byte for each; a smaller one two,
     # which saves unpacking them.
     spread: int = 1 << 15
+    wide_rows: int = 1  # as `rows`, for a 16-bit layer
+    reach: int = 64  # bytes that a load's own offset spans
     update_unroll: int = 4  # words of weights to a turn of the loop that learns
 
 
 _NATIVE = (
-    Target("m0", "native", "armv6m", Core("thumbv6m-none-eabi", "cortex-m0plus"), 6, 12, 1024),
-    Target("m3", "native", "armv7m", Core("thumbv7m-none-eabi", "cortex-m3"), 6, 12, 1024),
     Target(
-        "m4", "native", "armv7emsp", Core("thumbv7em-none-eabi", "cortex-m4", "-fpregs"), 8, 32, 128
+        "m0", "native", "armv6m", Core("thumbv6m-none-eabi", "cortex-m0plus"),
+        rows=6, unroll=12, spread=1024, wide_rows=2, reach=64,
     ),
     Target(
-        "rv32",
-        "native",
-        "rv32imc",
-        Core("riscv32-none-elf", "generic-rv32", "+m,+c,-relax"),
-        16,
-        64,
+        "m3", "native", "armv7m", Core("thumbv7m-none-eabi", "cortex-m3"),
+        rows=6, unroll=24, spread=1024, wide_rows=6, reach=4096,
     ),
     Target(
-        "x64", "native", "x64", Core("x86_64-unknown-linux-gnu", "x86-64", "-sse,-sse2", 64), 8, 16
+        "m4", "native", "armv7emsp", Core("thumbv7em-none-eabi", "cortex-m4", "-fpregs"),
+        rows=8, unroll=32, spread=128, wide_rows=4, reach=4096,
     ),
-)
+    Target(
+        "rv32", "native", "rv32imc", Core("riscv32-none-elf", "generic-rv32", "+m,+c,-relax"),
+        rows=16, unroll=64, wide_rows=8, reach=2048,
+    ),
+    Target(
+        "x64", "native", "x64", Core("x86_64-unknown-linux-gnu", "x86-64", "-sse,-sse2", 64),
+        rows=8, unroll=16, wide_rows=4, reach=1 << 30,
+    ),
+)  # fmt: skip
 
 # By the architecture's number in sys.implementation._mpy: mpy-cross's name, and our native
 # target. A Cortex-M3 calls itself armv7em, so only a core with an FPU gets DSP instructions.

@@ -17,7 +17,9 @@ _ARITHMETIC = {
     ">>": "ashr",
     ">>>": "lshr",
 }
-_PREDICATES = dict(zip(nodes.COMPARISONS, ("slt", "sle", "sgt", "sge", "eq", "ne"), strict=True))
+_PREDICATES = dict(
+    zip(nodes.COMPARISONS, ("slt", "sle", "sgt", "sge", "eq", "ne", "ugt"), strict=True)
+)
 
 # The code is copied into the board's heap as it is: no library calls, and no tables beside it.
 ATTRIBUTES = 'nounwind "no-builtins" "no-jump-tables"="true" "frame-pointer"="none"'
@@ -84,6 +86,9 @@ class _Writer:
                 )
             case nodes.Binary(op, left, right):
                 test = f"{_PREDICATES[op]} i32 {self._value(left)}, {self._value(right)}"
+            case nodes.PairProducts(total, left, right):
+                values = ", ".join(f"i32 {self._value(part)}" for part in (left, right, total))
+                return self._make(f"call i32 @llvm.arm.smlad({values})")
             case nodes.Apart(first, second):
                 test = f"ne ptr {self._get(first)}, {self._get(second)}"
             case _:
@@ -107,6 +112,10 @@ class _Writer:
                 self._set(target, self._value(value))
             case nodes.Point(pointer, address):
                 self._set(pointer, self._address(address))
+            case nodes.Pin(variable):
+                kind, held = _type(variable), self._get(variable)
+                barrier = f'call {kind} asm sideeffect "", "=r,0"({kind} {held})'
+                self._set(variable, self._make(barrier))
             case nodes.Store(address, value):
                 bits, stored = 8 * address.type.size, self._value(value)
                 if bits < 32:

@@ -46,6 +46,8 @@ class PythonWriter(ABC):
                 return self.load(address)
             case nodes.Apart(left, right):
                 return f"({self.name(left)}!={self.name(right)})"
+            case nodes.Binary("outside", left, right):
+                return f"(not 0<={self.value(left)}<={self.value(right)})"
             case nodes.Binary(op, left, right):
                 return f"({self.value(left)}{op}{self.value(right)})"
         raise TypeError(node)
@@ -74,6 +76,8 @@ class PythonWriter(ABC):
             case nodes.While(condition, body):
                 yield f"while {self.value(condition)}:"
                 yield from self.block(body)
+            case nodes.Pin():
+                pass
             case nodes.Break():
                 yield "break"
             case nodes.Return(value):

@@ -152,17 +152,22 @@ class Thumb2(Thumb):
         """total += the distances between the four bytes of a and of b."""
         self.put(0xFB70 | a, total << 12 | total << 8 | b)
 
-    def uxtb16(self, to: int) -> None:
-        self.put(0xFA3F, 0xF080 | to << 8 | to)
+    def low_bytes(self, to: int, signed: bool) -> None:
+        """SXTB16 or UXTB16: widen the low byte of each half."""
+        self.put(0xFA2F if signed else 0xFA3F, 0xF080 | to << 8 | to)
 
     def load_next(self, to: int, base: int) -> None:
         self.put(0xF850 | base, to << 12 | 0xB04)
 
-    def store(self, size: int, source: int, base: int, offset: int) -> None:
+    def store(self, size: int, source: int, base: int, offset: int, spare: int = PC) -> None:
+        """An offset from 4096 on needs a `spare` register."""
+        if offset >= 4096:
+            self.offset(spare, base, offset, spare)
+            base, offset = spare, 0
         self.put((0xF8C0 if size == 4 else 0xF8A0) | base, source << 12 | offset)
 
-    def peek(self, to: int) -> None:
-        self.put(0xF8D0 | SP, to << 12)
+    def load(self, to: int, base: int, offset: int) -> None:
+        self.put(0xF8D0 | base, to << 12 | offset)
 
     def push(self, registers: list[int]) -> None:
         self.put(0xE92D, _mask(registers))

@@ -102,6 +102,8 @@ class _Writer(PythonWriter):
                 return f"int({value})"
             case nodes.Binary(">>>", left, right):
                 return f"int(uint({self.value(left)})>>{self.value(right)})"
+            case nodes.Binary("outside", left, right):
+                return f"int(uint({self.value(left)})>uint({self.value(right)}))"
             case nodes.Binary(op) if op in nodes.COMPARISONS:
                 return f"int{super().value(node)}"
         return super().value(node)

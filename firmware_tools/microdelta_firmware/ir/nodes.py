@@ -22,7 +22,7 @@ class Type:
 
 U8, I8, U16, I16, I32 = Type(1, False), Type(1, True), Type(2, False), Type(2, True), Type(4, True)
 
-COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")  # give 0 or 1
+COMPARISONS = ("<", "<=", ">", ">=", "==", "!=", "outside")  # give 0 or 1
 _FOLD: dict[str, Callable[[int, int], int]] = {
     "+": operator.add,
     "-": operator.sub,
@@ -71,6 +71,7 @@ class Expr:
     __rshift__, __rrshift__ = _forward(">>"), _reflected(">>")
     __lt__, __le__, __gt__, __ge__ = map(_forward, COMPARISONS[:4])
     eq, ne = _forward("=="), _forward("!=")
+    outside = _forward("outside")  # of 0..other
     # Only for targets with 32-bit words, where arithmetic wraps: a logical right shift.
     high_bits = _forward(">>>")
 
@@ -141,6 +142,15 @@ class Load(Expr):
 
 
 @dataclass(eq=False)
+class PairProducts(Expr):
+    """total + the products of the signed halves of two words. Only for cores with DSP."""
+
+    total: Expr
+    left: Expr
+    right: Expr
+
+
+@dataclass(eq=False)
 class Apart(Expr):
     """1 while two pointers differ."""
 
@@ -158,6 +168,11 @@ class Assign:
 class Point:
     target: Pointer
     address: Address
+
+
+@dataclass
+class Pin:
+    variable: Local | Pointer
 
 
 @dataclass
@@ -203,7 +218,7 @@ class Return:
     value: Expr
 
 
-Statement: TypeAlias = Assign | Point | Store | Call | Routine | If | While | Break | Return
+Statement: TypeAlias = Assign | Point | Pin | Store | Call | Routine | If | While | Break | Return
 Block: TypeAlias = list[Statement]
 Node: TypeAlias = Statement | Expr | Address | Pointer
 

@@ -74,6 +74,15 @@ class Program:
         self.add(nodes.Point(pointer, address))
         return Cursor(self.add, view.type, pointer, 0)
 
+    def pin(self, *variables: Variable | Cursor) -> None:
+        """Have these in registers here, whatever LLVM thinks it knows of them.
+
+        In an unrolled loop it would otherwise start every product before adding up any, and run
+        out of registers.
+        """
+        for variable in variables:
+            self.add(nodes.Pin(variable.base if isinstance(variable, Cursor) else variable))
+
     def function(
         self, describe: Callable[..., "Value | None"], arity: int = 0, separate: bool = False
     ) -> Callable[..., Expr]:

@@ -29,12 +29,15 @@ class Packing:
 
     A word holds one row's two weights, a half each. With `twins`, each half holds two rows: the
     even one in its low byte. A weight is stored plus 128, but with `dsp`, whatever is in the top
-    of a half is signed instead. A bias is stored with the inputs' own offset folded in.
+    of a half is signed instead. If all are `signed`, a half of twins is 256 * odd + even, which
+    spares the loop a correction but ties the two rows together. A bias is stored with the
+    inputs' own offset folded in.
     """
 
     pairs: int
     twins: bool
     dsp: bool
+    signed: bool
     groups: tuple[Group, ...]  # of the trained rows
     spare: Group
 
@@ -66,13 +69,10 @@ class Packing:
         for row, (start, rows, place) in zip(range(len(bias)), self.places(), strict=False):
             words[start + place] = bias[row] + low * weights[row].sum()
             block = words[start + rows : start + self.block_words(rows)]
-            if self.twins:
-                bytes_ = block.view("u1").reshape(self.pairs, rows // 2, 2, 2)
-                signed = self.dsp and place % 2
-                bytes_[:, place // 2, :, place % 2] = padded[row] + (0 if signed else OFFSET)
-            else:
-                halves = block.view("<i2").reshape(self.pairs, rows, 2)
-                halves[:, place] = padded[row] + (0 if self.dsp else OFFSET)
+            halves = block.view("<i2").reshape(self.pairs, rows >> self.twins, 2)
+            signed = self.signed or (self.dsp and place % 2)
+            stored = padded[row] + (0 if signed else OFFSET)
+            halves[:, place >> self.twins] += (stored << 8 * (place & self.twins)).astype("<i2")
         return words.astype(np.int64)
 
 
@@ -80,8 +80,10 @@ def choose_packing(network: Network, index: int, target: Target) -> Packing:
     layer = network.layers[index]
     trained = network.shape[index + 1]
     dsp = target.name == "m4"
-    # The DSP loop finds an odd row's sum in the top 24 bits of a word.
+    # The DSP loop finds an odd twin's sum in the top 24 bits of a word.
     twins = trained * layer.inputs > target.spread and not (dsp and network.sum_bound(index) >> 23)
+    # An odd twin of -128 would leave no room for a negative even one.
+    signed = dsp and not (twins and (layer.learns or layer.weights.min() >> 8 == -OFFSET))
     unit = 1 + twins
     padded, pairs = -(-trained // unit) * unit, -(-layer.inputs // 2)
     rows = min(max(target.rows // unit, 1) * unit, padded)
@@ -95,7 +97,7 @@ def choose_packing(network: Network, index: int, target: Target) -> Packing:
             groups.append(Group(first, count, size, start))
             start += count * (size + pairs * size // unit)
     spare = Group(trained, -(-(layer.rows - trained) // unit), unit, start)
-    return Packing(pairs, twins, dsp, tuple(groups), spare)
+    return Packing(pairs, twins, dsp, signed, tuple(groups), spare)
 
 
 class RowPlace:
@@ -110,5 +112,12 @@ class RowPlace:
         self.weights = k.cursor(words.cast(U8), ((entry >> 10) + rows << 2) + within)
         self.stride = k.let(rows << 2 - packing.twins)  # bytes to the next pair
         # A low byte xor this is the weight plus 128.
-        signed = (place & 1) << 7 if packing.twins else OFFSET
-        self.flip = k.let(signed) if packing.dsp else 0
+        self.flip = OFFSET if packing.signed else k.let((place & 1) << 7) if packing.dsp else 0
+        self._odd = k.let(place & 1) if packing.twins and packing.signed else None
+
+    def weight(self, half: int) -> Expr:
+        """One of the two at `weights`, -128..127."""
+        byte = self.weights[2 * half]
+        if self._odd is not None:  # an odd row's byte is one less if its twin is negative
+            byte = byte + (self.weights[2 * half - self._odd] >> 7 & self._odd) & 0xFF
+        return (byte ^ self.flip) - OFFSET

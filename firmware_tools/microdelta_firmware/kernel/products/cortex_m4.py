@@ -1,57 +1,92 @@
 """8-bit layers with the DSP instructions of Cortex-M4, M7 and M33.
 
-A load costs one cycle less straight after another, so loads come in runs that fill every free
-register. With twin rows, a word as it is gives 256 * odd + even, and its low bytes give even:
-four products for one load, one mask and two multiplications.
+A load or store costs one cycle less straight after another, so they come in runs that fill every
+free register. With twin rows, a word as it is gives 256 * odd + even, and its low bytes give
+even: four products for one load, one mask and two multiplications.
 """
 
-from microdelta_firmware.emit.thumb import ASR, GE, LR, LSL, NE, PC, Thumb2
+from microdelta_firmware.emit.thumb import ASR, GE, LR, LSL, NE, PC, SP, Thumb2
+from microdelta_firmware.kernel.packing import Group
 from microdelta_firmware.kernel.products.job import Job, unrolling
 
 _WEIGHTS, _INPUTS = 0, 1
 _OTHERS = [*range(2, 13), LR]
+_COUNT, _OUT = _OTHERS[-2:]  # between blocks; on the stack during one
 _SAVED = list(range(4, 12))
+_BASE_SLOT, _COUNT_SLOT, _OUT_SLOT = 0, 4, 8
+_WEIGHTS_TO_A_WORD_OF_CODE = 128  # beside a large layer, a longer loop takes little RAM
 
 
 def assemble(jobs: list[Job], unroll: int) -> bytes:
     code = Thumb2()
-    code.push([0, *_SAVED, LR])
+    loops = any(group.blocks > 1 for job in jobs for group in job.dense.packing.groups)
+    slots = [0, 1, 2] if loops else [0]
+    code.push([*slots, *_SAVED, LR])
     for number, job in enumerate(jobs):
-        if number:
-            code.peek(0)
-        _Layer(code, job, unroll).write()
-    code.pop([0, *_SAVED, PC])
+        _Layer(code, job, unroll).write(base=_OUT if number else 0, more=job is not jobs[-1])
+    code.offset(SP, SP, 4 * len(slots), 0)
+    code.pop([*_SAVED, PC])
     return bytes(code.code)
 
 
 class _Layer:
     def __init__(self, code: Thumb2, job: Job, unroll: int) -> None:
-        self.code, self.job, self.unroll = code, job, unroll
-        self.pairs, self.twins = job.dense.x.pairs, job.dense.packing.twins
-        # Between blocks; on the stack during one.
-        self.count, self.out = _OTHERS[-2:]
+        self.code, self.job, self.packing = code, job, job.dense.packing
+        self.pairs, self.twins = self.packing.pairs, self.packing.twins
+        self.unroll = min(
+            max(job.dense.layer.weights.size // _WEIGHTS_TO_A_WORD_OF_CODE, unroll), 128
+        )
+        looped = any(self._turn(group) < self.pairs for group in self.packing.groups)
+        self.marked = looped or not self.packing.signed
+        self.span = 4 * (self.pairs + self.marked)  # bytes of inputs that a block reads
 
-    def write(self) -> None:
+    def write(self, base: int, more: bool) -> None:
+        """`base` is the register with the scratch's address. With `more`, _OUT has it after."""
         code, dense = self.code, self.job.dense
-        for register, view in (
-            (_INPUTS, dense.x.words),
-            (self.out, self.job.out),
-            (_WEIGHTS, dense.packed),
-        ):
-            code.offset(register, 0, dense.k.distance(view), 2)
-        self._mark_end()
-        for group in dense.packing.groups:
-            if group.blocks > 1:
-                code.constant(self.count, group.blocks)
-            top = len(code.code)
-            code.push([self.count, self.out])
-            self._block(_OTHERS[: group.rows], _OTHERS[group.rows :])
-            if group.blocks > 1:
-                code.adds(self.count, -1)
-                code.back_if(NE, top)
+        out = dense.k.distance(self.job.out)
+        code.offset(_INPUTS, base, dense.k.distance(dense.x.words), 2)
+        code.offset(_WEIGHTS, base, dense.k.distance(dense.packed), 2)
+        if self.marked:
+            self._mark_end()
+        for number, group in enumerate(self.packing.groups):
+            at = out + group.first * self.job.out.type.size
+            if group.blocks > 1:  # only ever the first group
+                self._loop(group, base, at)
+            else:
+                if number and self.packing.groups[0].blocks == 1:
+                    code.offset(_INPUTS, _INPUTS, -self.span, 2)
+                self._block(group)
+                code.load(_OUT, SP, _BASE_SLOT)
+                self._store(group, at)
+        if more and group.blocks > 1:
+            code.load(_OUT, SP, _BASE_SLOT)
+
+    def _loop(self, group: Group, base: int, at: int) -> None:
+        code = self.code
+        if not base:
+            code.load(_OUT, SP, _BASE_SLOT)
+        code.offset(_OUT, _OUT, at, 2)
+        code.constant(_COUNT, group.blocks)
+        top = len(code.code)
+        code.store(4, _COUNT, SP, _COUNT_SLOT)
+        code.store(4, _OUT, SP, _OUT_SLOT)
+        self._block(group)
+        code.load(_COUNT, SP, _COUNT_SLOT)
+        code.load(_OUT, SP, _OUT_SLOT)
+        self._store(group, 0)
+        code.adds(_OUT, group.rows * self.job.out.type.size)
+        code.offset(_INPUTS, _INPUTS, -self.span, 2)
+        code.adds(_COUNT, -1)
+        code.back_if(NE, top)
+
+    def _turn(self, group: Group) -> int:
+        return unrolling(self.pairs, self.unroll // (group.rows >> self.twins))
 
     def _mark_end(self) -> None:
-        """Store ~(128 * the sum of the inputs) after them, as for Cortex-M0+, and point past it."""
+        """Store a negative word after the inputs, to end the inner loop as on Cortex-M0+.
+
+        It is ~(128 * their sum) if there is an offset to take out of the even rows.
+        """
         code, (total, zero, *free) = self.code, _OTHERS[:-2]
 
         def add_up(count: int) -> None:
@@ -62,40 +97,52 @@ class _Layer:
                     code.usada8(total, register, zero)
 
         code.movs(total, 0)
-        if self.twins:
+        if not self.packing.signed:
             code.movs(zero, 0)
             turns, rest = divmod(self.pairs, 16) if self.pairs > 16 else (0, self.pairs)
             add_up(rest)
             if turns:
-                code.constant(self.count, turns)
+                code.constant(_COUNT, turns)
                 top = len(code.code)
                 add_up(16)
-                code.adds(self.count, -1)
+                code.adds(_COUNT, -1)
                 code.back_if(NE, top)
+            code.offset(_INPUTS, _INPUTS, -4 * self.pairs, zero)
         code.invert(total, total, 7)
-        code.store(4, total, _INPUTS, 0 if self.twins else 4 * self.pairs)
-        code.offset(_INPUTS, _INPUTS, 4 if self.twins else 4 * self.pairs + 4, zero)
+        code.store(4, total, _INPUTS, 4 * self.pairs, zero)
 
-    def _block(self, totals: list[int], free: list[int]) -> None:
-        code, pair = self.code, free[0]
-        code.offset(_INPUTS, _INPUTS, -4 * (self.pairs + 1), pair)
+    def _block(self, group: Group) -> None:
+        """Leaves the rows' sums or outputs in the first of _OTHERS."""
+        code, layer = self.code, self.job.dense.layer
+        totals, free = _OTHERS[: group.rows], _OTHERS[group.rows :]
+        twins = list(zip(totals[::2], totals[1::2], strict=True)) if self.twins else []
+        pair, turn = free[0], self._turn(group)
         for total in totals:
             code.load_next(total, _WEIGHTS)
         code.load_next(pair, _INPUTS)
-        if self.twins:
-            for even, odd in zip(totals[::2], totals[1::2], strict=True):
-                code.plus(odd, even, odd, LSL, 8)
-        turn = unrolling(self.pairs, self.unroll // (len(totals) >> self.twins))
+        for even, odd in twins:
+            code.plus(odd, even, odd, LSL, 8)
         self._steps(self.pairs % turn, totals, free)
         top = len(code.code)
         self._steps(turn, totals, free)
         if self.pairs > turn:
             code.cmp(pair, 0)
             code.back_if(GE, top)
-        self._finish(totals, pair)
+        if not self.packing.signed:
+            code.adds(pair, 1)
+        for even, odd in twins:
+            code.minus(odd, odd, even)
+            if not self.packing.signed:
+                code.add(even, pair)
+        for row, total in enumerate(totals):
+            right = 8 * (self.twins and row % 2)
+            if self.job.relu:
+                code.usat(total, layer.high.bit_length(), min(layer.shift + right, 31))
+            elif right:
+                code.shift(ASR, total, total, right)
 
     def _steps(self, count: int, totals: list[int], registers: list[int]) -> None:
-        """The first of `registers` holds a pair of inputs before, and the next one after."""
+        """The first of `registers` holds a pair of inputs before, and any next one after."""
         code, width = self.code, len(totals) >> self.twins
         home, *free = registers
         pair = home
@@ -109,34 +156,22 @@ class _Layer:
                     continue
                 if self.twins:
                     code.smladx(totals[2 * column + 1], register, pair)
-                    code.uxtb16(register)
+                    code.low_bytes(register, self.packing.signed)
                 code.smladx(totals[column << self.twins], register, pair)
                 free.extend([register, pair] if column == width - 1 else [register])
             waiting.clear()
 
-        for column in [*range(width), -1] * count:
+        loads = [*range(width), -1] * count
+        for column in loads if self.marked else loads[:-1]:
             if not free:
                 use_waiting()
             waiting.append((free.pop(), column))
             code.load_next(waiting[-1][0], _INPUTS if column < 0 else _WEIGHTS)
         use_waiting()
-        if pair != home:
+        if self.marked and pair != home:
             code.mov(home, pair)
 
-    def _finish(self, totals: list[int], end_mark: int) -> None:
-        code, layer, size = self.code, self.job.dense.layer, self.job.out.type.size
-        if self.twins:
-            code.adds(end_mark, 1)
-            for even, odd in zip(totals[::2], totals[1::2], strict=True):
-                code.minus(odd, odd, even)
-                code.add(even, end_mark)
-        for row, total in enumerate(totals):
-            right = 8 * (self.twins and row % 2)
-            if self.job.relu:
-                code.usat(total, layer.high.bit_length(), min(layer.shift + right, 31))
-            elif right:
-                code.shift(ASR, total, total, right)
-        code.pop([self.count, self.out])
-        for row, total in enumerate(totals):
-            code.store(size, total, self.out, size * (row ^ self.job.relu))
-        code.adds(self.out, size * len(totals))
+    def _store(self, group: Group, at: int) -> None:
+        size = self.job.out.type.size
+        for row, total in enumerate(_OTHERS[: group.rows]):
+            self.code.store(size, total, _OUT, at + size * (row ^ self.job.relu), _COUNT)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from microdelta_firmware.ir import U8, Cursor, Expr, Program, Value, Variable, View
+from microdelta_firmware.ir import I32, U8, Cursor, Expr, Program, Value, Variable, View, nodes
 from microdelta_firmware.kernel.arithmetic import rescale
 from microdelta_firmware.kernel.dense import Dense
 from microdelta_firmware.kernel.packing import OFFSET, Group
@@ -12,7 +12,7 @@ from microdelta_firmware.state import WEIGHT_OFFSET
 from microdelta_firmware.targets import Target
 
 LOW_BYTES = 0x00FF00FF
-_WIDE_ROWS = 4
+_WIDE_UNROLL = 16  # words of weights to a turn
 
 
 def row_by_row(dense: Dense, out: View, start: int, stop: Value) -> None:
@@ -23,8 +23,7 @@ def row_by_row(dense: Dense, out: View, start: int, stop: Value) -> None:
             place = dense.place(row)
             total, weights = k.let(place.bias[0]), place.weights
             with k.along(x.words.cast(U8), x.pairs, 4) as pair:
-                first, second = ((weights[at] ^ place.flip) - OFFSET for at in (0, 2))
-                total.add(first * pair[2] + second * pair[0])
+                total.add(place.weight(0) * pair[2] + place.weight(1) * pair[0])
                 weights.advance(place.stride)
         else:
             total, weights = k.let(dense.bias[row]), k.cursor(dense.weights, row * dense.columns)
@@ -45,14 +44,14 @@ def in_blocks(job: Job, target: Target) -> None:
             _narrow_group(job, group, excess, out, target.unroll)
         return
     excess = k.let(0)
-    with k.along(x.halves, x.count) as value:
-        excess.add(value[0])
-    excess.set(excess * WEIGHT_OFFSET)
-    rows = min(target.rows, _WIDE_ROWS)
+    if not dense.packing.dsp:
+        in_steps(k, x.halves, x.count, 8, lambda values, i: excess.add(values[i]), lambda _: None)
+        excess.set(excess * WEIGHT_OFFSET)
+    rows = target.wide_rows
     blocks, rest = divmod(dense.trained, rows)
     for group in (Group(0, blocks, rows, 0), Group(blocks * rows, 1, rest, 0)):
         if group.blocks and group.rows:
-            _wide_group(job, group, excess, out, target.unroll)
+            _wide_group(job, group, excess, out, _WIDE_UNROLL)
 
 
 def in_steps(
@@ -72,6 +71,8 @@ def in_steps(
                 for index in range(length):
                     step(here, index)
                 after(length)
+                if count > 1:
+                    k.pin(here)
 
 
 def _sum_of_codes(k: Program, x: Signal) -> Expr:
@@ -104,7 +105,9 @@ def _narrow_group(job: Job, group: Group, excess: Expr, out: Cursor, unroll: int
                 if twins:
                     word = k.let(word)
                 for row, both in enumerate([word & mask, word >> 8 & mask] if twins else [word]):
-                    totals[(column << twins) + row].add((both * pair).high_bits(16))
+                    total = totals[(column << twins) + row]
+                    total.add((both * pair).high_bits(16))
+                    k.pin(total)
 
         in_steps(
             k,
@@ -121,17 +124,36 @@ def _wide_group(job: Job, group: Group, excess: Expr, out: Cursor, unroll: int) 
     dense = job.dense
     k, columns = dense.k, dense.columns
     bias = k.cursor(dense.bias, group.first)
+    signs = WEIGHT_OFFSET * 0x10001
     first = dense.weights.skip(group.first * columns)
     with k.along(first, group.blocks, group.rows * columns) as block:
         totals = [k.let(bias[row] - excess) for row in range(group.rows)]
-        weights = k.cursor(block)
+        # Past this, a load's own offset may not reach from the first row to the last.
+        near = 2 * group.rows * columns < dense.target.reach
+        cursors = [k.cursor(block, row * columns) for row in range(1 if near else group.rows)]
+        rows = [cursors[0].skip(row * columns) for row in range(group.rows)] if near else cursors
 
-        def step(values: View, index: int) -> None:
-            value = k.let(values[index])
-            for row, total in enumerate(totals):
-                total.add(weights[row * columns + index] * value)
+        def step(pairs: View, index: int) -> None:
+            if dense.packing.dsp:
+                pair, *words = (k.let(view.cast(I32)[index]) for view in (pairs, *rows))
+                k.pin(pair, *words)
+                for total, word in zip(totals, words, strict=True):
+                    total.set(nodes.PairProducts(total, word ^ signs, pair))
+                k.pin(*totals)
+                return
+            pair = k.let(pairs[index])
+            for half, formula in enumerate((pair << 16 >> 16, pair >> 16), 2 * index):
+                value = k.let(formula)
+                for total, row in zip(totals, rows, strict=True):
+                    total.add(row[half] * value)
+                    k.pin(total)
 
-        in_steps(k, dense.x.halves, dense.x.count, unroll // group.rows, step, weights.advance)
+        def advance(words: int) -> None:
+            for cursor in cursors:
+                cursor.advance(2 * words)
+                k.pin(cursor)
+
+        in_steps(k, dense.x.words, dense.x.pairs, unroll // group.rows, step, advance)
         bias.advance(group.rows)
         _finish(job, totals, out)
 
