@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from microdelta_firmware.emit.bytecode import bytecode_source
 from microdelta_firmware.emit.mpy import compile_source, wrap_code
 from microdelta_firmware.emit.viper import viper_source
+from microdelta_firmware.kernel.learning.plain import gather_bytes
 from microdelta_firmware.kernel.operations import describe
 from microdelta_firmware.network import Network
 from microdelta_firmware.targets import Target
@@ -54,7 +55,6 @@ def build_kernel(network: Network, target: Target) -> Kernel:
             native = machine_code(program, longest_row, target.core)
             size, functions = max(size, program.lay_out()), native.functions
             module = wrap_code(native.code, target.march)
-    gathered = sum(layer.rows * (layer.inputs + 1) for layer in network.layers if layer.learns)
     return Kernel(
         target,
         module,
@@ -65,6 +65,6 @@ def build_kernel(network: Network, target: Target) -> Kernel:
         plain.state.start,
         plain.state.size,
         plain.work.start,
-        4 * gathered,
+        gather_bytes(network),
         functions,
     )

@@ -17,28 +17,29 @@ class Update:
     and the room is measured again. Either way the packed copy of an 8-bit layer follows.
     """
 
-    def __init__(self, dense: Dense) -> None:
-        self._dense, self._k = dense, dense.k
+    def __init__(self, dense: Dense, coarse: int) -> None:
+        self._dense, self._k, self._coarse = dense, dense.k, coarse
         k = self._k
         self._pairs = k.scratch(I32, dense.x.pairs)  # u[i] + u[i + 1] * 65536
-        self._largest = k.scratch(I32, 1)  # no |u| is more
+        self._largest = (max(dense.x.high, -dense.x.low) >> coarse) + 1  # no |u| is more
         self._room = k.scratch(U16, dense.layer.rows)
         self._clipped = k.function(self._move_clipped, 2, separate=True)
 
-    def coarsen(self, shift: Value) -> None:
-        """u = (x + 2^shift / 2) >> shift, for a shift of 0..14."""
-        k, x = self._k, self._dense.x
-        by = k.let(shift)
-        half = k.let(1 << by >> 1)
-        self._largest[0] = max(x.high, -x.low) + half >> by
-        bias, out = k.let(half + x.base), k.cursor(self._pairs)
+    def coarsen(self) -> Expr:
+        """u = (x + half) >> coarse. Gives the sum of u * u."""
+        k, x, by = self._k, self._dense.x, self._coarse
+        half, energy, out = 1 << by >> 1, k.let(0), k.cursor(self._pairs)
         stored = x.words.cast(U8) if x.narrow else x.halves
-        first, second = (2, 0) if x.narrow else (0, 1)
         with k.along(stored, x.count // 2, 4 // stored.type.size) as pair:
-            out[0] = (pair[first] + bias >> by) + (pair[second] + bias >> by << 16)
+            places = (2, 0) if x.narrow else (0, 1)
+            first, second = (k.let(pair[at] + (half + x.base) >> by) for at in places)
+            out[0] = first + (second << 16)
+            energy.add(first * first + second * second)
             out.advance()
         if x.count % 2:
-            out[0] = x[x.count - 1] + half >> by
+            out[0] = last = k.let(x[x.count - 1] + half >> by)
+            energy.add(last * last)
+        return energy
 
     def move(self, row: Expr, factor: Expr) -> None:
         """Needs |factor * u| < 2^29. Store the row's new bias first. Both are variables."""
@@ -46,7 +47,7 @@ class Update:
         if not k.words:
             self._clipped(row, factor)
             return
-        room = k.let(self._room[row] - k.absolute(factor) * self._largest[0])
+        room = k.let(self._room[row] - k.absolute(factor) * self._largest)
         with k.when(room < 0):
             self._clipped(row, factor)
         with k.otherwise():

@@ -1,0 +1,90 @@
+"""Every backend learns as the reference does, bit for bit."""
+
+from array import array
+
+import numpy as np
+import pytest
+
+from microdelta_firmware.emulator.machine import CORES
+from microdelta_firmware.kernel.learning.plain import gather_bytes
+from microdelta_firmware.state import initial_state, read_state
+from support.kernels import EVERY_TARGET, play
+from support.lessons import lessons
+from support.networks import random_network, random_readings
+from udelta import ops
+
+HIDDEN = ("relu", "relu", "relu", "linear", "unipolar", "bipolar", "hard_bipolar")
+OUTPUTS = ("softmax",) * 3 + ("linear", "relu", "unipolar", "bipolar", "hard_unipolar")
+
+
+def draw_network(seed):
+    rng = np.random.default_rng(seed)
+    regress = seed % 3 == 0
+    return random_network(
+        rng.choice((1, 2, 3, 4, 5, 7, 8, 13, 17, 32, 45), rng.integers(2, 5)).tolist(),
+        int(rng.choice([8, 8, 16])),
+        seed=seed,
+        hidden=str(rng.choice(HIDDEN)),
+        output=str(rng.choice(OUTPUTS)),
+        regress=regress,
+        learn=str(rng.choice(["all", "all", "all", "last"])),
+        spare=0 if regress else int(rng.integers(4)),
+        extreme=seed % 5 == 0,
+        replay=None if regress else [None, 0, 1, 5][rng.integers(4)],
+        lms=seed % 4 == 0,
+    )
+
+
+def check(target, network, count, **options):
+    calls, wanted, state = lessons(network, count, **options)
+    results, final = play(target, network, calls)
+    got, expected = (read_state(network, each) for each in (final, state))
+    assert [name for name in got.dtype.names if not np.all(got[name] == expected[name])] == []
+    assert results == wanted
+    assert final == state != initial_state(network)
+
+
+@pytest.mark.parametrize("target", EVERY_TARGET)
+def test_random_networks(target):
+    first = 100 * EVERY_TARGET.index(target)
+    for seed in range(first, first + (6 if target in CORES else 3)):
+        check(target, draw_network(seed), 30, seed=seed)
+
+
+@pytest.mark.parametrize("target", EVERY_TARGET)
+def test_long_runs_new_classes_and_a_ring_that_wraps(target):
+    network = random_network((5, 6, 2), learn="all", spare=1, replay=6)
+    check(target, network, 200, seed=1, operations=[ops.LEARN], run=40)
+
+
+@pytest.mark.parametrize("target", CORES)
+@pytest.mark.parametrize("shape", [(64, 32, 10), (601, 3, 2), (3, 300, 2)])
+def test_large_layers(target, shape):
+    check(target, random_network(shape, learn="all", spare=2), 12)
+
+
+def test_learning_leaves_the_last_predictions_confidence():
+    network = random_network((6, 5, 3), learn="all", spare=1)
+    reading = array("f", random_readings(network, 1)[0])
+    teach = [(ops.LEARN + ops.ARGUMENT * 3, None), (ops.STEP + ops.ARGUMENT, None)]
+    ask = [(ops.CONFIDENCE, None)]
+    calls = [(ops.PREDICT, reading), *ask, *teach, *ask, (ops.INFER, None), *ask]
+    results, _ = play("m0", network, calls)
+    assert results[1] == results[4] != results[6]
+
+
+def test_a_class_or_a_buffer_out_of_range_is_refused_and_changes_nothing():
+    network = random_network((6, 5, 3), learn="all", spare=2)
+    right, short = (bytearray(gather_bytes(network) - less) for less in (0, 4))
+    calls = [
+        *(
+            (op + ops.ARGUMENT * label, right)
+            for op in (ops.LEARN, ops.STEP, ops.GATHER)
+            for label in (-1, 4, 5)
+        ),
+        *((op, data) for op in (ops.GATHER, ops.APPLY) for data in (None, short)),
+    ]
+    results, state = play("m0", network, calls)
+    assert set(results) == {ops.WRONG_LENGTH}
+    assert state == initial_state(network)
+    assert not any(right)

@@ -1,0 +1,49 @@
+"""Random learning calls for a kernel, with the reference following along."""
+
+from array import array
+
+import numpy as np
+
+from microdelta.reference import forward
+from microdelta.reference.learner import Learner
+from microdelta_firmware.kernel.learning.plain import gather_bytes
+from support.networks import random_readings
+from udelta import ops
+
+EVERY_RULE = (ops.LEARN,) * 4 + (ops.STEP, ops.STEP, ops.GATHER, ops.GATHER, ops.APPLY, ops.RATE)
+
+
+def lessons(network, count, seed=0, operations=EVERY_RULE, run=1):
+    """(calls, their results, the final state). Each label comes `run` times in a row."""
+    rng, learner = np.random.default_rng(seed), Learner(network)
+    gathered, last = bytearray(gather_bytes(network)), network.layers[-1]
+    calls, results, wanted = [], [], 0
+
+    def call(op, data=None, result=0):
+        calls.append((op, data))
+        results.append(int(result))
+
+    for turn, reading in enumerate(random_readings(network, count, seed)):
+        if turn % 7 == 6:
+            reading = rng.choice([-np.inf, np.inf], len(reading))
+        x, op = forward.scale(network.inputs, reading), int(rng.choice(operations))
+        call(ops.PREDICT, array("f", reading), learner.predict(x) if network.classes else 0)
+        if not network.classes:
+            steps = 1.2 * rng.uniform(last.low, last.high, last.rows)
+            values = network.targets.center + steps * network.targets.step
+            call(ops.TARGET, array("f", values))
+            wanted = forward.scale(network.targets, values)
+        elif turn % run == 0:
+            wanted = int(rng.integers(min(learner.classes + 1, last.rows)))
+        if op == ops.RATE:
+            learner.rate = int(2 ** rng.uniform(0, 26))
+            call(op + ops.ARGUMENT * learner.rate)
+        elif op == ops.APPLY:
+            learner.apply()
+            call(op, gathered)
+        else:
+            rule = {ops.LEARN: learner.learn, ops.STEP: learner.step, ops.GATHER: learner.gather}
+            rule[op](x, wanted)
+            number = wanted if network.classes else 0
+            call(op + ops.ARGUMENT * number, gathered if op == ops.GATHER else None)
+    return calls, results, learner.state
