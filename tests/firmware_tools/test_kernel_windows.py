@@ -10,18 +10,10 @@ from microdelta.reference.window import features
 from microdelta.reference.window_stream import reports
 from microdelta_firmware.network import Layer, Network
 from microdelta_firmware.scaling import Scaling
-from microdelta_firmware.window import MAX_LENGTH, MAX_SEGMENT, READING_HIGH, Trigger, Window
+from microdelta_firmware.window import MAX_LENGTH, MAX_SEGMENT, READING_HIGH
 from support.kernels import EVERY_TARGET, play
+from support.streams import window_of
 from udelta import ops
-
-BANDS = [(0, 1 << 15, 8), (2, 5000, 7), (1, 1, MAX_SEGMENT)]
-
-
-def window_of(channels=3, length=23, hop=0, parts=4, paired=True, bands=BANDS):
-    scaling = Scaling.around(np.zeros(channels), np.ones(channels), 0, READING_HIGH)
-    trigger = Trigger(np.unique([0, channels - 1]), 2, 300, 4, 5, *((0, 0) if hop else (3, 2)))
-    bands = np.array(bands, np.int64).reshape(-1, 3)
-    return Window(scaling, length, hop, parts, paired, bands, trigger)
 
 
 def mirror(window):

@@ -2,6 +2,9 @@
 
 import numpy as np
 
+from microdelta_firmware.scaling import Scaling
+from microdelta_firmware.window import MAX_SEGMENT, READING_HIGH, Trigger, Window
+
 GRAVITY = np.array([0, 0, 4096])
 NOISE = 12
 # How far each axis swings in a gesture, over its time t from 0 to 1.
@@ -46,3 +49,14 @@ def vibration(rng, cycles, count, channels=1):
     """A tone of so many cycles to the reading, at any strength and phase, with noise."""
     angle = 2 * np.pi * cycles * np.arange(count)[:, None] + rng.uniform(0, 7, channels)
     return rng.uniform(0.5, 2) * np.sin(angle) + rng.normal(0, 0.2, (count, channels))
+
+
+BANDS = [(0, 1 << 15, 8), (2, 5000, 7), (1, 1, MAX_SEGMENT)]
+
+
+def window_of(channels=3, length=23, hop=0, parts=4, paired=True, bands=BANDS):
+    """A window with no training behind it, whose readings are its own counts."""
+    scaling = Scaling.around(np.zeros(channels), np.ones(channels), 0, READING_HIGH)
+    trigger = Trigger(np.unique([0, channels - 1]), 2, 300, 4, 5, *((0, 0) if hop else (3, 2)))
+    bands = np.array(bands, np.int64).reshape(-1, 3)
+    return Window(scaling, length, hop, parts, paired, bands, trigger)

@@ -14,6 +14,7 @@ from microdelta_firmware.errors import MicrodeltaError
 # and is imported only to run it.
 COMMANDS = {
     "demo": ("demo", "Do the whole job on a virtual board, with no files needed."),
+    "record": ("record", "Save what a board prints, as a labelled recording."),
     "data": ("data", "Show how data files are read, and every line skipped."),
     "train": ("train", "Train a model and convert it to fixed point."),
     "eval": ("eval", "Score a model on labelled data, in float and fixed point."),

@@ -1,0 +1,122 @@
+"""`microdelta record`, listening to real MicroPython."""
+
+import json
+import signal
+import subprocess
+import sys
+import time
+from urllib.parse import unquote
+
+import pytest
+from click.testing import CliRunner
+
+from microdelta import data
+from microdelta.cli import main
+from microdelta.record import label_folder
+from microdelta_firmware.errors import MicrodeltaError
+from support.boards import power_on
+
+# Each line is printed in two pieces, so the port is nearly always opened and closed within one.
+COUNTING = """
+import time
+n = 1000
+while True:
+    print("%d,1" % n, end="")
+    time.sleep_ms(4)
+    print("11")
+    n += 1
+"""
+
+
+def program(tmp_path, source):
+    flash = tmp_path / "flash"
+    flash.mkdir()
+    (flash / "main.py").write_text(source)
+    return flash
+
+
+def record(tmp_path, port, *more, label="wave"):
+    return [
+        "record",
+        "-o",
+        str(tmp_path / "out"),
+        "--label",
+        label,
+        "--port",
+        port,
+        "--json",
+        *more,
+    ]
+
+
+def counts(path):
+    """The first column, once the file is found to hold whole, consecutive rows and no others."""
+    first, second = (column.numbers for column in data.read([path]).columns)
+    assert set(second) == {111}
+    assert list(first) == list(range(int(first[0]), int(first[0]) + len(first)))
+    return first
+
+
+def started(tmp_path, port):
+    """The command, once it has written some rows."""
+    command = [sys.executable, "-m", "microdelta", *record(tmp_path, port)]
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    deadline = time.monotonic() + 20
+    while not any(path.stat().st_size > 200 for path in tmp_path.glob("out/wave/*")):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return process
+
+
+def test_each_take_is_a_new_file_and_the_program_runs_on(tmp_path):
+    with power_on("sim", program(tmp_path, COUNTING)) as port:
+        takes = [CliRunner().invoke(main, record(tmp_path, port, "--rows", "20")) for _ in "12"]
+    first, second = (json.loads(take.stdout) for take in takes)
+    assert first["rows"] == len(counts(first["path"])) == 20
+    assert 0 < first["rate"]
+    assert second["path"].endswith("wave_002.csv")
+    assert counts(second["path"])[0] > counts(first["path"])[-1]
+
+
+def test_ctrl_c_keeps_all(tmp_path):
+    with power_on("sim", program(tmp_path, COUNTING)) as port:
+        process = started(tmp_path, port)
+        process.send_signal(signal.SIGINT)
+        result = json.loads(process.communicate(timeout=20)[0])
+    assert (process.returncode, result["ended"]) == (0, "interrupted")
+    assert len(counts(result["path"])) == result["rows"] > 15
+
+
+def test_so_does_an_unplugged_cable(tmp_path):
+    with power_on("sim", program(tmp_path, COUNTING)) as port:
+        process = started(tmp_path, port)
+    output, notes = process.communicate(timeout=20)
+    result = json.loads(output)
+    assert "unplugged" in notes
+    assert len(counts(result["path"])) == result["rows"] > 15
+
+
+def test_a_board_that_prints_no_readings_is_told_and_leaves_no_recording(tmp_path):
+    flash = program(tmp_path, "print('hello')")
+    result = CliRunner().invoke(main, record(tmp_path, f"sim:{flash}", "--seconds", "0.4"))
+    assert result.exit_code == 1
+    assert "main.py should be running" in result.stderr
+    assert "hello" in result.stderr
+    assert not list(tmp_path.glob("out/*/*.csv"))
+
+
+@pytest.mark.parametrize(
+    "label", ["../up", "a/b\\c", "..", ".hidden", "_x", "CON", "50%20", 'q"\n?', "=1", "波 2"]
+)
+def test_any_label_is_one_safe_folder_that_reads_back(label):
+    name = label_folder(label)
+    assert unquote(name) == label
+    assert not set(name) & set('/\\"\n?')
+    assert name[0] not in "._"
+    assert name != "CON"
+
+
+@pytest.mark.parametrize("label", [" ", "x" * 300])
+def test_an_empty_or_endless_label_is_refused(label):
+    with pytest.raises(MicrodeltaError, match="--label"):
+        label_folder(label)
