@@ -14,7 +14,7 @@ def load_table(paths: Sequence[Path], missing: Sequence[str]) -> data.Table:
 
 
 def load_samples(
-    model: Model, paths: Sequence[Path], missing: Sequence[str], need_targets: bool = True
+    model: Model, paths: Sequence[Path], missing: Sequence[str], need_targets: bool | None = True
 ) -> data.Dataset:
     """The files as the model takes them: rows or, for a window model, windows."""
     dataset = data.for_model(load_table(paths, [*model.missing, *missing]), model, need_targets)

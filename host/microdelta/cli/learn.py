@@ -61,7 +61,7 @@ def learn(
     classify = samples.labels is not None
     found = data.encode_labels(predicted, samples.labels)[0] if samples.labels else predicted
     score, learned = scores.score(found, samples.y, classify), len(samples) // every
-    kept = " and ".join(filter(None, [port and "on the board", output and f"in {output}"]))
+    kept = " and ".join(["on the board"] * bool(port) + [f"in {output}"] * bool(output))
     emit(
         as_json,
         {"rows": len(samples), scores.metric(classify): score, "learned": learned},

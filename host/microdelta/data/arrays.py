@@ -35,7 +35,10 @@ def from_arrays(
     zeros = np.zeros(len(x), np.int64)
     if y is None:
         return Dataset(x, None, names, (), None, zeros, zeros)
-    values = np.asarray(y)
+    try:
+        values = np.asarray(y)
+    except ValueError as error:
+        raise MicrodeltaError("y must have rows of one length.") from error
     if values.ndim not in (1, 2) or len(values) != len(x) or not values.size:
         raise MicrodeltaError(f"X has {len(x):,} rows, but y has the shape {values.shape}.")
     values = values.reshape(len(x), -1)
@@ -79,7 +82,7 @@ def _holds_classes(values: Any, name: str) -> bool:
 
 
 def _frame_names(frame: Any) -> list[str] | None:
-    names = list(frame.columns) if hasattr(frame, "columns") else [getattr(frame, "name", None)]
+    names: list[Any] = list(getattr(frame, "columns", [getattr(frame, "name", None)]))
     return names if all(isinstance(name, str) for name in names) else None
 
 

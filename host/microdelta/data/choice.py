@@ -56,7 +56,13 @@ class Choice:
 
     def _usable(self, column: Column) -> NDArray[np.bool_]:
         usable = np.isfinite(column.numbers)
-        return usable | column.worded if self._takes_words(column) else usable
+        if column.codes is None or not self._takes_words(column):
+            return usable
+        if column.kind != "number" or self.known:
+            return usable | column.worded
+        # Among numbered classes, a word that comes again is a class, and a lone one is damage.
+        again = np.flatnonzero(np.bincount(column.codes[column.worded]) > 1)
+        return usable | np.isin(column.codes, again)
 
     @cached_property
     def complete(self) -> NDArray[np.bool_]:
@@ -102,7 +108,9 @@ class Choice:
         column = self.targets[0]
         worded = column.worded[rows]
         values, found = np.unique(column.numbers[rows[~worded]], return_inverse=True)
-        codes = np.zeros(len(rows), np.int64) if column.codes is None else column.codes[rows]
+        codes = np.zeros(len(rows), np.int64)
+        if column.codes is not None:
+            codes[:] = column.codes[rows]
         codes[~worded] = found + len(column.words)
         return labels.encode_words(codes, [*column.words, *values.tolist()], self.known)
 

@@ -72,8 +72,9 @@ def _seconds(column: Column) -> Floats:
         return column.numbers
     times = [_TIME_OF_DAY.search(word) for word in column.words]
     seconds = [int(t[1]) * 3600 + int(t[2]) * 60 + float(t[3] or 0) if t else np.nan for t in times]
-    clock = np.array([*seconds, np.nan])[column.codes]
-    return clock + DAY * np.cumsum(np.diff(clock, prepend=clock[0]) < -DAY / 2)  # past midnight
+    clock: Floats = np.array([*seconds, np.nan])[column.codes]
+    clock += DAY * np.cumsum(np.diff(clock, prepend=clock[0]) < -DAY / 2)  # past midnight
+    return clock
 
 
 def _jumps(clock: Floats) -> NDArray[np.bool_]:

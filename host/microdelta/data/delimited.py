@@ -10,13 +10,16 @@ from microdelta.data import header
 from microdelta.data.cells import fold, is_missing, is_number, spellings
 from microdelta.data.layout import Effect, Layout, Row, Skip
 from microdelta.data.lines import Block
-from microdelta_firmware.errors import MicrodeltaError
 
 # In order of preference, since a comma or a space may also be part of a value.
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 SAMPLE_LINES = 100
 SAMPLE_CHARACTERS = 30_000
 _SUMMARY = re.compile(r"(?:grand |sub)?(?:total|sum|average|avg|mean|median|std|stdev|min|max)s?:?")
+
+
+class SecondHeader(Exception):
+    """The columns change places at this line."""
 
 
 def split(line: str, separator: str) -> list[str]:
@@ -73,9 +76,10 @@ class Delimited(Layout):
         self._shortest = self.width - filled[::-1].index(True)
         above = []
         for line in block.lines:
-            above.append(split(line, self.separator))
-            whole = len(above[-1]) >= self._shortest and not self._is_comment(above[-1][0])
-            if whole and self._holds_numbers(above[-1]):
+            cells = split(line, self.separator)
+            # NumPy writes its header as a comment.
+            above.append(split(line[2:], self.separator) if line[:2] == "# " else cells)
+            if self._fits(cells) and not self._is_comment(cells[0]) and self._holds_numbers(cells):
                 break
         first = above.pop()
         self._header = header.find(above, first, self.sample, self._numeric)
@@ -117,6 +121,9 @@ class Delimited(Layout):
             else:
                 yield number, (cells + [""] * self.width)[: self.width]
 
+    def _fits(self, cells: list[str]) -> bool:
+        return len(cells) >= self._shortest and not "".join(cells[self.width :]).strip()
+
     def _holds_numbers(self, cells: list[str]) -> bool:
         cells = [cells[i] for i in self._numeric if i < len(cells) and not is_missing(cells[i])]
         return 0 < len(cells) <= 2 * sum(map(is_number, cells))
@@ -124,7 +131,7 @@ class Delimited(Layout):
     def _is_comment(self, start: str) -> bool:
         """Not so a label like #1, or a spreadsheet's #N/A."""
         if self.spellings[0].is_text:
-            return start.startswith("# ")
+            return start.partition(" ")[0] == "#"
         return start.startswith("#") and not is_missing(start)
 
     def _problem(self, cells: list[str], number: int) -> tuple[str, Effect] | None:
@@ -135,12 +142,10 @@ class Delimited(Layout):
         if filled == names:
             return "the header again", Effect.RESTART
         if sorted(filled) == sorted(names):
-            raise MicrodeltaError(
-                f"line {number} is a second header, in another order. Split the file there."
-            )
+            raise SecondHeader(number)
         if self._is_comment(cells[0]):
             return "a comment", Effect.GAP if any(map(is_number, cells)) else Effect.NONE
-        fits = len(cells) >= self._shortest and not "".join(cells[self.width :]).strip()
+        fits = self._fits(cells)
         if fits and (
             self._holds_numbers(cells) or all(is_missing(cells[i]) for i in self._numeric)
         ):

@@ -8,6 +8,7 @@ import warnings
 import zipfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import filterfalse, islice
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ WORKBOOKS = (".xlsx", ".xlsm")
 SUFFIXES = (".csv", ".tsv", ".txt", ".log", ".dat", ".jsonl", *WORKBOOKS)  # read from a folder
 # Unicode, and what Excel and serial terminals write by default around the world.
 ENCODINGS = "utf-8 utf-8-sig utf-16 cp1252 cp1251 gb18030 cp932 cp949"
-ENCODING_SAMPLE = 200_000  # bytes
+ENCODING_LINES = 1000
 NOT_TEXT = {
     b"PK\x03\x04": "a model, an archive or an .ods spreadsheet",
     b"\xd0\xcf\x11\xe0": "an .xls or password-protected spreadsheet",
@@ -32,7 +33,6 @@ NOT_TEXT = {
 @dataclass(frozen=True)
 class Text:
     stream: io.TextIOWrapper
-    size: int  # bytes
     lines: int
     origin: str  # the encoding or the sheet, for the user
 
@@ -89,14 +89,18 @@ def open_text(path: Path) -> Text:
     for signature, kind in NOT_TEXT.items():
         if data.startswith(signature):
             raise MicrodeltaError(f"{path} is {kind}. Data must be CSV, plain text or .xlsx.")
-    # A terminal's control characters are dropped later, and would make a log pass for binary.
-    sample = data[:ENCODING_SAMPLE].translate(None, CONTROL_BYTES)
-    encoding = chardet.detect(sample, include_encodings=ENCODINGS.split())["encoding"]
+    encoding = chardet.detect(_telling_part(data), include_encodings=ENCODINGS.split())["encoding"]
     if encoding is None:
         raise MicrodeltaError(f"{path} is not text in a known encoding. Save it as UTF-8.")
     stream = io.TextIOWrapper(io.BytesIO(data), encoding, errors="backslashreplace")
     lines = data.count(b"\n") or data.count(b"\r")
-    return Text(stream, len(data), lines, sheet or encoding.lower())
+    return Text(stream, lines, sheet or encoding.lower())
+
+
+def _telling_part(data: bytes) -> bytes:
+    """Some lines that are not ASCII, without the controls that make a log seem binary."""
+    lines = () if data.isascii() else filterfalse(bytes.isascii, io.BytesIO(data))
+    return b"".join(islice(lines, ENCODING_LINES)).translate(None, CONTROL_BYTES)
 
 
 def _sheet_as_csv(path: Path, data: bytes) -> tuple[bytes, str]:

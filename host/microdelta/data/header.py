@@ -50,8 +50,8 @@ def find(
 
 def _names(cells: list[str]) -> list[str]:
     names = [" ".join(cell.split()) for cell in cells]
-    if names and names[0].startswith("#") and names[0] != "#":  # as NumPy writes a header
-        names[0] = names[0].lstrip("# ")
+    if names and names[0] != "#":
+        names[0] = names[0].removeprefix("#")
     while names and not names[-1]:
         names.pop()
     return names

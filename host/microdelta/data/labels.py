@@ -16,13 +16,17 @@ from microdelta.data.dataset import Label
 from microdelta.data.files import natural_order
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.scaling import Ints
+from udelta.labels import MAX_LABEL
 
 # Targets that are no column.
 FILE_NAME = "file name"
 FOLDER_NAME = "folder name"
 
 _WHOLE = re.compile(r"(0|-?[1-9][0-9]{0,17})(?:\.0*)?")
-_TAKE_NUMBER = re.compile(r"(?:[ _.-]*\(\d+\)|(?:[ _.-]+\d+)+)$")
+_TAKES = (
+    re.compile(r"(?:[ _.-]+\d+)+$| ?\(\d+\)$|(?<=[^\W\d_])\d+$"),  # all numbers at the end
+    re.compile(r"[ _.-]+\d+$| ?\(\d+\)$"),  # the last one
+)
 
 
 def _spelled(value: object) -> str:
@@ -57,6 +61,10 @@ def encode_words(
         if words[code] is None or text in ("", "nan", "<NA>"):
             row = int(np.argmax(codes == code))
             raise MicrodeltaError(f"Row {row} has no label. Leave that row out.")
+        if len(text) > MAX_LABEL:
+            raise MicrodeltaError(
+                f'The label "{text[:30]}..." has over {MAX_LABEL} characters. Shorten it.'
+            )
         keys[code] = fold(text)
         spellings.setdefault(keys[code], Counter())[text] += counts[code]
     index = {fold(_spelled(label)): number for number, label in enumerate(known)}
@@ -82,11 +90,9 @@ def from_names(paths: Sequence[Path], origin: str, known: Sequence[Label] = ()) 
     if origin == FOLDER_NAME:
         return [unquote(path.absolute().parent.resolve().name) for path in paths]
     stems = [unquote(path.stem) for path in paths]
-    bare = [_TAKE_NUMBER.sub("", stem) or stem for stem in stems]
+    # From the barest form to the whole name: in speed_1.csv and speed_2.csv, the number counts.
+    forms = [[take.sub("", stem) or stem for stem in stems] for take in _TAKES] + [stems]
     if known:
-        return [s if count_known([s], known) else b for s, b in zip(stems, bare, strict=True)]
-    # In speed_1.csv and speed_2.csv the number is all that tells the classes apart.
-    barer = [name.rstrip("0123456789") or name for name in bare]
-    if 1 < len(set(barer)) < len(set(bare)) and bare == stems:
-        return barer
-    return bare if len(set(bare)) > 1 else stems
+        each = zip(*reversed(forms), strict=True)
+        return [next((n for n in names if count_known([n], known)), names[-1]) for names in each]
+    return next((names for names in forms if len(set(names)) > 1), stems)

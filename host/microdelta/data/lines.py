@@ -21,7 +21,7 @@ _STAMP = re.compile(rf"\n(?:{_CLOCK} -?> ?|\[{_CLOCK}\] ?|[IWED] \(\d+\) [\w.-]+
 # print((x, y, z)) and print([x, y, z]).
 _BRACKETED = re.compile(r"\n[(\[]([^\n()\[\],]*+,[^\n()\[\]]*+)[)\]],? *(?=\n|\Z)")
 # A quoted cell that runs over the end of its line.
-_BROKEN_CELL = re.compile(r'(?<![^\n,;\t])"(?:[^"]|""){1,500}+"(?![^\n,;\t])')
+_BROKEN_CELL = re.compile(r'(?<![^\n,;\t])"(?!\n)(?:[^"]|""){1,500}+"(?![^\n,;\t])')
 _HELD_BREAK = "\0"  # free, since control characters are gone by then
 
 
@@ -65,8 +65,10 @@ def blocks(stream: TextIO, name: object) -> Iterator[Block]:
 
 def _read(stream: TextIO) -> str:
     text = stream.read(BLOCK_CHARACTERS) + stream.readline(BLOCK_CHARACTERS)
-    if '"' in text and text[text.rfind("\n", 0, -1) + 1 :].count('"') % 2:
-        text += stream.readline(BLOCK_CHARACTERS)  # the rest of a quoted cell, if it is one
+    for _ in range(10):  # to the end of a quoted cell, if that is what an odd quote opened
+        if text.count('"') % 2 == 0:
+            break
+        text += stream.readline(BLOCK_CHARACTERS)
     return text
 
 

@@ -15,17 +15,25 @@ if TYPE_CHECKING:
     from microdelta.model import Model
 
 
-def for_model(table: Table, model: "Model", need_targets: bool = True) -> Dataset:
-    """The table's rows in the model's order of columns. Labels that it lacks follow its own."""
+def for_model(table: Table, model: "Model", need_targets: bool | None = True) -> Dataset:
+    """The table's rows in the model's order of columns. Labels that it lacks follow its own.
+
+    With `need_targets` None, targets are taken if the table has them.
+    """
     dataset = match(table, model, need_targets).dataset()
     return replace(dataset, inputs=tuple(model.inputs), targets=tuple(model.targets))
 
 
-def match(table: Table, model: "Model", need_targets: bool) -> Choice:
+def match(table: Table, model: "Model", need_targets: bool | None) -> Choice:
     notes: list[str] = []
     known = tuple(model.labels or ())
     inputs, spare = _inputs(table, model.inputs, model.targets, notes)
-    targets = _targets(table, model.targets, known, inputs, spare) if need_targets else []
+    targets = [] if need_targets is False else _targets(table, model.targets, known, inputs, spare)
+    if need_targets and not targets:
+        raise MicrodeltaError(
+            f"{table.title} has no column {listing(model.targets)}, which holds the right answers. "
+            "Add it, or use `microdelta predict`, which needs none."
+        )
     window = model.network.window
     split = window is not None and not window.whole
     return Choice(table, inputs, targets, bool(known), known, split, notes)
@@ -76,7 +84,4 @@ def _targets(
         best = max(places, key=merit.__getitem__)
         if any(merit[best]):
             return [best]
-    raise MicrodeltaError(
-        f"{table.title} has no column {listing(names)}, which holds the right answers. "
-        "Add it, or use `microdelta predict`, which needs none."
-    )
+    return []

@@ -97,7 +97,7 @@ class Pairs(Layout):
                 if values and any(name and name in line for name in self.names):
                     skip(number, line, "cut off, or not in the usual form", Effect.GAP)
                 else:
-                    skip(number, line, "not a row of data", Effect.NONE)
+                    skip(number, line, "not data", Effect.NONE)
                 continue
             if shape != self._shapes[len(self._held)]:
                 self._drop_held(skip)

@@ -11,7 +11,7 @@ import numpy as np
 
 from microdelta.data import delimited, limits
 from microdelta.data.cells import Ambiguous, Spelling
-from microdelta.data.delimited import Delimited
+from microdelta.data.delimited import Delimited, SecondHeader
 from microdelta.data.files import Text
 from microdelta.data.layout import Effect, Layout, Row
 from microdelta.data.lines import Block, blocks
@@ -51,7 +51,7 @@ class ParsedFile:
             if index == 0:
                 block = self._start(block, text.lines)
             self._add(block)
-            advance(text.stream.buffer.tell() / text.size)
+            advance(min(1, int(block.numbers.max(initial=0)) / max(1, text.lines)))
         self.rows = sum(len(piece.line) for piece in self.pieces)
         if not self.rows:
             raise NoRows(f"{path} {'has no whole row' if self.skipped else 'is empty'}.")
@@ -99,7 +99,13 @@ class ParsedFile:
             with suppress(ValueError):
                 self.pieces.append(self._parse_clean(block, self.layout))
                 return
-        rows = list(self.layout.rows(block, self._skip))
+        try:
+            rows = list(self.layout.rows(block, self._skip))
+        except SecondHeader as error:
+            raise MicrodeltaError(
+                f"{self.path}, line {error} is a second header, with the columns in another "
+                "order. Split the file there."
+            ) from None
         if rows:
             self.pieces.append(self._parse(rows))
 
@@ -121,7 +127,7 @@ class ParsedFile:
         if not block.lines or any(spelling.decimal == "," for spelling in spellings):
             raise ValueError
         texts = [index for index, spelling in enumerate(spellings) if spelling.is_text]
-        converters: dict[int, Callable[[str], float]] = {
+        converters: dict[int | str, Callable[[str], float]] = {
             i: self._words[i].__getitem__ for i in texts
         }
         if not any(row[-1].strip() for row in layout.sample):  # a separator ends each line
@@ -201,7 +207,9 @@ def _plain_numbers(cells: Sequence[str], spelling: Spelling) -> Floats:
 
 
 def _last_value(line: str) -> str:
-    return line[max(map(line.rfind, ",;\t|:=")) + 1 :].strip()
+    line = line.rstrip()
+    value = line[max(map(line.rfind, ",;\t|:=")) + 1 :]
+    return value.rpartition(" ")[2] if value == line else value.strip()
 
 
 def _decimal_places(value: str) -> int:

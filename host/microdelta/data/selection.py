@@ -50,8 +50,8 @@ def choose(
         if (given + targets).count(column) > 1:
             raise MicrodeltaError(f'"{column.name}" is used twice among --inputs and --target.')
     classify = _classifies(targets, task, notes)
-    if target is None and not classify and len(table.sources) > 1:
-        notes.append("If each file holds one class, add --target file.")
+    if target is None and not classify:
+        notes += _other_targets(table)
     chosen = given or _default_inputs(table, targets, notes)
     return Choice(table, chosen, targets, classify, (), isinstance(window, int), notes)
 
@@ -94,7 +94,7 @@ def _target(table: Table, name: str) -> Column:
 
 def _default_target(table: Table, inputs: list[Column], task: str | None, windows: bool) -> Column:
     """The last column, unless the files are recordings that carry their label in a name."""
-    free = (c for c in reversed(table.columns) if c not in inputs)
+    free = (c for c in reversed(table.columns) if c not in inputs and not _is_remarks(c))
     last = next((c for c in free if not clocks.role(table, c)), None)
     if task != "regress" and len(table.sources) > 1 and not (last and _holds_labels(last, windows)):
         folders = name_column(table, FOLDER_NAME)
@@ -109,6 +109,23 @@ def _default_target(table: Table, inputs: list[Column], task: str | None, window
     if last is None:
         raise MicrodeltaError("No column is left to predict. Name one with --target.")
     return last
+
+
+def _other_targets(table: Table) -> list[str]:
+    """Hints for a user whose labels are not in the last column."""
+    texts = (c for c in table.columns if c.kind == "text" or fold(c.name) in LABEL_NAMES)
+    hints = [
+        f'To predict "{c.name}" instead, name it with --target.'
+        for c in texts
+        if not _is_remarks(c)
+    ]
+    return hints[:1] or ["If each file holds one class, add --target file."] * (
+        len(table.sources) > 1
+    )
+
+
+def _is_remarks(column: Column) -> bool:
+    return fold(column.name).removesuffix("s") in ("note", "remark", "comment")
 
 
 def _holds_labels(column: Column, windows: bool) -> bool:

@@ -1,0 +1,55 @@
+"""The report's charts, as SVG. They hold none of the user's text."""
+
+import io
+
+import numpy as np
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.figure import Figure
+
+from microdelta.training.history import History
+from microdelta_firmware.scaling import Floats
+
+MOST_POINTS = 1000
+BLUE, ORANGE, GREY = "#2563b0", "#d9730d", "#566173"
+
+
+def learning_curve(history: History) -> bytes:
+    figure, (axes,) = _figure(("epoch", "loss"))
+    curves = ((history.curve, "training rows", BLUE), (history.held_curve, "held-out rows", ORANGE))
+    for curve, name, colour in curves:
+        if curve:
+            epochs = np.linspace(0, history.epochs, len(curve) + 1)[1:]
+            axes.plot(epochs, curve, ".-", color=colour, label=name)
+    axes.set_xlim(left=0)
+    axes.set_ylim(bottom=0)
+    axes.legend(frameon=False)
+    return _svg(figure)
+
+
+def residuals(wanted: Floats, predicted: Floats) -> bytes:
+    """One target's errors against its true values, and against time, where drift shows."""
+    figure, (by_value, by_row) = _figure(("true value", "predicted - true"), ("row", ""))
+    rows = np.arange(0, len(wanted), -(-len(wanted) // MOST_POINTS))
+    for axes, across in ((by_value, wanted[rows]), (by_row, rows + 1)):
+        axes.plot(across, (predicted - wanted)[rows], ".", color=BLUE, alpha=0.4, markersize=4)
+        axes.axhline(0, color=GREY, linewidth=1)
+    return _svg(figure)
+
+
+def _figure(*titles: tuple[str, str]) -> tuple[Figure, list[Axes]]:
+    figure = Figure(figsize=(8.5, 3))
+    figure.subplots_adjust(left=0.09, right=0.98, bottom=0.16, top=0.93)
+    plots = list(figure.subplots(1, len(titles), sharey=True, squeeze=False)[0])
+    for axes, (across, up) in zip(plots, titles, strict=True):
+        axes.set(xlabel=across, ylabel=up)
+        axes.spines[["top", "right"]].set_visible(False)
+    return figure, plots
+
+
+def _svg(figure: Figure) -> bytes:
+    content = io.BytesIO()
+    with rc_context({"svg.hashsalt": "microdelta"}):  # the same chart gives the same bytes
+        FigureCanvasSVG(figure).print_figure(content, format="svg", metadata={"Date": None})
+    return content.getvalue()

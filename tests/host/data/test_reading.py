@@ -1,0 +1,252 @@
+import datetime
+import zipfile
+
+import openpyxl
+import pytest
+
+from microdelta import MicrodeltaError, data
+from microdelta.data import limits, lines
+from support.tables import numbers, write
+
+ROWS = [[1.5, -20.0, 1234.5], [2.25, 7.0, 980.0], [0.5, 3.0, 2000.25], [4.0, -1.0, 15.5]]
+BODY = "1.5,-20,1234.5\n2.25,7,980\n0.5,3,2000.25\n4,-1,15.5\n"
+CLEAN = "a,b,c\n" + BODY
+
+
+def each_line(form):
+    return "".join(form.format(*row) + "\n" for row in ROWS)
+
+
+@pytest.fixture
+def read(tmp_path):
+    return lambda content, **options: data.read(write(tmp_path / "f.csv", content), **options)
+
+
+SAME_TABLE = {
+    "clean": CLEAN,
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "doubled line ends": CLEAN.replace("\n", "\r\r\n"),
+    "no last line end": CLEAN.rstrip(),
+    "bom": CLEAN.encode("utf-8-sig"),
+    "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "utf-16 without bom": CLEAN.encode("utf-16-le"),
+    "semicolons": CLEAN.replace(",", ";"),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "quoted decimal commas": "a,b,c\n" + each_line('"{}","{}","{}"').replace(".", ","),
+    "thousands points": "a;b;c\n1,5;-20;1.234,5\n2,25;7;980\n0,5;3;2.000,25\n4;-1;15,5\n",
+    "thousands commas": CLEAN.replace("1234.5", '"1,234.5"').replace("2000.25", '"2,000.25"'),
+    "thousands spaces": CLEAN.replace("1234.5", "1\xa0234.5"),
+    "typeset minus": CLEAN.replace("-", "\u2212"),
+    "accountants' minus": CLEAN.replace("-20", "(20)").replace("-1", "1-"),
+    "hexadecimal": CLEAN.replace("980", "0x3D4"),
+    "aligned": "   a    b       c\n" + each_line("{:6} {:6} {:9}"),
+    "bars": CLEAN.replace(",", " | "),
+    "separator at the end": CLEAN.replace("\n", ",\n"),
+    "separator at the end of rows": "a,b,c\n" + BODY.replace("\n", ",\n"),
+    "separator at the start": "".join(f",{line}\n" for line in CLEAN.splitlines()),
+    "numpy header": "# " + CLEAN,
+    "numpy header, spaces": "# " + CLEAN.replace(",", " "),
+    "title": "Bench test 3, 2024\n\nOperator:,Sam,\nsep=,\n" + CLEAN,
+    "details": "Rate: 100\nGain: 4\nRange: 16\nBits: 12\nChannels: 3\nFilter: 2\n" + CLEAN,
+    "units row": "a,b,c\nmV,°C,Pa\n" + BODY,
+    "group row": "left,,right\n" + CLEAN,
+    "totals": CLEAN + "Total,-11,4230.25\n",
+    "units in cells": "a,b,c\n" + each_line("{}V,{} °C,{}%"),
+    "boot noise": b"\x00\x00\xfe\x81\xc3(\xff\nets Jun  8 2016 00:22:57\n" + CLEAN.encode(),
+    "colours": "a,b,c\n" + each_line("\x1b[0;32m{},{},{}\x1b[0m"),
+    "arduino stamps": "".join(f"12:00:01.250 -> {line}\n" for line in CLEAN.splitlines()),
+    "tuples": "('a', 'b', 'c')\n" + each_line("({}, {}, {})"),
+    "cut off by record": "# cut off: 5,-2,1\n" + CLEAN + "# cut off: 1,2,3\n",
+    "pairs": each_line("a: {}, b: {}, c: {}"),
+    "plotter pairs": each_line("a:{}\tb:{}\tc:{}"),
+    "pairs with spaces": each_line("a = {} V b = {} m/s^2 c = {} hPa"),
+    "pairs with units": each_line("a={}lbs b={}% c={}V"),
+    "esp-idf": each_line("I (312) main: a={} b={} c={}"),
+    "json lines": each_line('{{"a": {}, "b": {}, "c": {}}}'),
+    "a pair on each line": "BME280 test\n\n" + each_line("a = {} *C\nb = {} hPa\nc = {} %\n"),
+    "teleplot": each_line(">a:{}\n>b:{}\n>c:{}"),
+}
+
+
+@pytest.mark.parametrize("form", SAME_TABLE)
+def test_one_table_however_it_was_saved(read, form):
+    table = read(SAME_TABLE[form])
+    assert table.names == ["a", "b", "c"]
+    assert numbers(table) == ROWS
+    assert not table.recording.any()
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names", "labels"),
+    [
+        ("cp1252", "Temp (°C),Zustand", ["Tür offen", "zu"]),
+        ("cp1251", "температура,класс", ["бег", "покой"]),
+        ("gb18030", "温度,状态", ["跑步", "静止"]),
+        ("cp932", "温度,状態", ["歩く", "走る"]),
+        ("utf-8", "µT,état", ["72 ℃", "👨\u200d🔬"]),
+    ],
+)
+def test_encodings(read, encoding, names, labels):
+    text = names + "".join(f"\n{row * 7 % 5}.5,{labels[row % 2]}" for row in range(10))
+    table = read(text.encode(encoding))
+    assert (table.names, data.select(table).labels) == (names.split(","), tuple(labels))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_an_accent_far_into_a_file(read, encoding):
+    text = "a,state\n" + "1.5,idle\n" * 30_000 + "2.5,fermé\n3.5,arrêté\n"
+    assert data.select(read(text.encode(encoding))).labels == ("arrêté", "fermé", "idle")
+
+
+def test_each_skipped_line_has_its_number_and_reason(read):
+    table = read("boot v1\na,b,c\n1,2,3\nPRESSED\n4,5\n6,7,8\n,,\n# hi\na,b,c\n1,2,3,4\n9,8,7\n")
+    assert table.line.tolist() == [3, 6, 11]
+    assert [(s.line, s.reason) for s in table.skipped] == [
+        (1, "not data"),
+        (4, "not data"),
+        (5, "2 values where rows have 3"),
+        (7, "empty"),
+        (8, "a comment"),
+        (9, "the header again"),
+        (10, "4 values where rows have 3"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        (BODY, ["column1", "column2", "column3"]),
+        ("b,c\n10,5,1\n20,3,2\n30,4,1\n", ["column1", "b", "c"]),
+        ("a,b\n5,1,on\n3,2,off\n4,1,on\n", ["a", "b", "column3"]),
+        ("x,y\n" + BODY, ["column1", "column2", "column3"]),
+        (",a,b\n0,5,1\n1,3,2\n", ["column1", "a", "b"]),
+        ("a,a,a\n" + BODY, ["a", "a 2", "a 3"]),
+        ("410,435,label\n1,2,on\n3,4,off\n", ["410", "435", "label"]),
+        ("410,435,sugar\n" + BODY, ["410", "435", "sugar"]),
+        ("0,1,2,3\n5,6,7,8\n9,1,2,3\n", ["0", "1", "2", "3"]),
+        ('"a, left","b\n(mV)",c\n' + BODY, ["a, left", "b (mV)", "c"]),
+        ("acc: 1, 2 gyro: 3\nacc: 4, 5 gyro: 6\n", ["acc", "acc 2", "gyro"]),
+        ("Sensor 1: 5, PM2.5: 7\nSensor 1: 6, PM2.5: 8\n", ["Sensor 1", "PM2.5"]),
+        ("100 x=1 pose=sit down\n200 x=2 pose=run\n", ["column1", "x", "pose"]),
+    ],
+)
+def test_names(read, text, names):
+    assert read(text).names == names
+
+
+@pytest.mark.parametrize(
+    ("form", "end"), [("{},{:.2f}\n", "7,12.5"), ("a: {} b: {:.2f}\n", "a: 7 b: 1")]
+)
+def test_a_last_value_that_was_cut_short_is_skipped(read, form, end):
+    table = read("".join(form.format(row % 7, row / 3) for row in range(30)) + end)
+    assert (len(table), table.skipped[-1].reason) == (30, "cut off")
+
+
+def test_a_last_label_that_was_cut_short_is_no_class(read):
+    table = read("a,state\n" + "1,walking\n2,idle\n" * 15 + "3,walk")
+    assert data.select(table).labels == ("idle", "walking")
+
+
+def test_a_row_of_pairs_never_borrows_from_the_next(read):
+    table = read("a: 1\nb: 2\na: 3\na: 5\nb: 6\nb: 8\na: 9\nb: 10\n")
+    assert numbers(table) == [[1, 2], [5, 6], [9, 10]]
+    assert [s.line for s in table.skipped] == [3, 6]
+
+
+def test_another_unit_is_not_taken_for_the_same(read):
+    assert len(read("v: 1.2V\nv: 1.3V\nv: 900mV\nv: 1.1V\n")) == 3
+    dataset = data.select(read("v,y\n1.2V,1.5\n1.3V,2.5\n900mV,3.5\n1.1V,4.5\n"))
+    assert dataset.x[:, 0].tolist() == [1.2, 1.3, 1.1]
+    assert 'line 4: v is "900mV", not a number' in dataset.notes[0]
+
+
+def test_a_comma_that_could_mean_either_is_refused_where_it_matters(read):
+    table = read("a;b;c\n1,234;5;1\n2,500;6;2\n7,125;2;1\n")
+    with pytest.raises(MicrodeltaError, match=r'line 2: the comma in "1,234" could mark'):
+        data.select(table)
+    assert len(data.select(table, inputs="b")) == 3
+
+
+def test_another_column_settles_what_a_comma_means(read):
+    assert numbers(read("a;b\n1,234;0,5\n2,500;6\n")) == [[1.234, 0.5], [2.5, 6]]
+    assert numbers(read("a;b\n1,234;0.5\n2,500;6\n")) == [[1234, 0.5], [2500, 6]]
+
+
+def test_missing_values(read):
+    cells = ["", "NaN", "n/a", "#DIV/0!", "None", "ovf", "inf", "-200,0", "3.4028235e38", "ERR"]
+    text = "a;b\n" + "".join(f"{cell};1,5\n2,5;3\n" for cell in cells)
+    column = read(text, missing=[-200, "err"]).column("a")
+    assert (column.kind, column.missing) == ("number", len(cells))
+
+
+def test_blank_lines_and_restarts_part_recordings(read):
+    table = read("a,b\n1,2\n1,2\n1,2\n\n1,2\n1,2\na,b\n1,2\n1,2\n")
+    assert table.recording.tolist() == [0, 0, 0, 1, 1, 2, 2]
+
+
+def test_the_size_of_a_block_makes_no_difference(read, monkeypatch):
+    rows = [f'{i},{i * 7 % 11}.5,"kind\n{i % 3}"' if i % 40 else "EVENT\n" for i in range(1, 300)]
+    text = "n,a,label\n" + "\n".join(rows) + "\n"
+    whole = read(text)
+    monkeypatch.setattr(lines, "BLOCK_CHARACTERS", 211)
+    parts = read(text)
+    assert (numbers(parts), parts.skipped) == (numbers(whole), whole.skipped)
+    assert parts.recording.tolist() == whole.recording.tolist()
+    assert data.select(parts).answers.tolist() == data.select(whole).answers.tolist()
+
+
+def test_a_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Read me first"])
+    sheet = book.create_sheet("Run 2")
+    for row in [["Title"], [], [None, "when", "a", "b", "c", "state"]]:
+        sheet.append(row)
+    for day, row in enumerate(ROWS, 1):
+        sheet.append([None, datetime.datetime(2024, 3, day), *row, 'say "on", twice'])
+    book.save(tmp_path / "f.XLSX")
+    table = data.read(tmp_path / "f.XLSX")
+    assert (numbers(table), table.line.tolist()) == (ROWS, [4, 5, 6, 7])
+    assert data.select(table).labels == ('say "on", twice',)
+    assert "sheet Run 2, the only one read of 2" in table.sources[0].description
+
+
+def test_files_are_joined_by_name_in_natural_order(tmp_path):
+    write(tmp_path / "run10.csv", "5,6\n")
+    write(tmp_path / "run2.csv", "B;A\n4;3\n")
+    write(tmp_path / "run1.csv", "a,b\n1,2\n")
+    write(tmp_path / "README.txt", "Taken on the bench.\n")
+    write(tmp_path / ".run3.csv", "7,8\n")
+    table = data.read([tmp_path, tmp_path / "run1.csv"])
+    assert numbers(table) == [[1, 2], [3, 4], [5, 6]]
+    assert ["named twice" in table.notes[0], "README.txt" in table.notes[1]] == [True, True]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("f.csv", "", "is empty"),
+        ("f.csv", "a,b,c\n", "no rows of numbers"),
+        ("f.csv", CLEAN + "c,b,a\n" + BODY, r"f\.csv, line 6 is a second header"),
+        ("f.csv", b"PK\x03\x04abc", "a model, an archive"),
+        ("f.xls", b"\xd0\xcf\x11\xe0abc", r"an \.xls"),
+        ("f.xlsx", CLEAN, "not a readable .xlsx"),
+        ("f.csv", "1," * 6000 + "1\n", "limit of 5,000 columns"),
+        ("f.csv", "1" * 200_000, "characters in a line"),
+        ("f.csv", "\n" * 10_000_001, "limit of 10,000,000 lines"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_refusals_name_their_cause(tmp_path, name, content, message):
+    with pytest.raises(MicrodeltaError, match=message):
+        data.read(write(tmp_path / name, content))
+
+
+def test_sizes_are_refused_before_reading(tmp_path, monkeypatch):
+    monkeypatch.setitem(limits.LIMITS, "bytes", 5000)
+    monkeypatch.setitem(limits.LIMITS, "bytes of spreadsheet, unpacked", 5000)
+    with zipfile.ZipFile(tmp_path / "bomb.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("sheet.xml", " " * 5001)
+    for path in (tmp_path / "bomb.xlsx", write(tmp_path / "f.csv", b"\xff" * 5001)):
+        with pytest.raises(MicrodeltaError, match="limit of 5,000 bytes"):
+            data.read(path)

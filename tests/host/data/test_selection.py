@@ -1,0 +1,187 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import microdelta
+from microdelta import MicrodeltaError, data
+from support.tables import clusters, write
+
+NOISE = np.random.default_rng(0).normal(size=40).round(2)
+
+
+@pytest.fixture
+def table(tmp_path):
+    def make(header=True, **columns):
+        pd.DataFrame(columns).to_csv(tmp_path / "f.csv", index=False, header=header)
+        return data.read(tmp_path / "f.csv")
+
+    return make
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "is_input"),
+    [
+        ("Arduino Timestamp (ms)", NOISE, False),
+        ("time_s", np.arange(40) // 4, False),
+        ("t", np.arange(40) * 0.1, False),
+        ("ticksMs", np.arange(40) % 25 * 10, False),
+        ("when", [f"2024-03-01 10:00:{s:02}" for s in range(40)], False),
+        ("k", np.arange(40), False),
+        ("id", np.random.default_rng(0).permutation(40), False),
+        ("logged", 1.7e9 + np.arange(40) * 60, False),
+        ("site", ["north", "south"] * 20, False),
+        ("spare", [np.nan] * 30 + [1] * 10, False),
+        ("T", 20 + np.arange(40) * 0.1, True),
+        ("echo_time_us", NOISE, True),
+        ("index", NOISE * 100 // 1, True),
+        ("adc", np.arange(40) * 100, True),
+        ("door", [True, False] * 20, True),
+    ],
+)
+def test_clocks_counters_and_text_are_no_inputs(table, name, values, is_input):
+    found = table(**{name: values}, a=NOISE, y=NOISE)
+    dataset = data.select(found)
+    assert dataset.inputs == ((name, "a") if is_input else ("a",))
+    assert is_input or name in dataset.notes[-1]
+
+
+def test_a_sweep_that_is_the_only_input_is_kept(table):
+    assert data.select(table(code=np.arange(40), volts=NOISE)).inputs == ("code",)
+
+
+def test_the_default_target_passes_over_a_clock_and_remarks(table):
+    found = table(a=NOISE, state=["x", "y"] * 20, millis=np.arange(40), Notes=["ok"] * 40)
+    assert data.select(found).targets == ("state",)
+
+
+@pytest.mark.parametrize(
+    ("y", "task", "labels"),
+    [
+        ([0, 1] * 20, None, (0, 1)),
+        ([5.0, 20.0] * 20, None, (5, 20)),
+        ([0, 1] * 20, "regress", None),
+        ([*range(18, 38)] * 2, None, None),
+        ([0.5, 1.5] * 20, None, None),
+        ([0.5, 1.5] * 20, "classify", ("0.5", "1.5")),
+        (["Walk", " walk", "WALK ", "walk", "none"] * 8, None, ("none", "walk")),
+        (["1", "2", "10", "other"] * 10, None, ("1", "2", "10", "other")),
+        ([True, False] * 20, None, ("False", "True")),
+    ],
+)
+def test_class_or_quantity_is_stated(table, y, task, labels):
+    dataset = data.select(table(a=NOISE, y=y), task=task)
+    assert (dataset.labels, len(dataset)) == (labels, 40)
+    assert f'"y" is a {"class" if labels else "quantity"}' in dataset.notes[0]
+    assert data.from_arrays(NOISE, y, task=task).labels == labels
+
+
+def test_a_stray_word_among_numbered_classes_is_no_class(table):
+    dataset = data.select(table(a=NOISE, y=[0, 1] * 19 + [0, "oops"]))
+    assert (dataset.labels, len(dataset)) == ((0, 1), 39)
+
+
+def test_named_columns(table):
+    found = table(**{"a, left": NOISE, "B": NOISE + 1, "c": NOISE + 2, "d": NOISE})
+    dataset = data.select(found, inputs="b, a, left", target="d,c")
+    assert (dataset.inputs, dataset.targets) == (("B", "a, left"), ("d", "c"))
+    assert dataset.x[0].tolist() == [NOISE[0] + 1, NOISE[0]]
+
+
+@pytest.mark.parametrize(
+    ("choices", "message"),
+    [
+        ({"target": "nope"}, 'no column "nope". Its columns are a, b, state'),
+        ({"inputs": "a,state", "target": "b"}, 'holds text, such as "x"'),
+        ({"task": "regress"}, 'holds text, such as "x"'),
+        ({"inputs": "a,b", "target": "b"}, "used twice"),
+        ({"target": "a,b", "task": "classify"}, "one column"),
+    ],
+)
+def test_impossible_choices(table, choices, message):
+    with pytest.raises(MicrodeltaError, match=message):
+        data.select(table(a=NOISE, b=NOISE, state=["x", "y"] * 20), **choices)
+
+
+@pytest.mark.parametrize(
+    ("names", "choices", "labels"),
+    [
+        (["up/1.csv", "up/2.csv", "a%2Fb/1.csv"], {}, ("a/b", "up")),
+        (["up_01.csv", "up (2).csv", "down-1.csv"], {"window": 5}, ("down", "up")),
+        (["up1.csv", "up2.csv", "down1.csv"], {"target": "file"}, ("down", "up")),
+        (["speed_1.csv", "speed_2.csv"], {"window": "file"}, ("speed_1", "speed_2")),
+        (["fan_1_001.csv", "fan_1_002.csv", "fan_2_001.csv"], {"window": 5}, ("fan_1", "fan_2")),
+        (["3.csv", "7.csv"], {"task": "classify"}, (3, 7)),
+        (["monday.csv", "tuesday.csv"], {}, None),
+    ],
+)
+def test_labels_from_names(tmp_path, names, choices, labels):
+    for name in names:
+        write(tmp_path / name, "x,y\n" + "".join(f"{v},{-v}\n" for v in NOISE))
+    dataset = data.select(data.read(tmp_path), **choices)
+    assert (dataset.labels, dataset.inputs) == (labels, ("x", "y") if labels else ("x",))
+
+
+def test_windows_stop_at_gaps_and_whole_recordings_do_not(tmp_path):
+    times = [*range(0, 200, 10), *range(900, 1100, 10)]
+    lines = [f"{time},{value},on" for time, value in zip(times, NOISE, strict=True)]
+    lines[5], lines[30] = "50,,on", "1000,0."
+    found = data.read(write(tmp_path / "f.csv", "ms,a,state\n" + "\n".join(lines) + "\n"))
+    assert np.bincount(data.select(found, window=4).recording).tolist() == [5, 14, 10, 9]
+    assert not data.select(found, window="file").recording.any()
+
+
+@pytest.fixture(scope="module")
+def model():
+    frame = pd.DataFrame(clusters(), columns=["a", "b", "state"])
+    return microdelta.train(frame[["a", "b"]], frame["state"], epochs=1)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("f.csv", "STATE,extra,B,a\nRun,9,2,1\nnew,9,4,3\n"),
+        ("f.csv", "1,2,run\n3,4,new\n"),
+        ("f.csv", "12:00:01,1,2,run\n12:00:02,3,4,new\n"),
+    ],
+)
+def test_a_model_finds_its_columns(tmp_path, model, name, text):
+    dataset = data.for_model(data.read(write(tmp_path / name, text)), model)
+    assert (dataset.x.tolist(), dataset.answers.tolist()) == ([[1, 2], [3, 4]], ["run", "new"])
+    assert dataset.labels == (*model.labels, "new")
+
+
+def test_a_model_finds_its_labels_in_names_or_says_that_there_are_none(tmp_path, model):
+    named = data.read(write(tmp_path / "walk_3.csv", "a,b\n1,2\n"))
+    assert data.for_model(named, model).answers.tolist() == ["walk"]
+    bare = data.read(write(tmp_path / "f.csv", "a,b\n1,2\n"))
+    assert data.for_model(bare, model, need_targets=None).y is None
+    with pytest.raises(MicrodeltaError, match="no column state"):
+        data.for_model(bare, model)
+
+
+def test_other_names_are_never_matched_by_position(tmp_path, model):
+    with pytest.raises(MicrodeltaError, match="lacks the model's input b"):
+        data.for_model(data.read(write(tmp_path / "f.csv", "a,c,state\n1,2,run\n")), model)
+
+
+def test_frames_are_matched_by_name():
+    frame = pd.DataFrame({"B": [2], "note": ["x"], "a": [1]})
+    assert data.readings(frame, ["a", "b"]).tolist() == [[1, 2]]
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "message"),
+    [
+        ([[1, 2], [3, np.nan]], [0, 1], r"X\[1, 1\] is nan"),
+        ([[1, 2], [3]], [0, 1], "rows of one length"),
+        ([["a"], ["b"]], [0, 1], "only numbers"),
+        ([[1], [2]], [0], "2 rows, but y"),
+        ([[1], [2]], ["on", None], "Row 1 has no label"),
+        ([[1], [2]], [[1, 2], [3]], "one length"),
+        ([[1], [2]], [0.5, np.inf], r"y\[1, 0\] is inf"),
+        ([], [], "shape"),
+    ],
+)
+def test_bad_arrays(x, y, message):
+    with pytest.raises(MicrodeltaError, match=message):
+        data.from_arrays(x, y)
