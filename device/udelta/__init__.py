@@ -14,10 +14,5 @@ if sys.implementation.name == "micropython":
     FOLDER = __file__[: __file__.rfind("/") + 1]
     if FOLDER[0] != "/":
         FOLDER = os.getcwd().rstrip("/") + "/" + FOLDER
-    __path__ = (
-        FOLDER
-        + max(  # type: ignore[assignment]
-            name for name in os.listdir(FOLDER[:-1]) if name.startswith("runtime-")
-        )
-    )
-    from udelta.model import load  # noqa: F401
+    RUNTIME = "udelta." + max(name for name in os.listdir(FOLDER[:-1]) if name[:8] == "runtime-")
+    load = __import__(RUNTIME + ".model", None, None, ("load",)).load

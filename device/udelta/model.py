@@ -21,13 +21,15 @@ def load(
 def borrow(function: str, *arguments: Any) -> Any:
     """Call a function of loading.py or saving.py, and leave their code to the collector.
 
-    On a board they are joined, with the modules that they use, as `udelta.storage`.
+    On a board they are joined, with the modules that they use, as `storage`.
     """
+    package = __name__[: __name__.rfind(".")]
+    name = package + ".storage"
     try:
-        return getattr(__import__("udelta.storage").storage, function)(*arguments)
+        return getattr(__import__(name, None, None, (function,)), function)(*arguments)
     finally:
-        sys.modules.pop("udelta.storage", None)
-        sys.modules["udelta"].storage = None  # type: ignore[attr-defined]
+        sys.modules.pop(name, None)
+        sys.modules[package].storage = None  # type: ignore[attr-defined]
 
 
 class Model:

@@ -39,7 +39,7 @@ class Runtime:
 def compiled_runtime() -> Runtime:
     """All but the link, as bytecode, which all firmware from 1.20 on accepts."""
     files = {f"{name}.mpy": _compile(*sources) for name, sources in _MODULES.items()}
-    release = ".".join(part.zfill(3) for part in metadata.version("microdelta").split(".")[:3])
+    release = "".join(part.zfill(2) for part in metadata.version("microdelta").split(".")[:3])
     content = hashlib.sha256(b"".join(files.values())).hexdigest()[:8]
     return Runtime(_compile("__init__"), f"{RUNTIME}{release}-{content}", files)
 
@@ -52,7 +52,8 @@ def board_source(*modules: str) -> str:
 
 
 def _compile(*modules: str) -> bytes:
-    return compile_source(board_source(*modules), PACKAGE)
+    """On a board, the modules are a sub-package: firmware 1.20 ignores a changed __path__."""
+    return compile_source(board_source(*modules).replace(f"from {PACKAGE}.", "from ."), PACKAGE)
 
 
 class _ForBoard(ast.NodeTransformer):

@@ -48,10 +48,10 @@ def test_mip_installs_several_models_and_replaces_one(sim_port, tmp_path):
 def test_the_newest_whole_runtime_is_used(sim_port, tmp_path):
     lib = tmp_path / "flash/lib"
     small_model("frozen").export(lib, name="a", board="pico", firmware="1.20")
-    for leftover in ("tmp", "runtime-000.000.009-ffffffff"):
+    for leftover in ("tmp", "runtime-000009-ffffffff"):
         (lib / "udelta" / leftover).mkdir()
     assert predictions(sim_port, "a")[0] == "bytecode"
-    assert ask(sim_port, "udelta.__path__") == f"/lib/udelta/{compiled_runtime().folder}"
+    assert ask(sim_port, "udelta.RUNTIME") == f"udelta.{compiled_runtime().folder}"
 
 
 @pytest.mark.parametrize("mine", ["package.json", "udelta/__init__.py"])
