@@ -27,14 +27,14 @@ def class_numbers(
     given = np.asarray(y, object).reshape(-1)
     _check_rows(len(given), rows)
     values, known = given[chosen].tolist(), list(labels)
-    numbers: dict[Any, int] = {}
+    numbers: dict[Any, int] = {label: number for number, label in enumerate(labels)}
     try:
         for value in dict.fromkeys(values):
-            number, label = find_label(
-                known, value.item() if isinstance(value, np.generic) else value
-            )
-            numbers[value] = number
-            if number == len(known):
+            if value in numbers:
+                continue
+            plain = value.item() if isinstance(value, np.generic) else value
+            numbers[value], label = find_label(known, plain)
+            if numbers[value] == len(known):
                 known.append(label)
             if len(known) > len(labels) + MAX_UNITS:
                 raise ValueError(f"Over {MAX_UNITS:,} labels are new to this model.")

@@ -10,7 +10,8 @@ from microdelta.quantize import width
 from microdelta.quantize.network import spare_outputs
 from microdelta.training import Options
 from microdelta.training.history import History, Validation, rounded
-from microdelta.training.session import Session, Trial
+from microdelta.training.session import Lessons, Session, Trial
+from microdelta.training.validation import split
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.network import Network, check_size
 
@@ -42,14 +43,14 @@ def fit(dataset: Dataset, options: Options, progress: Progress | None = None) ->
     if options.window is None:
         if options.hop is not None:
             raise MicrodeltaError("--hop is the step between windows. Give --window too.")
-        return _fit_table(dataset, options, 0, progress)
+        return _fit_table(dataset, 0, dataset.take, options, progress)
     plan = windows.plan(dataset, options.window, options.hop)
-    model = _fit_table(plan.dataset, options, plan.overlap, progress)
+    model = _fit_table(plan.dataset, plan.overlap, plan.lessons, options, progress)
     return replace(model, network=replace(model.network, window=plan.window), inputs=dataset.inputs)
 
 
 def _fit_table(
-    dataset: Dataset, options: Options, overlap: int, progress: Progress | None
+    dataset: Dataset, overlap: int, lessons: Lessons, options: Options, progress: Progress | None
 ) -> Model:
     _check(dataset, options)
 
@@ -57,13 +58,13 @@ def _fit_table(
         if progress:
             progress(round(share * PROGRESS_TOTAL), PROGRESS_TOTAL)
 
-    trained = Session(options, report).train(dataset, overlap)
+    trained = Session(options, report).train(dataset, split(dataset, overlap), lessons)
     floats, trial = trained.run.floats, trained.trial
     # The final network knows all its rows by heart, so the trial's has to bear 8 bits too.
     tried = None if trial is None else _quantize_trial(trial, options)
     if tried is not None and tried.bits == 16:
         options = replace(options, bits=16)
-    network = width.narrowest(floats, (dataset.x, dataset.y), options)
+    network = width.narrowest(floats, (trained.rows.x, trained.rows.y), options)
     shown, validation = trained.run, None
     if trial is not None:
         if tried is None or tried.bits != network.bits:

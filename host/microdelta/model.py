@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,10 @@ from microdelta_firmware.network import Network
 from microdelta_firmware.scaling import Floats, Ints
 from microdelta_firmware.state import initial_state
 from microdelta_firmware.tables import ONE
+from udelta.labels import MAX_LABEL
+
+if TYPE_CHECKING:
+    from microdelta.export import Export
 
 Progress = Callable[[int, int], None]  # (done, total)
 
@@ -125,10 +129,7 @@ class Model:
 
         A new label takes a spare output. If anything is refused, nothing has been learned.
         """
-        if self.network.learning is None:
-            raise MicrodeltaError("This model cannot learn. Train it again with --learn all.")
-        if not isinstance(every, int | np.integer) or every < 1:
-            raise MicrodeltaError(f"every cannot be {every!r}. Give a whole number from 1.")
+        self.check_can_learn(every)
         x, learner = self.scaled(X), self._learner()
         wanted, labels = self.lessons(y, len(x), every)
         found = [learner.predict(x[:0])]
@@ -140,6 +141,12 @@ class Model:
                 progress(min(start + every, len(x)), len(x))
         self.state, self.labels, self.floats = learner.state, labels, None
         return self._answers(np.concatenate(found))
+
+    def check_can_learn(self, every: int) -> None:
+        if self.network.learning is None:
+            raise MicrodeltaError("This model cannot learn. Train it again with --learn all.")
+        if not isinstance(every, int | np.integer) or every < 1:
+            raise MicrodeltaError(f"every cannot be {every!r}. Give a whole number from 1.")
 
     def lessons(self, y: Any, rows: int, every: int) -> tuple[Ints, tuple[Label, ...] | None]:
         """The class numbers or scaled targets of the rows that `learn` learns; the labels after."""
@@ -176,13 +183,22 @@ class Model:
     def save(self, path: str | os.PathLike[str]) -> None:
         write_atomically(path, self.to_bytes())
 
+    def export(
+        self, folder: str | os.PathLike[str], *, name: str, board: str, firmware: str | None = None
+    ) -> "Export":
+        """Write the files that a board needs to `folder`, to copy by hand."""
+        from microdelta.export import export  # loads the compiler
+
+        return export(self, folder, name=name, board=board, firmware=firmware)
+
     def _fits_together(self) -> bool:
         network, classes = self.network, self._learner().classes
         columns = len(network.inputs) if network.window is None else network.window.channels
         if self.labels is None:
             outputs_fit = classes == network.classes == 0 and len(self.targets) == network.shape[-1]
         else:
-            outputs_fit = 0 < network.classes <= classes == len(self.labels)
+            usable = {label for label in self.labels if 0 < len(str(label)) <= MAX_LABEL}
+            outputs_fit = 0 < classes == len(self.labels) == len(usable)
         return (
             outputs_fit
             and classes <= network.layers[-1].rows

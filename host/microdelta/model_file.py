@@ -135,6 +135,7 @@ def _typed(kind: Any, plain: Any, arrays: io.BytesIO) -> Any:
         _require(type(plain) in (int, float) and math.isfinite(plain))
         return float(plain)
     _require(kind in (NoneType, bool, int, str) and type(plain) is kind)
+    _require(kind is not int or abs(plain) < 1 << 63)
     return plain
 
 

@@ -15,7 +15,7 @@ from microdelta.fitting import named_options
 from microdelta.model import Model
 from microdelta.quantize import width
 from microdelta.training import adaptable, search
-from microdelta.training.columns import Columns
+from microdelta.training.columns import LARGEST_VALUE, Columns
 from microdelta.training.floats import FloatLayer, FloatNetwork, forward
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.network import check_size
@@ -104,7 +104,7 @@ def assemble(
 
 
 def _unscaled(columns: int) -> Columns:
-    return Columns(np.zeros(columns), np.ones(columns), np.inf)
+    return Columns(np.zeros(columns), np.ones(columns), LARGEST_VALUE)
 
 
 def _class_names(labels: Sequence[Label], outputs: int) -> tuple[Label, ...]:

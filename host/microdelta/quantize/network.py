@@ -95,7 +95,7 @@ def _layers(
             signed = is_signed(layer.activation)
             high = largest_input(bits, len(layer.bias), index + 1 >= first_learner, signed)
             headroom = adaptable.ACTIVATION_HEADROOM if learns else FROZEN_HEADROOM
-            headroom *= floats.inputs.clip / adaptable.INPUT_CLIP  # a wider clip lets more through
+            headroom = max(headroom, floats.inputs.clip / adaptable.INPUT_CLIP)  # if it was widened
             reach = float(np.abs(seen[index + 1]).max()) or 1.0
             result = output_format(layer.activation, high, headroom * reach)
         weights = layer.weights.astype(np.float64)

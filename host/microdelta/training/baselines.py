@@ -41,6 +41,10 @@ def _ridge(patterns: Patterns) -> FloatLayer:
     x, y = patterns.x.astype(np.float64), patterns.y.astype(np.float64)
     center = x.mean(axis=0)
     x -= center
-    weights = np.linalg.solve(x.T @ x + np.eye(x.shape[1]), x.T @ y).T
+    (rows, inputs), gram, moments = x.shape, x.T @ x, x.T @ y
+    weights = np.linalg.solve(gram + np.eye(inputs), moments).T
+    if rows > 2 * inputs:  # the less noise that fit left, the less need there is to shrink
+        penalty = min(10 * np.mean(np.square(y - y.mean(axis=0) - x @ weights.T)), 1) + 1e-6
+        weights = np.linalg.solve(gram + penalty * np.eye(inputs), moments).T
     bias = y.mean(axis=0) - weights @ center
     return FloatLayer(weights.astype(np.float32), bias.astype(np.float32), "linear")

@@ -15,6 +15,7 @@ GLITCH_SHARE = 0.005  # at each end of a column, at most this share of rows can 
 GLITCH_DISTANCE = 3  # and they lie this many times the range of the other rows beyond them
 MIN_ROWS_FOR_GLITCH = 20
 LARGEST_VALUE = 1e30
+SMALLEST_SCALE = 1e-24  # well above the smallest step that Scaling has
 FINEST_SCALE = 2.0**-20  # of the centre: a board reads float32, which resolves little more
 
 
@@ -27,8 +28,9 @@ class Columns:
     clip: float
 
     def __post_init__(self) -> None:
-        if not (self.center.ndim == 1 and self.center.shape == self.scale.shape):
-            raise MicrodeltaError("Each column needs one centre and one scale.")
+        alike = self.center.ndim == 1 and self.center.shape == self.scale.shape
+        if not (alike and np.all(self.scale > 0) and 0 < self.clip <= LARGEST_VALUE):
+            raise MicrodeltaError("Each column needs one centre and one scale above 0.")
 
     @classmethod
     def measure(cls, values: Array, clip: float, names: Sequence[str]) -> Self:
@@ -68,4 +70,6 @@ def _center_and_scale(column: Array, clip: float) -> tuple[float, float]:
         return float(values[0]), abs(float(values[0])) or 1.0
     center = float(values.mean())
     reach = float(np.abs(values - center).max())
-    return center, max(float(values.std()), reach / clip, abs(center) * FINEST_SCALE)
+    return center, max(
+        float(values.std()), reach / clip, abs(center) * FINEST_SCALE, SMALLEST_SCALE
+    )

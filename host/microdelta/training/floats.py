@@ -80,7 +80,7 @@ def random_layers(
     shape: Sequence[int], activations: Sequence[str], rng: np.random.Generator
 ) -> tuple[FloatLayer, ...]:
     """Layers to start training from, for a shape of inputs and then each layer's units."""
-    layers = []
+    layers: list[FloatLayer] = []
     for inputs, units, activation in zip(shape, shape[1:], activations, strict=False):
         # The smooth activations are flatter than ReLU, and need larger sums to bend at all.
         gain = (2 if activation in SMOOTH else 1) / np.sqrt(inputs)

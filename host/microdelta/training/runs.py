@@ -1,7 +1,7 @@
 """One run of training: its patterns, its length, its rule, and a watch for divergence."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 
@@ -81,34 +81,38 @@ def patterns_for(floats: FloatNetwork, dataset: Dataset) -> Patterns:
 def run(
     floats: FloatNetwork,
     patterns: Patterns,
-    held: Patterns | None,
+    watched: Sequence[Patterns],
     options: Options,
     rng: np.random.Generator,
     report: Callable[[float], None],
     decay: float,
 ) -> Run:
-    """Train on from `floats`. `report` is told what share of the run is done."""
+    """Train on from `floats`. `report` is told what share of the run is done.
+
+    The curves are of the `watched` rows: training rows, then held-out ones if there are any.
+    """
     steps, rows_per_step, course = _course(floats.layers, patterns, options, rng, decay)
     judged = "linear" if options.rule == "lms" else floats.layers[-1].activation
-    samples = [each.sample(CHECKED_ROWS) for each in (patterns, held) if each is not None]
+    samples = [each.sample(CHECKED_ROWS) for each in watched]
 
     def losses(layers: tuple[FloatLayer, ...]) -> list[float]:
         return [loss(judged, forward(layers, each.x)[1], each.wanted) for each in samples]
 
-    first, points = losses(floats.layers)[0], []
+    wanted, points = samples[0].wanted, []
+    untrained_loss = max(loss(judged, np.zeros_like(wanted), wanted), 0.5)
     marks = np.linspace(0, steps, min(CHECKS, steps) + 1).astype(int).tolist()
     with np.errstate(all="ignore"):
         for before, mark in pairwise(marks):
             layers = next(islice(course, mark - before - 1, None))
             points.append(losses(layers))
-            # Early steps may overshoot; the end must be no worse than the start.
-            bearable = max(first, 0.5) * (1.5 if mark == steps else 1e4)
+            # Early steps may overshoot; the end must be no worse than knowing nothing.
+            bearable = untrained_loss * (1.5 if mark == steps else 1e4)
             if not (points[-1][0] <= bearable and _largest_weight(layers) < LARGEST_WEIGHT):
                 raise _diverged(floats.layers, patterns, options)
             report(mark / steps)
     curve, *held_curve = (tuple(map(rounded, each)) for each in zip(*points, strict=True))
     epochs = rounded(steps * rows_per_step / len(patterns))
-    return Run(replace(floats, layers=layers), epochs, curve, held_curve[0] if held else ())
+    return Run(replace(floats, layers=layers), epochs, curve, held_curve[0] if held_curve else ())
 
 
 def _course(

@@ -18,9 +18,9 @@ from microdelta.training.runs import Run
 
 LIGHTER, HEAVIER = 0.1, 10.0  # times the usual weight decay
 # Ratios of mean squared errors on the held-out rows.
-WORTH_A_CHANGE = 0.9
-CLEARLY_BETTER = 0.8
+CLEARLY_BETTER = 0.9
 AS_GOOD = 1.06
+SEPARATED = 0.9  # the accuracy above which classes leave little noise to overfit
 
 IMITATED_ROWS = 8192
 IMITATED_SPREAD = 3.0  # deviations of noise, at most, that carry those rows beyond the data
@@ -35,22 +35,29 @@ def choose_decay(
     `trial(run, decay)` trains on from a run, or from the start.
     """
     usual = adaptable.WEIGHT_DECAY
+    light, heavy = usual * LIGHTER, usual * HEAVIER
+    luck = np.exp(-3 / np.sqrt(len(held)))  # a ratio that so few rows can show by chance
+    clearly = CLEARLY_BETTER * luck
     line = _linear_outputs(linear, held)
     line_error = _error(line, held)
     runs = {usual: trial(None, usual)}
-    errors = {usual: _error(_outputs(runs[usual], held), held)}
-    for decay in (usual * LIGHTER, usual * HEAVIER):
-        runs[decay] = trial(runs[usual], decay)
-        errors[decay] = _error(_outputs(runs[decay], held), held)
-        if curved := min(errors.values()) < CLEARLY_BETTER * line_error:
-            break
-    best = min(errors, key=lambda decay: errors[decay] * (WORTH_A_CHANGE if decay == usual else 1))
-    # A line's advantage lasts where even the stiffest network cannot follow it.
-    if curved or errors[decay] < AS_GOOD * line_error:
+    runs[light] = trial(runs[usual], light)
+    errors = {decay: _error(_outputs(run, held), held) for decay, run in runs.items()}
+    if min(errors.values()) < clearly * line_error:
+        best = light if errors[light] < CLEARLY_BETTER * errors[usual] else usual
         return runs[best], best
-    if held.codes is not None and not _right_more_often(line, _outputs(runs[best], held), held):
-        return runs[best], best
-    return runs[best], None
+
+    runs[heavy] = trial(runs[usual], heavy)
+    errors[heavy] = _error(_outputs(runs[heavy], held), held)
+    best = min(errors, key=lambda decay: errors[decay] * (clearly if decay == heavy else 1))
+    outputs = _outputs(runs[best], held)
+    if errors[best] < clearly * line_error:
+        line_wins = False
+    elif held.codes is None:  # a stiff network that keeps up with the line is as safe, and bends
+        line_wins = best != heavy or errors[best] > min(AS_GOOD, 1.25 * luck) * line_error
+    else:
+        line_wins = _line_classifies_better(line, outputs, held)
+    return runs[best], None if line_wins else best
 
 
 def imitation(linear: FloatLayer, patterns: Patterns, rng: np.random.Generator) -> Patterns:
@@ -87,7 +94,12 @@ def _error(outputs: Array, held: Patterns) -> float:
     return float(np.mean(np.square(outputs - held.wanted)))
 
 
-def _right_more_often(first: Array, second: Array, held: Patterns) -> bool:
-    """Beyond doubt, by three deviations of a sign test: classes seldom gain from a line."""
-    wins = (first.argmax(axis=1) == held.y).astype(int) - (second.argmax(axis=1) == held.y)
-    return bool(wins.sum() > 3 * np.sqrt(np.count_nonzero(wins)))
+def _line_classifies_better(line: Array, network: Array, held: Patterns) -> bool:
+    """Where classes overlap, a network that is no better is fitting their noise.
+
+    Where they do not, it is kept for its learning on a board, unless a sign test is beyond doubt.
+    """
+    line_right, network_right = (each.argmax(axis=1) == held.y for each in (line, network))
+    wins = line_right.astype(int) - network_right
+    doubt = np.sqrt(np.count_nonzero(wins))
+    return bool(wins.sum() > (3 * doubt if line_right.mean() >= SEPARATED else -1.5 * doubt - 0.5))

@@ -11,17 +11,19 @@ from microdelta.training.floats import FloatNetwork
 from microdelta.training.options import Options
 from microdelta.training.patterns import Patterns, spread
 from microdelta.training.runs import Run
-from microdelta.training.validation import Split, split
+from microdelta.training.validation import Split
+from microdelta_firmware.scaling import Ints
 
 TRIAL_ROWS = 90_000  # a trial run gets no further than this in the steps that it has
 SCORED_ROWS = 20_000
-USUAL_RUNS = 3
 IMITATION_DECAY = 0.03
 
 LINEAR_NOTE = (
     "No network beat a linear model on the held-out rows, so this one was trained to equal the "
     "linear model. On later data that is the safer choice."
 )
+
+Lessons = Callable[[Ints], Dataset]
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,13 +34,15 @@ class Trial:
     training: Dataset
     held: Dataset
     run: Run
+    decay: float | None  # None if the network imitates the linear model
     linear: FloatNetwork
     trivial: FloatNetwork
 
 
 @dataclass(frozen=True, eq=False)
 class Trained:
-    run: Run  # on all rows
+    rows: Dataset  # all that were trained on
+    run: Run
     trial: Trial | None  # None if there were too few rows to hold any out
     note: str = ""
 
@@ -49,64 +53,66 @@ class Session:
     def __init__(self, options: Options, report: Callable[[float], None]) -> None:
         self._options, self._report = options, report
         self._rng = np.random.default_rng(options.seed)
-        self._runs = 0
+        self._done = 0.0
         # Whoever sets the rule or the epochs gets just that.
         self._searching = not options.handbook and options.epochs is None
 
-    def train(self, dataset: Dataset, overlap: int) -> Trained:
-        """`overlap`: rows of one recording that are at most this far apart share readings."""
-        parts = split(dataset, overlap)
-        floats = runs.untrained(dataset, self._options, self._rng)
+    def train(self, dataset: Dataset, parts: Split | None, lessons: Lessons) -> Trained:
+        """`lessons` gives what to train on for some of the dataset's rows."""
         trial, decay = None, adaptable.WEIGHT_DECAY * search.LIGHTER
         if parts is not None:
-            trial, chosen = self._trial(dataset, parts)
-            if chosen is None:
-                return Trained(self._imitate(floats, dataset, None), trial, LINEAR_NOTE)
-            decay = chosen
+            training = lessons(parts.training[spread(len(parts.training), TRIAL_ROWS)])
+            held = dataset.take(parts.held[spread(len(parts.held), SCORED_ROWS)])
+            trial = self._trial(parts.method, training, held)
+        rows = lessons(np.arange(len(dataset)))
+        floats = runs.untrained(rows, self._options, self._rng)
+        if trial is not None:
+            if trial.decay is None:
+                return Trained(rows, self._imitate(floats, [rows]), trial, LINEAR_NOTE)
+            decay = trial.decay
             if self._searching:
                 floats = trial.run.floats.rebased(floats.inputs, floats.targets)
-        return Trained(self._run(floats, runs.patterns_for(floats, dataset), None, decay), trial)
+        patterns = runs.patterns_for(floats, rows)
+        return Trained(rows, self._run(floats, patterns, [patterns], decay), trial)
 
-    def _trial(self, dataset: Dataset, parts: Split) -> tuple[Trial, float | None]:
-        training = dataset.take(parts.training[spread(len(parts.training), TRIAL_ROWS)])
-        held = dataset.take(parts.held[spread(len(parts.held), SCORED_ROWS)])
+    def _trial(self, method: str, training: Dataset, held: Dataset) -> Trial:
         start = runs.untrained(training, self._options, self._rng)
-        patterns, held_patterns = (runs.patterns_for(start, each) for each in (training, held))
-        # The baselines have no activation to squeeze a quantity into, and need no clip.
-        plain = search.widened(start)
-        plain_patterns = runs.patterns_for(plain, training)
-        line, guess = baselines.linear(plain_patterns), baselines.trivial(plain_patterns)
+        watched = [runs.patterns_for(start, each) for each in (training, held)]
+        wide = search.widened(start)  # a linear model gains nothing from saturating
+        patterns = runs.patterns_for(wide, training)
+        line, guess = baselines.linear(patterns), baselines.trivial(patterns)
 
         def attempt(before: Run | None, decay: float) -> Run:
             if before is None:
-                return self._run(start, patterns, held_patterns, decay)
-            return before.then(self._run(before.floats, patterns, held_patterns, decay))
+                return self._run(start, watched[0], watched, decay)
+            return before.then(self._run(before.floats, watched[0], watched, decay))
 
         decay: float | None
         if self._searching:
-            run, decay = search.choose_decay(attempt, line, runs.patterns_for(plain, held))
+            run, decay = search.choose_decay(attempt, line, runs.patterns_for(wide, held))
         else:
             run, decay = attempt(None, adaptable.WEIGHT_DECAY), adaptable.WEIGHT_DECAY
         if decay is None:
-            run = self._imitate(start, training, held)
-        rivals = (replace(plain, layers=(layer,)) for layer in (line, guess))
-        return Trial(parts.method, training, held, run, *rivals), decay
+            run = self._imitate(start, [training, held])
+        linear, trivial = (replace(wide, layers=(layer,)) for layer in (line, guess))
+        return Trial(method, training, held, run, decay, linear, trivial)
 
-    def _imitate(self, floats: FloatNetwork, dataset: Dataset, held: Dataset | None) -> Run:
+    def _imitate(self, floats: FloatNetwork, datasets: list[Dataset]) -> Run:
+        """Train to equal a linear model of the first dataset."""
         if self._options.bits != 8:  # which has no steps to spare
             floats = search.widened(floats)
-        patterns = runs.patterns_for(floats, dataset)
-        lessons = search.imitation(baselines.linear(patterns), patterns, self._rng)
-        held_patterns = None if held is None else runs.patterns_for(floats, held)
-        return self._run(floats, lessons, held_patterns, IMITATION_DECAY)
+        watched = [runs.patterns_for(floats, each) for each in datasets]
+        patterns = search.imitation(baselines.linear(watched[0]), watched[0], self._rng)
+        return self._run(floats, patterns, watched, IMITATION_DECAY)
 
     def _run(
-        self, floats: FloatNetwork, patterns: Patterns, held: Patterns | None, decay: float
+        self, floats: FloatNetwork, patterns: Patterns, watched: list[Patterns], decay: float
     ) -> Run:
-        def report(share: float) -> None:
-            # How many runs there will be is not known, so each takes a third of what is left.
-            left = (1 - 1 / USUAL_RUNS) ** (self._runs - 1)
-            self._report(1 - left + left * share * (1 if held is None else 1 / USUAL_RUNS))
+        # How many trial runs there will be is not known, so each takes a third of what is left.
+        done = self._done
+        self._done = 1.0 if len(watched) == 1 else done + (1 - done) / 3
 
-        self._runs += 1
-        return runs.run(floats, patterns, held, self._options, self._rng, report, decay)
+        def report(share: float) -> None:
+            self._report(done + share * (self._done - done))
+
+        return runs.run(floats, patterns, watched, self._options, self._rng, report, decay)

@@ -1,0 +1,101 @@
+"""The default settings, on data that is awkward in one way each."""
+
+import numpy as np
+import pytest
+from sklearn.linear_model import LinearRegression
+
+import microdelta
+from microdelta import MicrodeltaError
+from support.tasks import blobs, plane
+
+
+def rmse(predicted, y):
+    return np.sqrt(np.mean((predicted - y) ** 2))
+
+
+def test_a_seed_gives_the_same_file_and_another_seed_another():
+    first, again, other = (microdelta.train(*blobs(), seed=seed).to_bytes() for seed in (1, 1, 2))
+    assert first == again != other
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_wandering_sensors_do_as_well_later_as_with_a_linear_model(seed):
+    rng = np.random.default_rng(seed)
+    x = np.cumsum(rng.normal(0, 0.05, (3000, 6)), axis=0)
+    y = x @ rng.normal(size=6) + rng.normal(0, 0.2, 3000)
+    model = microdelta.train(x[:1500], y[:1500])
+    line = LinearRegression().fit(x[:1500], y[:1500])
+    assert rmse(model.predict(x[1500:]), y[1500:]) < 1.1 * rmse(line.predict(x[1500:]), y[1500:])
+
+
+def test_few_noisy_rows_are_not_overfitted():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(1200, 20))
+    y = x[:, :4].sum(axis=1) + rng.normal(0, 1.5, 1200)
+    line = LinearRegression().fit(x[:200], y[:200]).predict(x[200:])
+    assert microdelta.train(x[:200], y[:200]).evaluate(x[200:], y[200:])["rmse"] < 1.1 * rmse(
+        line, y[200:]
+    )
+
+
+def test_a_calibration_sweep_keeps_its_curve():
+    x = np.linspace(0, 6, 300)
+    model = microdelta.train(x, np.sin(x))
+    assert rmse(model.predict(x), np.sin(x)) < 0.04
+    assert not model.history.note
+
+
+def test_a_constant_column_is_ignored_when_it_changes_later():
+    x, y = plane()
+    model = microdelta.train(np.column_stack([x, np.full(len(x), 3.3)]), y)
+    before, after = (model.predict(np.column_stack([x, np.full(len(x), v)])) for v in (3.3, -50))
+    assert rmse(before, y) < 0.15
+    assert np.array_equal(before, after)
+
+
+def test_one_glitch_in_each_column_does_no_harm():
+    x, y = plane(400)
+    x[[3, 50, 90], [0, 1, 2]], y[7] = (65535, -1e9, 1e38), -9999
+    assert microdelta.train(x, y).evaluate(*plane(seed=1))["rmse"] < 0.35
+
+
+def test_rare_classes_far_from_the_rest_are_told_apart():
+    rng = np.random.default_rng(0)
+    y = rng.choice(3, 2000, p=[0.98, 0.01, 0.01])
+    x = np.column_stack([50.0 * y, np.zeros(2000)]) + rng.normal(size=(2000, 2))
+    assert microdelta.train(x, y).predict([[0, 0], [50, 0], [100, 0]]).tolist() == [0, 1, 2]
+
+
+def test_several_targets_each_keep_their_own_precision():
+    x, y = plane(300)
+    targets = np.column_stack([y * 1e6, 47.6 + x[:, 0] * 1e-3, np.full(300, 7.0), x[:, 1] * 1e-12])
+    errors = microdelta.train(x, targets).predict(x) - targets
+    assert np.all(errors.std(axis=0) <= [1.5e5, 3e-5, 1e-2, 3e-12])
+
+
+def test_progress_rises_to_its_total():
+    calls = []
+    microdelta.train(*blobs(), progress=lambda done, total: calls.append(done / total))
+    assert calls == sorted(calls) and calls[0] < 0.1 and calls[-1] == 1
+
+
+def test_one_class_is_refused():
+    with pytest.raises(MicrodeltaError, match="Every row has the label 'a'"):
+        microdelta.train(*blobs(labels=("a",)))
+
+
+def test_a_column_beyond_float32_is_refused_by_name():
+    x, y = plane()
+    with pytest.raises(MicrodeltaError, match="beyond 1e"):
+        microdelta.train(x * 1e200, y)
+
+
+def test_pen_digits_take_8_bits_and_keep_their_accuracy(shared_data):
+    train, test = (
+        np.loadtxt(shared_data / "tasks" / "pendigits" / name, delimiter=",", skiprows=1)
+        for name in ("train.csv", "test.csv")
+    )
+    model = microdelta.train(train[:, :-1], train[:, -1], task="classify")
+    result = model.evaluate(test[:, :-1], test[:, -1])
+    assert model.network.bits == 8
+    assert result["accuracy"] >= max(0.97, result["float_accuracy"] - 0.003)
