@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from microdelta.board import Board as Board
+    from microdelta.board import connect as connect
     from microdelta.data import Dataset as Dataset
     from microdelta.estimators import Classifier as Classifier
     from microdelta.estimators import Regressor as Regressor
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
 
 # Each name is imported on first use, so that `microdelta --help` never waits for NumPy.
 _EXPORTS = {
+    "Board": "microdelta.board",
+    "connect": "microdelta.board",
     "Dataset": "microdelta.data",
     "MicrodeltaError": "microdelta_firmware.errors",
     "Model": "microdelta.model",

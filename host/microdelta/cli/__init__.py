@@ -22,6 +22,13 @@ COMMANDS = {
     "learn": ("learn", "Predict each row, then learn it, here or on a board."),
     "report": ("report", "Write one HTML page about a model."),
     "export": ("export", "Write a folder to copy to a board by hand."),
+    "deploy": ("deploy", "Put a model on a board."),
+    "verify": ("verify", "Check that the board computes what the host does, bit for bit."),
+    "pull": ("boards", "Copy a model from a board, with all that it has learned."),
+    "boards": ("boards", "List what is plugged in, and disturb nothing."),
+    "status": ("boards", "Show a board's firmware, free memory and models."),
+    "reset": ("boards", "Take a model on a board back to what was deployed."),
+    "remove": ("boards", "Delete a model from a board."),
 }
 
 INTERRUPTED = 130  # as a shell reports Ctrl-C

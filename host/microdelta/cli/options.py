@@ -18,6 +18,9 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 port_option = click.option(
     "--port", metavar="PORT", help="A device, a pyserial URL, sim (a virtual board) or sim:DIR."
 )
+name_option = click.option(
+    "--name", metavar="NAME", help="The model's name on the board. Default: its file's stem."
+)
 missing_option = click.option(
     "--missing",
     metavar="VALUE",

@@ -1,0 +1,47 @@
+"""The link's frames, the same in both directions. The host runs this module too.
+
+    0xF5 | body bytes | stand-in | body:  kind << 5 | number, payload, CRC-32 of those two
+
+Towards the board, a value that the body does not hold stands in for each 0x03. Ctrl-C thus keeps
+its meaning, and a board that waits for a lost byte can always be woken.
+"""
+
+import struct
+
+from udelta.checksum import crc32
+
+MARK = b"\xf5"
+CTRL_C = b"\x03"
+OVERHEAD = 8  # bytes of a frame beside its payload
+MAX_PAYLOAD = 240  # so some value is always free to stand in, and two frames fit a 512-byte ring
+NUMBERS = 32  # frames are counted modulo this
+WINDOW = 2  # frames that may await their reply
+IDLE_MS = 3000  # with no frame for this long, the board goes back to its REPL
+
+# From the host. A call's bytes are: uint32 length, JSON [command, arguments...], then its data.
+START = 0  # the first bytes of a call
+DATA = 1  # further bytes; or none, to fetch output
+# From the board: one reply to each frame, with its number and the call's next output.
+MORE = 2
+DONE = 3
+FAILED = 4  # the payload is the exception, as text
+# From the board, unasked.
+BUSY = 5  # still working on a frame
+AGAIN = 6  # its input is empty: send each frame that has had no reply
+
+
+def encode(kind: int, number: int, payload: bytes = b"") -> bytes:
+    body = bytes((kind << 5 | number,)) + payload
+    body += struct.pack("<I", crc32(body))
+    stand_in = CTRL_C
+    if kind <= DATA:
+        stand_in = bytes((next(value for value in range(255, 3, -1) if value not in body),))
+    return MARK + bytes((len(body),)) + stand_in + body.replace(CTRL_C, stand_in)
+
+
+def decode(stand_in: bytes, body: bytes) -> tuple[int, int, bytes] | None:
+    """(kind, number, payload), or None if the frame is damaged."""
+    body = body.replace(stand_in, CTRL_C)
+    if len(body) < 5 or struct.pack("<I", crc32(body[:-4])) != body[-4:]:
+        return None
+    return body[0] >> 5, body[0] % NUMBERS, body[1:-4]

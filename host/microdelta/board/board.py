@@ -1,0 +1,187 @@
+"""All that can be done with a board."""
+
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from numpy.typing import NDArray
+
+from microdelta.board import backups, deploying, learning, status, timing, verifying
+from microdelta.board.remote import Remote
+from microdelta.board.rows import Rows
+from microdelta.board.stored import Stored
+from microdelta.model import Model, Progress
+from microdelta_firmware.bundle import RECORD_FILES, check_name
+from microdelta_firmware.errors import MicrodeltaError
+from microdelta_firmware.link.port import open_line
+from microdelta_firmware.link.session import Session
+from microdelta_firmware.targets import BACKENDS
+
+T = TypeVar("T")
+
+DEFAULT_NAME = "model"
+
+
+def _print_note(note: str) -> None:
+    print(f"microdelta: {note}", file=sys.stderr)
+
+
+def connect(
+    port: str | None = None,
+    *,
+    backend: str | None = None,
+    notify: Callable[[str], None] = _print_note,
+) -> "Board":
+    """Stop the board's program, and save what it has learned. Closing starts it again.
+
+    `port` is a device, a pyserial URL, "sim" or "sim:DIR"; by default the one board attached.
+    `backend` makes `deploy` use "native", "viper" or "bytecode" in place of the fastest.
+    `notify` is given each line that a user should see, such as where a backup went.
+    """
+    if backend not in (None, *BACKENDS):
+        raise MicrodeltaError(f"There is no backend {backend!r}. Choose {', '.join(BACKENDS)}.")
+    with ExitStack() as stack:
+        session = Session(stack.enter_context(open_line(port)), notify)
+        stack.callback(session.close)
+        session.attempt(lambda: None)
+        return Board(session, backend, stack.pop_all())
+
+
+class Board:
+    """X and y are as for `Model`. The model given must be the one deployed, and never changes.
+
+    Without a `name`, that is whichever model on the board equals it.
+    """
+
+    def __init__(self, session: Session, backend: str | None, resources: ExitStack) -> None:
+        self._remote = Remote(session)
+        self._backend = backend
+        self._resources: ExitStack | None = resources
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Start the board's main.py again, and free the port."""
+        if self._resources:
+            resources, self._resources = self._resources, None
+            resources.close()
+
+    def deploy(
+        self, model: Model, name: str = DEFAULT_NAME, *, progress: Progress | None = None
+    ) -> deploying.Deployment:
+        """Install a model for `udelta.load(name)`. Cut short, it leaves the old model or the new.
+
+        What the board has learned is kept if the model is the same, and backed up here if not.
+        """
+        _check_model(model)
+        check_name(name)
+        return self._do(deploying.Deployer(self._remote, model, name, self._backend, progress).run)
+
+    def predict(
+        self, model: Model, X: Any, *, name: str | None = None, progress: Progress | None = None
+    ) -> NDArray[Any]:
+        """As `Model.predict`, by the board with all that it has learned."""
+        rows = Rows.of(_check_model(model), X)
+
+        def work() -> NDArray[Any]:
+            self._remote.open(model, name)
+            return self._remote.run(model, rows, progress=progress).answers
+
+        return self._do(work)
+
+    def learn(
+        self,
+        model: Model,
+        X: Any,
+        y: Any,
+        *,
+        name: str | None = None,
+        every: int = 1,
+        progress: Progress | None = None,
+    ) -> NDArray[Any]:
+        """As `Model.learn`, on the board, which saves at the end: it learns all rows or none."""
+        lesson = learning.Lesson(self._remote, _check_model(model), name, X, y, every, progress)
+        return self._do(lesson.run)
+
+    def verify(
+        self,
+        model: Model,
+        X: Any,
+        y: Any = None,
+        *,
+        name: str | None = None,
+        steps: int = verifying.STEPS,
+        progress: Progress | None = None,
+    ) -> verifying.Verification:
+        """Compare the board with the host, bit for bit, from the board's present state.
+
+        Each row is predicted; then both learn up to `steps` rows, which the board does not keep.
+        Without y, the answers that they learn are made up.
+        """
+        rows = Rows.of(_check_model(model), X)
+        return self._do(
+            lambda: verifying.verify(self._remote, model, name, rows, y, steps, progress)
+        )
+
+    def bench(self, model: Model, *, name: str | None = None) -> timing.Timing:
+        """Time the calls that a program on the board makes. Its saved state does not change."""
+        return self._do(lambda: timing.measure(self._remote, _check_model(model), name))
+
+    def pull(self, name: str = DEFAULT_NAME) -> Model:
+        """The model as the board holds it, with all that it has learned."""
+        return self._do(lambda: self._remote.find(name).pull())
+
+    def status(self) -> status.Status:
+        return self._do(lambda: status.survey(self._remote))
+
+    def reset(self, name: str = DEFAULT_NAME) -> Path | None:
+        """Go back to what was deployed. Returns the backup of what was learned, if anything was."""
+        keeper = backups.Keeper(self._remote.session.notify)
+
+        def work() -> Path | None:
+            stored = self._remote.find(name)
+            keeper.keep(stored)
+            self._remote.unload()
+            stored.forget_learning()
+            return keeper.path
+
+        return self._do(work)
+
+    def remove(self, name: str = DEFAULT_NAME) -> Path | None:
+        """Delete a model. Returns the backup of what it had learned, if anything."""
+        keeper = backups.Keeper(self._remote.session.notify)
+        begun = False
+
+        def work() -> Path | None:
+            nonlocal begun
+            stored = Stored.named(self._remote.flash, name, self._remote.session.notify)
+            if not stored.sizes and not begun:
+                raise self._remote.missing(name)
+            keeper.keep(stored)
+            self._remote.unload()
+            begun = True
+            self._remote.flash.remove(stored.folder, [n for n in RECORD_FILES if n in stored.sizes])
+            if stored.folder in self._remote.flash.sizes():
+                self._remote.flash.remove_folder(stored.folder)
+            return keeper.path
+
+        return self._do(work)
+
+    def _do(self, work: Callable[[], T]) -> T:
+        if self._resources is None:
+            raise MicrodeltaError("This board has been closed. Call microdelta.connect() again.")
+        return self._remote.session.attempt(work)
+
+
+def _check_model(model: Model) -> Model:
+    if not isinstance(model, Model):
+        raise MicrodeltaError(
+            f"Give a Model, as microdelta.train and microdelta.load return, not {model!r:.40}."
+        )
+    return model

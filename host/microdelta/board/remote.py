@@ -1,0 +1,152 @@
+"""The model that is loaded on the board, and the running of rows through it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from microdelta.answers import label_array
+from microdelta.board.rows import Rows
+from microdelta.board.stored import Stored
+from microdelta.data import Label
+from microdelta.model import Model, Progress
+from microdelta_firmware.bundle import Record
+from microdelta_firmware.errors import MicrodeltaError
+from microdelta_firmware.link.calls import SILENCE_SECONDS
+from microdelta_firmware.link.flash import Flash
+from microdelta_firmware.link.session import Session
+
+# The longest that one call may take for each byte of a model's memory: learning with replay, in
+# bytecode, on a slow board.
+_SECONDS_PER_BYTE = 3e-4
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """What the board says of a model that it has loaded."""
+
+    backend: str
+    labels: list[Label] | None
+    steps: int
+
+
+@dataclass(frozen=True)
+class Replies:
+    answers: NDArray[Any]  # as `Model.predict` gives them
+    confidence: NDArray[Any] | None  # Q14, if it was asked for
+
+
+class Remote:
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.flash = Flash(session)
+        self._open: Stored | None = None  # the model whose RAM is as its files say
+        self._seconds = SILENCE_SECONDS
+
+    def find(self, name: str) -> Stored:
+        stored = Stored.named(self.flash, name, self.session.notify)
+        if stored.deployed is None:
+            raise self.missing(name)
+        return stored
+
+    def missing(self, name: str) -> MicrodeltaError:
+        names = ", ".join(repr(stored.name) for stored in self.every()) or "no models"
+        return MicrodeltaError(
+            f"The board has no model {name!r}; it has {names}. Run `microdelta deploy`, or check "
+            "the name: a model is named after its file."
+        )
+
+    def every(self) -> list[Stored]:
+        return list(Stored.every(self.flash, self.session.notify))
+
+    def open(self, model: Model, name: str | None) -> Stored:
+        """Have the board load `model`, if that is what was deployed or what it has become."""
+        stored = self._open if self.session.loaded else None
+        if stored is None or name not in (None, stored.name) or not stored.is_of(model):
+            stored = self._match(model, name)
+            self.load(stored.record)
+            self._open = stored
+        return stored
+
+    def _match(self, model: Model, name: str | None) -> Stored:
+        candidates = self.every() if name is None else [self.find(name)]
+        found = [stored for stored in candidates if stored.is_of(model)]
+        if not found:
+            wanted = model.to_bytes(floats=False)
+            found = [stored for stored in candidates if stored.pull().to_bytes() == wanted]
+        if len(found) == 1:
+            return found[0]
+        if found:
+            names = ", ".join(repr(stored.name) for stored in found)
+            raise MicrodeltaError(f"The board has this model as {names}. Choose one with `name`.")
+        subject = "No model on the board is" if name is None else f"The board's {name!r} is not"
+        raise MicrodeltaError(
+            f"{subject} the model given. Send this one with `microdelta deploy`, or fetch the "
+            "board's with `microdelta pull`."
+        )
+
+    def load(self, record: Record) -> int:
+        """Load from flash, as `udelta.load` does. Returns the heap that this took."""
+        if self.session.loaded not in (None, record["kernel"]):
+            self.session.refresh()
+        self._open, self.session.loaded = None, record["kernel"]
+        self._seconds = SILENCE_SECONDS + record["memory"] * _SECONDS_PER_BYTE
+        return int(self.ask("load", record["name"]))
+
+    def unload(self) -> None:
+        """Due before a model's files change."""
+        self._open = None
+        if self.session.loaded:
+            self.session.refresh()
+
+    def spoil(self) -> None:
+        """Due before the loaded model learns: its RAM will differ from its files."""
+        self._open = None
+
+    def ask(self, *command: object, data: bytes = b"") -> Any:
+        return self.session.ask(*command, data=data, seconds=self._seconds)
+
+    def describe(self) -> Loaded:
+        return Loaded(**self.ask("describe"))
+
+    def twin(self, model: Model) -> Model:
+        """`model`, in the state in which the board has it in RAM."""
+        if model.network.learning is None:
+            return model
+        return model.with_state(self.session.call("state"), self.describe().labels)
+
+    def run(
+        self,
+        model: Model,
+        rows: Rows,
+        *,
+        confidence: bool = False,
+        every: int = 0,
+        lessons: NDArray[Any] | None = None,
+        new_labels: Sequence[Label] = (),
+        progress: Progress | None = None,
+    ) -> Replies:
+        """Predict each row, and learn the last of each `every`. `lessons` has the wire's types."""
+        outputs, classify = model.network.layers[-1].rows, model.labels is not None
+        form = ("B" if outputs <= 256 else "H") + "H" * confidence
+        fields = [f"<{code}" for code in form] if classify else [f"({outputs},)<f4"]
+        reply = np.dtype([(f"f{number}", field) for number, field in enumerate(fields)])
+
+        def advance(received: int) -> None:
+            if progress:
+                progress(received // reply.itemsize, len(rows))
+
+        if every:
+            self.spoil()
+        command = ("rows", len(rows), rows.code, rows.size, f"<{form}", every, new_labels)
+        output = self.session.call(
+            *command, data=rows.pack(every, lessons), progress=advance, seconds=self._seconds
+        )
+        replies = np.frombuffer(output, reply)
+        first = replies["f0"]
+        if not classify:
+            return Replies(first[:, 0].copy() if outputs == 1 else first.copy(), None)
+        answers = label_array(self.describe().labels or ())[first]
+        return Replies(answers, replies["f1"] if confidence else None)

@@ -1,0 +1,91 @@
+"""One model's folder on a board, as the host reads it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Self
+from zlib import crc32
+
+from microdelta.model import Model
+from microdelta_firmware import bundle
+from microdelta_firmware.bundle import RECORD_FILES, Record
+from microdelta_firmware.errors import MicrodeltaError
+from microdelta_firmware.link.flash import Flash
+from udelta.layout import MODEL, content_name, model_folder
+
+
+@dataclass(frozen=True)
+class Stored:
+    flash: Flash
+    notify: Callable[[str], None]
+    folder: str
+    sizes: dict[str, int]  # empty if there is no such folder
+    slots: dict[str, bytes]  # the RECORD_FILES that are there
+    deployed: Record | None  # None if no record is intact
+
+    @classmethod
+    def read(cls, flash: Flash, folder: str, notify: Callable[[str], None]) -> Self:
+        sizes = flash.sizes(folder)
+        slots = flash.read(folder, (name for name in RECORD_FILES if name in sizes))
+        return cls(flash, notify, folder, sizes, slots, bundle.read_record(slots))
+
+    @classmethod
+    def named(cls, flash: Flash, name: str, notify: Callable[[str], None]) -> Self:
+        bundle.check_name(name)
+        return cls.read(flash, model_folder(name), notify)
+
+    @classmethod
+    def every(cls, flash: Flash, notify: Callable[[str], None]) -> Iterator[Self]:
+        """The models that are deployed."""
+        for folder in sorted(flash.sizes()):
+            if folder.startswith(MODEL) and (stored := cls.read(flash, folder, notify)).deployed:
+                yield stored
+
+    @property
+    def record(self) -> Record:
+        assert self.deployed is not None
+        return self.deployed
+
+    @property
+    def name(self) -> str:
+        return str(self.record["name"])
+
+    def is_of(self, model: Model) -> bool:
+        """Whether this is the model that was deployed here."""
+        return bool(
+            self.record["file"] == content_name("file", crc32(model.to_bytes(floats=False)))
+        )
+
+    def saved(self) -> dict[str, bytes]:
+        """The files that hold what it has learned."""
+        names = bundle.saved_files(self.record)
+        return self.flash.read(self.folder, (name for name in names if name in self.sizes))
+
+    def pull(self, saved: dict[str, bytes] | None = None) -> Model:
+        """The model as `udelta.load` would find it. `saved` spares reading those files again."""
+        name = self.record["file"]
+        content = self.flash.read(self.folder, [name])[name] if name in self.sizes else b""
+        if content_name("file", crc32(content)) != name:
+            raise MicrodeltaError(
+                f"The board's copy of {self.name!r} is damaged. Deploy the same model again, "
+                "which keeps what it has learned."
+            )
+        return self.with_learning(Model.from_bytes(content), saved)
+
+    def with_learning(self, deployed: Model, saved: dict[str, bytes] | None = None) -> Model:
+        files = self.saved() if saved is None else saved
+        found = bundle.read_saved(self.record, files)
+        if files and (found is None or found.damaged):
+            using = "the last good one" if found else "what was deployed"
+            self.notify(f"A saved state of {self.name!r} is damaged or incomplete; using {using}.")
+        return deployed.with_state(found.state, found.labels) if found else deployed
+
+    def forget_learning(self) -> None:
+        """The newest state goes last, or a cut would bring an older one back."""
+        files = self.saved()
+        newest = bundle.read_saved(self.record, files)
+
+        def is_newest(name: str) -> bool:
+            alone = bundle.read_saved(self.record, {name: files[name]})
+            return bool(alone and newest and alone.state == newest.state)
+
+        self.flash.remove(self.folder, sorted(files, key=is_newest))

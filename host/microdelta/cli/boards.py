@@ -1,0 +1,86 @@
+"""`microdelta boards`, `status`, `pull`, `reset` and `remove`."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+import microdelta
+from microdelta.cli import options
+from microdelta.cli.output import emit, note, table
+
+name_argument = click.argument("name")
+
+
+@click.command()
+@options.json_option
+def boards(as_json: bool) -> None:
+    """List the USB serial ports. None is opened, so no board is disturbed."""
+    from microdelta_firmware.link.port import attached
+
+    found = attached()
+    rows = [(each.port, each.usb_id, each.description) for each in found]
+    lines = table(("port", "USB ID", "description"), rows)
+    nothing = "No board is attached. Plug one in with a data cable, or use --port sim."
+    emit(as_json, {"boards": [asdict(each) for each in found]}, *(lines if found else [nothing]))
+
+
+@click.command()
+@options.port_option
+@options.json_option
+def status(port: str | None, as_json: bool) -> None:
+    """Show a board's firmware, free memory and models."""
+    with microdelta.connect(port, notify=note) as board:
+        found = board.status()
+    rows = [
+        (each.name, each.backend, f"{each.flash_bytes:,}", each.problem or f"{each.steps:,}")
+        for each in found.models
+    ]
+    emit(
+        as_json,
+        asdict(found),
+        f"{found.port}: MicroPython {found.firmware} on {found.machine}, {found.backend} backend.",
+        f"Free: {found.free_ram_bytes:,} bytes of RAM ({found.free_ram_beside_main_bytes:,} beside "
+        f"main.py), {found.free_flash_bytes:,} of flash.",
+        *(table(("model", "backend", "bytes", "steps learned"), rows) if rows else ["No models."]),
+    )
+
+
+@click.command()
+@name_argument
+@click.option("-o", "--output", required=True, type=options.FILE, help="The model file to write.")
+@options.port_option
+@options.json_option
+def pull(name: str, output: Path, port: str | None, as_json: bool) -> None:
+    """Copy the model NAME from a board, with all that it has learned."""
+    options.check_output(output)
+    with microdelta.connect(port, notify=note) as board:
+        model = board.pull(name)
+    model.save(output)
+    emit(
+        as_json,
+        {"name": name, "steps": model.steps, "output": output},
+        f"Wrote {output}: {name} after {model.steps:,} learning steps.",
+    )
+
+
+@click.command()
+@name_argument
+@options.port_option
+@options.json_option
+def reset(name: str, port: str | None, as_json: bool) -> None:
+    """Take the model NAME back to what was deployed. What it learned is copied here first."""
+    with microdelta.connect(port, notify=note) as board:
+        backup = board.reset(name)
+    emit(as_json, {"name": name, "backup": backup}, f"{name} is as it was deployed.")
+
+
+@click.command()
+@name_argument
+@options.port_option
+@options.json_option
+def remove(name: str, port: str | None, as_json: bool) -> None:
+    """Delete the model NAME from a board. What it learned is copied here first."""
+    with microdelta.connect(port, notify=note) as board:
+        backup = board.remove(name)
+    emit(as_json, {"name": name, "backup": backup}, f"Removed {name}.")
