@@ -1,5 +1,6 @@
 """A kernel's functions as LLVM's text form."""
 
+import functools
 import itertools
 
 from microdelta_firmware.emit.python import variables
@@ -123,9 +124,9 @@ class _Writer:
                 self.lines.append(f"store i{bits} {stored}, ptr {self._address(address)}")
             case nodes.Call(target, function, arguments):
                 values = "".join(f", i32 {self._value(argument)}" for argument in arguments)
-                self._set(
-                    target, self._make(f"call i32 @{function.name}(ptr %work, ptr %data{values})")
-                )
+                data = "%data" if _uses_data(function) else "poison"
+                call = f"call i32 @{function.name}(ptr %work, ptr {data}{values})"
+                self._set(target, self._make(call))
             case nodes.Routine():
                 self.lines.append(f"call void @routine{len(self._routines)}(ptr %work)")
                 self._routines.append(statement)
@@ -149,6 +150,14 @@ class _Writer:
                 self.lines += [f"ret i32 {self._value(value)}", f"{self._labels(1)[0]}:"]
 
 
+@functools.lru_cache
+def _uses_data(function: nodes.Function) -> bool:
+    return any(
+        node is nodes.DATA or (isinstance(node, nodes.Call) and _uses_data(node.function))
+        for node in nodes.walk(function.body)
+    )
+
+
 def _type(variable: Local | Pointer) -> str:
     return "ptr" if isinstance(variable, Pointer) else "i32"
 
@@ -170,4 +179,10 @@ def llvm_text(program: Program) -> tuple[str, list[nodes.Routine]]:
     declarations = [
         f"declare dso_local void @routine{i}(ptr) nounwind" for i in range(len(routines))
     ]
+    # A separate function keeps its parameters, so that it can be called and counted on its own.
+    kept = [f"ptr @{function.name}" for function in program.functions if function.separate]
+    declarations.append(
+        f"@llvm.compiler.used = appending global [{len(kept)} x ptr] [{', '.join(kept)}], "
+        'section "llvm.metadata"'
+    )
     return "\n".join(writer.lines + declarations), routines

@@ -10,6 +10,8 @@ from unicorn import riscv_const as riscv
 
 from microdelta_firmware.emulator.timing import Block, costs
 
+Uc: Any = vars(unicorn)["Uc"]  # it has no type annotations
+
 CODE, _CALLBACKS, _STOP, _RAM = 0x1000_0000, 0x1800_0000, 0x1900_0000, 0x2000_0000
 _PAGE, _STACK_BYTES, _DEADLINE_US = 4096, 4096, 120_000_000
 _MODELS = {
@@ -31,12 +33,12 @@ class Machine:
         self.core, self._thumb = core, int(core != "rv32")
         self._cpu: Any
         if self._thumb:
-            self._cpu = unicorn.Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB)
+            self._cpu = Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB)
             self._cpu.ctl_set_cpu_model(_MODELS[core])
             self._arguments = [arm.UC_ARM_REG_R0 + i for i in range(4)]
             self._sp, self._link, self._pc = arm.UC_ARM_REG_SP, arm.UC_ARM_REG_LR, arm.UC_ARM_REG_PC
         else:
-            self._cpu = unicorn.Uc(unicorn.UC_ARCH_RISCV, unicorn.UC_MODE_RISCV32)
+            self._cpu = Uc(unicorn.UC_ARCH_RISCV, unicorn.UC_MODE_RISCV32)
             self._arguments = [riscv.UC_RISCV_REG_A0 + i for i in range(4)]
             self._sp, self._link, self._pc = (
                 riscv.UC_RISCV_REG_SP,
@@ -88,6 +90,10 @@ class Machine:
         if self._cpu.reg_read(self._pc) != _STOP:
             raise TimeoutError("the kernel did not return")
         return int(self._cpu.reg_read(self._arguments[0]) ^ 1 << 31) - (1 << 31)
+
+    def cost(self, work: Callable[[], object]) -> int:
+        """The modelled cycles of the calls that `work` makes; on RV32, their instructions."""
+        return sum(self.profile(work).values())
 
     def profile(self, work: Callable[[], object]) -> dict[int, int]:
         """What the calls that `work` makes cost, by each block's offset from CODE."""

@@ -24,7 +24,6 @@ class Runner:
         self.machine = machine = Machine(kernel.target.name, unwrap_code(kernel.module))
         self.memory = machine.allocate(kernel.memory_bytes)
         machine.write(self.memory + kernel.image_offset, kernel.image)
-        machine.write(self.memory + kernel.state_offset, state)
         table = [0] * (entry.TYPE_LIST + 1)
         table[entry.GET_TYPE] = machine.callback(lambda *_: 1)  # neither str nor list
         table[entry.GET_BUFFER] = machine.callback(self._get_buffer)
@@ -35,6 +34,10 @@ class Runner:
             self._record(self.memory, kernel.memory_bytes, 1), 0, self._data
         )
         self._buffers: dict[int, int] = {}
+        self.restart(state)
+
+    def restart(self, state: bytes) -> None:
+        self.machine.write(self.memory + self.kernel.state_offset, state)
         self.run(ops.PREPARE)
 
     @property
@@ -57,6 +60,12 @@ class Runner:
         if len(raw):
             raw[:] = machine.read(address, len(raw))
         return result
+
+    def call(self, title: str, *arguments: int) -> int:
+        """Call one of the kernel's separate functions."""
+        starts = self.kernel.functions.items()
+        (start,) = (start for name, start in starts if name.partition("_")[2] == title)
+        return self.machine.call(start, self.memory + self.kernel.work_offset, 0, *arguments)
 
     def _record(self, *words: int) -> int:
         address = self.machine.allocate(4 * len(words))

@@ -12,7 +12,9 @@ from microdelta_firmware.targets import Target
 
 def state_field(k: Program, network: Network, name: str) -> View:
     """A field of the state, flattened."""
-    kind, offset = (state_layout(network).fields or {})[name][:2]
+    fields = state_layout(network).fields
+    assert fields is not None
+    kind, offset = fields[name][:2]
     return View(k.add, Type(kind.base.itemsize, kind.base.kind == "i"), k.state, offset)
 
 

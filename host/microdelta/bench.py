@@ -1,0 +1,59 @@
+"""What a model would cost on a board, with none attached."""
+
+from dataclasses import asdict, dataclass
+
+from microdelta.model import Model
+from microdelta_firmware.build import build_kernel
+from microdelta_firmware.bundle import make_bundle
+from microdelta_firmware.emulator.costs import Costs, count_costs
+from microdelta_firmware.runtime import compiled_runtime
+from microdelta_firmware.targets import board_target, board_type
+
+_METHODS = {
+    "m0": "Cycles are modelled from Cortex-M0+ timings, with no wait states or interrupts.",
+    "m4": "Cycles are modelled from Cortex-M4 timings, with no wait states or interrupts.",
+    "rv32": "This core has no timing model: costs are instructions, and times allow a cycle each.",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bench(Costs):
+    """Costs and times are the kernel's own, without the call from Python."""
+
+    board: str
+    backend: str
+    unit: str | None  # of the costs: "cycles" or "instructions"
+    predict_us: float | None
+    learn_us: float | None
+    ram_bytes: int  # the free heap that loading needs
+    flash_bytes: int  # of the model and the runtime
+    note: str
+
+
+def bench(model: Model, board: str, firmware: str | None = None) -> Bench:
+    """Run the code that `deploy` would send to this kind of board, under an emulator."""
+    kind, target = board_type(board), board_target(board, firmware)
+    kernel = build_kernel(model.network, target)
+    stored = model.to_bytes(floats=False)
+    bundle = make_bundle(board, model.network, kernel, model.labels, model.state, stored)
+    files = (*bundle.files.values(), *compiled_runtime().files.values())
+    costs, unit = Costs(), None
+    note = f"The {target.backend} backend's cycles cannot be counted. Time it with bench --port."
+    if target.name in _METHODS:
+        costs, note = count_costs(model.network, kernel, model.state), _METHODS[target.name]
+        unit = "instructions" if target.name == "rv32" else "cycles"
+
+    def microseconds(cost: int | None) -> float | None:
+        return cost and round(cost / kind.clock_mhz, 1)
+
+    return Bench(
+        **asdict(costs),
+        board=board.lower(),
+        backend=target.backend,
+        unit=unit,
+        predict_us=microseconds(costs.predict_cost),
+        learn_us=microseconds(costs.learn_cost),
+        ram_bytes=bundle.ram_bytes,
+        flash_bytes=sum(map(len, files)),
+        note=note,
+    )
