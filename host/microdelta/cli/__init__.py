@@ -21,6 +21,7 @@ COMMANDS = {
     "predict": ("predict", "Print a prediction for each row, as CSV."),
     "learn": ("learn", "Predict each row, then learn it, here or on a board."),
     "report": ("report", "Write one HTML page about a model."),
+    "bench": ("bench", "Show time, RAM and flash: modelled for a kind of board, or measured."),
     "export": ("export", "Write a folder to copy to a board by hand."),
     "deploy": ("deploy", "Put a model on a board."),
     "verify": ("verify", "Check that the board computes what the host does, bit for bit."),

@@ -1,0 +1,78 @@
+"""Time and memory of whole commands on large simulated files: python -m benchmarks.million_rows"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+TARGET_SECONDS, TARGET_MEGABYTES = 30, 1000
+NAMES = [f"s{number}" for number in range(16)]
+LABELS = ("idle", "walk", "run", "fall")
+CHUNK = 10_000
+
+PLAIN = ",".join(["%.3f"] * len(NAMES)) + ",%s"
+PAIRS = ", ".join(f"{name}: %.3fV" for name in NAMES) + ", label: %s"
+HEADER = ",".join([*NAMES, "label"])
+
+# name: (header, a row's format, what is done to each chunk of text)
+FORMS: dict[str, tuple[str, str, Callable[[str], str]]] = {
+    "CSV": (HEADER, PLAIN, str),
+    "CSV, 17 digits": (HEADER, PLAIN.replace("%.3f", "%.17g"), str),
+    "decimal commas": (HEADER, PLAIN, lambda text: text.replace(",", ";").replace(".", ",")),
+    "log with events": (HEADER, PLAIN, lambda text: text.replace("\n", "\nBUTTON\n1.2,\n", 10)),
+    "name: value pairs": ("Booting", PAIRS, str),
+}
+
+
+def write(path: Path, form: str, rows: int) -> None:
+    header, row_format, change = FORMS[form]
+    random = np.random.default_rng(0)
+    centres = random.normal(size=(len(LABELS), len(NAMES)))
+    with path.open("w") as file:
+        file.write(change(header) + "\n")
+        for _ in range(rows // CHUNK):
+            kinds = random.integers(len(LABELS), size=CHUNK)
+            x = 20 * (centres[kinds] + random.normal(size=(CHUNK, len(NAMES))))
+            each = zip(x.tolist(), kinds, strict=True)
+            file.write(change("".join(row_format % (*r, LABELS[k]) + "\n" for r, k in each)))
+
+
+def measure(title: str, *arguments: object) -> None:
+    started = time.perf_counter()
+    command = [sys.executable, "-m", "microdelta", *map(str, arguments)]
+    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        raise SystemExit(f"{' '.join(command)} failed.")
+    seconds, cpu = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
+    megabytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+    print(f"{title:46}{seconds:7.1f}{cpu:7.1f}{megabytes:7.0f}", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=1_000_000)
+    rows = parser.parse_args().rows
+    print(f"16 columns and a label. Target for train: {TARGET_SECONDS} s, {TARGET_MEGABYTES} MB.")
+    print(f"{'':46}{'s':>7}{'CPU s':>7}{'MB':>7}")
+    with tempfile.TemporaryDirectory() as folder:
+        data, model = Path(folder, "data.csv"), Path(folder, "model.npz")
+        for count in (rows // 10, rows):
+            write(data, "CSV", count)
+            measure(f"train, {count:,} rows, CSV", "train", data, "-o", model)
+        measure(f"data, {rows:,} rows, CSV", "data", data)
+        for command in ("eval", "predict"):
+            measure(f"{command}, {rows:,} rows, CSV", command, model, data)
+        for form in list(FORMS)[1:]:
+            write(data, form, rows)
+            measure(f"train, {rows:,} rows, {form}", "train", data, "-o", model)
+
+
+if __name__ == "__main__":
+    main()
