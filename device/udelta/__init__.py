@@ -14,5 +14,6 @@ if sys.implementation.name == "micropython":
     FOLDER = __file__[: __file__.rfind("/") + 1]
     if FOLDER[0] != "/":
         FOLDER = os.getcwd().rstrip("/") + "/" + FOLDER
-    RUNTIME = "udelta." + max(name for name in os.listdir(FOLDER[:-1]) if name[:8] == "runtime-")
-    load = __import__(RUNTIME + ".model", None, None, ("load",)).load
+        __path__ = FOLDER[:-1]  # so that later imports outlast a change of folder
+    version = max(name for name in os.listdir(FOLDER[:-1]) if name.startswith("runtime-"))
+    load = __import__("udelta.%s.model" % version, None, None, ("load",)).load

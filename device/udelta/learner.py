@@ -40,7 +40,7 @@ class Learner(Model):
 
     def apply(self) -> None:
         """Move the weights by all that `accumulate` has gathered."""
-        if self._gathered:
+        if self._gathered and any(self._gathered):
             self._change(ops.APPLY)
 
     def save(self) -> bool:

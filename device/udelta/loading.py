@@ -55,12 +55,8 @@ def _record(folder: str, name: str) -> dict[str, Any]:
     folders = [entry for entry in os.listdir(udelta.FOLDER[:-1]) if entry.startswith(MODEL)]
     headers = [Slots(udelta.FOLDER + entry + "/" + DEPLOYED).header for entry in folders]
     raise ValueError(
-        "There is no %smodel %r on this board, which has: %s. Run `microdelta deploy`."
-        % (
-            "intact " if slots.damaged else "",
-            name,
-            ", ".join(repr(header["name"]) for header in headers if header) or "none",
-        )
+        "There is no intact model %r on this board, which has %r. Run `microdelta deploy`."
+        % (name, [header["name"] for header in headers if header])
     )
 
 

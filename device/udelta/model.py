@@ -23,13 +23,12 @@ def borrow(function: str, *arguments: Any) -> Any:
 
     On a board they are joined, with the modules that they use, as `storage`.
     """
-    package = __name__[: __name__.rfind(".")]
-    name = package + ".storage"
+    name = __name__.replace("model", "storage")
     try:
         return getattr(__import__(name, None, None, (function,)), function)(*arguments)
     finally:
-        sys.modules.pop(name, None)
-        sys.modules[package].storage = None  # type: ignore[attr-defined]
+        sys.modules.pop(name, None)  # and the package, which is this name less ".model", has it too
+        sys.modules[__name__[:-6]].storage = None  # type: ignore[attr-defined]
 
 
 class Model:

@@ -26,6 +26,7 @@ _MODULES = {
         for name in ("guard", "labels", "learner", "model", "rates", "refusals", "stream")
     },
 }
+_PUBLIC_PARAMETERS = {"name", "rate", "autosave_s", "min_confidence", "reading", "wanted", "out"}
 
 
 @dataclass(frozen=True)
@@ -52,15 +53,32 @@ def board_source(*modules: str) -> str:
 
 
 def _compile(*modules: str) -> bytes:
-    """On a board, the modules are a sub-package: firmware 1.20 ignores a changed __path__."""
-    return compile_source(board_source(*modules).replace(f"from {PACKAGE}.", "from ."), PACKAGE)
+    # On a board the modules are a sub-package, as firmware 1.20 ignores a changed __path__.
+    tree = ast.parse(board_source(*modules).replace(f"from {PACKAGE}.", "from ."))
+    for node in tree.body:
+        for function in node.body if isinstance(node, ast.ClassDef) else [node]:
+            if isinstance(function, ast.FunctionDef):
+                _number_parameters(function)
+    return compile_source(ast.unparse(tree), PACKAGE)
+
+
+def _number_parameters(function: ast.FunctionDef) -> None:
+    """A parameter's name stays on the heap for good, so all but the public ones share a few."""
+    names = [each.arg for each in function.args.args if each.arg not in _PUBLIC_PARAMETERS]
+    numbered = {name: f"_{index}" for index, name in enumerate(names)}
+    for node in ast.walk(function):
+        if isinstance(node, ast.Name):
+            node.id = numbered.get(node.id, node.id)
+        elif isinstance(node, ast.arg):
+            node.arg = numbered.get(node.arg, node.arg)
 
 
 class _ForBoard(ast.NodeTransformer):
-    """Takes out what only CPython needs, and the names of constants, which would cost heap."""
+    """Takes out what only CPython needs, and puts constants' values in place of their names."""
 
     def __init__(self, joined: tuple[str, ...]) -> None:
         self._needless = {"typing", "collections.abc", *(f"{PACKAGE}.{name}" for name in joined)}
+        self._constants: dict[str, ast.Constant] = {}
 
     def visit_ImportFrom(self, node: ast.ImportFrom) -> ast.stmt:
         if node.module in self._needless or ast.unparse(node) == "from udelta import ops":
@@ -73,8 +91,15 @@ class _ForBoard(ast.NodeTransformer):
         return self.generic_visit(node)
 
     def visit_Assign(self, node: ast.Assign) -> ast.AST:
-        """`_NAME = 1` becomes `_NAME = const(1)`, which mpy-cross writes in place."""
-        name = ast.unparse(node.targets[0])
-        if name.startswith("_") and name.isupper() and isinstance(node.value, ast.Constant):
-            node.value = ast.Call(ast.Name("const"), [node.value], [])
+        name = node.targets[0]
+        if (
+            isinstance(name, ast.Name)
+            and name.id.isupper()
+            and isinstance(node.value, ast.Constant)
+        ):
+            self._constants[name.id] = node.value
+            return ast.Pass()
         return self.generic_visit(node)
+
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        return self._constants.get(node.id, node)

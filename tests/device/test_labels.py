@@ -63,7 +63,10 @@ def test_micropython_agrees_with_the_host(sim_port, tmp_path):
     install_on_sim(tmp_path / "flash", "frozen")
     run(sim_port, "import udelta")
     for module, name in (("storage", "model_folder"), ("labels", "find_label")):
-        run(sim_port, f"{name} = __import__(udelta.RUNTIME + '.{module}', None, None, ()).{name}")
+        run(
+            sim_port,
+            f"{name} = __import__('udelta.%s.{module}' % udelta.version, None, None, ()).{name}",
+        )
     assert ask(sim_port, f"list(map(model_folder, {NAMES}))") == list(map(model_folder, NAMES))
     labels = [1, *ALPHABETS.lower(), "straße"]
     asked = [*ALPHABETS, *NAMES[:-2], "STRASSE", True, False, 1.0, 2.5, "-4", "٣", "\xa0à"]

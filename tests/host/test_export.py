@@ -51,7 +51,7 @@ def test_the_newest_whole_runtime_is_used(sim_port, tmp_path):
     for leftover in ("tmp", "runtime-000009-ffffffff"):
         (lib / "udelta" / leftover).mkdir()
     assert predictions(sim_port, "a")[0] == "bytecode"
-    assert ask(sim_port, "udelta.RUNTIME") == f"udelta.{compiled_runtime().folder}"
+    assert ask(sim_port, "udelta.version") == compiled_runtime().folder
 
 
 @pytest.mark.parametrize("mine", ["package.json", "udelta/__init__.py"])
