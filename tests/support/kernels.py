@@ -1,4 +1,4 @@
-"""Playing a list of calls to a kernel, under Unicorn or on real MicroPython.
+"""Playing a list of calls to a kernel, under Unicorn or qemu-xtensa, or on real MicroPython.
 
 A call is (op, data), with data None, an array or a bytearray; on MicroPython also a list or tuple.
 Each player gives (results, final state), and changes the data in place as the kernel did.
@@ -14,13 +14,14 @@ from microdelta_firmware.emulator.machine import CORES
 from microdelta_firmware.emulator.runner import Runner
 from microdelta_firmware.state import initial_state
 from microdelta_firmware.targets import TARGETS
+from support import xtensa
 from support.boards import power_on
 from support.repl import run
 from udelta import ops
 
 # The board that runs each target which Unicorn does not.
 ON_BOARDS = {"x64": "sim", "bytecode": "m3", "viper-armv6m": "m0", "viper-rv32imc": "rv32"}
-EVERY_TARGET = (*CORES, *ON_BOARDS)
+EVERY_TARGET = (*CORES, *ON_BOARDS, xtensa.TARGET)
 
 _BOARD_SIDE = """
 from array import array
@@ -50,6 +51,9 @@ def play(target, network, calls, state=None):
     if target in CORES:
         runner = Runner(kernel, state)
         return [runner.run(*call) for call in calls], runner.state
+    if target == xtensa.TARGET:
+        played = xtensa.play(kernel, calls, state)
+        return played.results, played.state
     with tempfile.TemporaryDirectory() as flash, power_on(ON_BOARDS[target], flash) as port:
         return play_on_board(port, kernel, calls, state)
 
