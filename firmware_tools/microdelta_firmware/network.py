@@ -77,7 +77,12 @@ class Network:
 
     def __post_init__(self) -> None:
         check_size([len(self.inputs), *(layer.rows for layer in self.layers)])
-        if not self._fits_together() or not all(map(self._layer_is_sound, range(len(self.layers)))):
+        if not (
+            self._fits_together()
+            and all(map(self._layer_is_sound, range(len(self.layers))))
+            and (self.learning is None or self.learning.fits(self))
+            and (self.window is None or self.window.features == len(self.inputs))
+        ):
             raise MicrodeltaError("The network's parts do not fit together. Train it again.")
         for index in range(len(self.layers)):
             if self.sum_bound(index) >= SUM_LIMIT:

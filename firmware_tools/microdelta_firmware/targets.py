@@ -79,7 +79,7 @@ TARGETS = {
     for target in (
         *_NATIVE,
         *(
-            Target(f"viper-{march}", "viper", march, unroll=16)
+            Target(f"viper-{march}", "viper", march, rows=8, unroll=16, wide_rows=2)
             for march, _ in _ARCHITECTURES.values()
             if march != "x64"  # viper's integers are the machine's words, and ours have 32 bits
         ),

@@ -1,7 +1,7 @@
 """What the viper and bytecode emitters share: statements and formulas as Python text."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from microdelta_firmware.ir import nodes
 from microdelta_firmware.ir.nodes import Address, Expr, Local, Pointer, Region
@@ -52,6 +52,9 @@ class PythonWriter(ABC):
                 return f"({self.value(left)}{op}{self.value(right)})"
         raise TypeError(node)
 
+    def condition(self, node: Expr) -> str:
+        return self.value(node)
+
     def block(self, block: nodes.Block) -> Iterator[str]:
         lines = [line for statement in block for line in self.statement(statement)]
         return (" " + line for line in lines or ["pass"])
@@ -68,13 +71,13 @@ class PythonWriter(ABC):
                 values = [self.value(argument) for argument in arguments]
                 yield f"{self.name(target)}={self.call(function.name, values)}"
             case nodes.If(condition, body, otherwise):
-                yield f"if {self.value(condition)}:"
+                yield f"if {self.condition(condition)}:"
                 yield from self.block(body)
                 if otherwise:
                     yield "else:"
                     yield from self.block(otherwise)
             case nodes.While(condition, body):
-                yield f"while {self.value(condition)}:"
+                yield f"while {self.condition(condition)}:"
                 yield from self.block(body)
             case nodes.Pin():
                 pass
@@ -86,7 +89,7 @@ class PythonWriter(ABC):
                 raise TypeError(statement)
 
 
-def variables(node: nodes.Node | nodes.Block) -> list[Local | Pointer]:
+def variables(node: nodes.Node | Sequence[nodes.Node]) -> list[Local | Pointer]:
     """Each mention of a variable, in order."""
     found = (part for part in nodes.walk(node) if isinstance(part, Local | Pointer))
     return [variable for variable in found if variable is not nodes.DATA]

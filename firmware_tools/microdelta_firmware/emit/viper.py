@@ -11,31 +11,40 @@ from udelta import ops
 # Code in a .mpy file keeps only its first two locals in registers (py/emitnative.c).
 _REGISTERS = ("r0", "r1")
 
-# An array has no typecode attribute, but it is the first byte after the object's type
-# (py/objarray.h), and an array of objects gives away the object's address. A bytearray's is 1.
+# Looking up a builtin costs as much as fifty products, and an array has no typecode attribute. So
+# the entry reads objects as the firmware lays them out (py/objarray.h): the type, a word that
+# starts with the typecode, the length. An array of objects gives away their addresses. Only an
+# object in memory has one with the low two bits clear. A bytearray's typecode is 1.
 _ENTRY = """
 from array import array
-stage = array("f", bytearray({stage_bytes}))
-holder = array("O", [None])
+objects = array("O", [None, None, array, bytearray, memoryview, list, tuple])
 @micropython.viper
 def run(memory, op: int, data) -> int:
- m = int(ptr8(memory))
+ held = objects
+ held[0] = memory
+ held[1] = data
+ known = ptr32(held)
+ first = ptr32(known[0])
+ second = ptr32(known[1])
+ known[0] = 0
+ known[1] = 0
+ if int(first) & 3 or first[0] != known[3] or first[2] < {memory_bytes}:
+  return {ops.WRONG_TYPE}
+ m = first[3]
  d = m
  kind = 0
  size = 0
- if int(len(memory)) < {memory_bytes}:
-  return {ops.WRONG_LENGTH}
- sort = type(data)
+ sort = 0
+ if not int(second) & 3:
+  sort = second[0]
  reading = (op & {mask}) < {ops.RESULT}
- if sort is array or sort is bytearray or sort is memoryview:
-  holder[0] = data
-  kind = ptr8(ptr32(holder)[0])[4]
-  holder[0] = None
-  if sort is memoryview:
+ if sort == known[2] or sort == known[3] or sort == known[4]:
+  kind = ptr8(second)[4]
+  if sort == known[4]:
    if kind < 128 and not reading:
     return {ops.WRONG_TYPE}
    kind &= 127
-  size = int(len(data))
+  size = second[2]
   if kind == 1:
    kind = 66
   elif (kind | 32) == 104:
@@ -43,17 +52,13 @@ def run(memory, op: int, data) -> int:
   elif (kind | 32) != 98:
    size <<= 2
   d = int(ptr8(data))
- elif reading and (sort is list or sort is tuple or sort is bytes):
+ elif reading and (sort == known[5] or sort == known[6]):
   kind = 102
   size = int(len(data)) << 2
   if size > {stage_bytes}:
    return {ops.WRONG_LENGTH}
-  floats = stage
-  i = 0
-  for item in data:
-   floats[i] = item
-   i += 1
-  d = int(ptr8(floats))
+  data = array("f", data)
+  d = int(ptr8(data))
  return int({entry}(m >> 2, d - m, op, kind, size))
 """
 
@@ -106,14 +111,33 @@ class _Writer(PythonWriter):
                 return f"int(uint({self.value(left)})>uint({self.value(right)}))"
             case nodes.Binary(op) if op in nodes.COMPARISONS:
                 return f"int{super().value(node)}"
+            # Viper puts the left operand on the stack while it works out the right one.
+            case nodes.Binary(op, Local() as left, right) if op in nodes.COMMUTATIVE:
+                return super().value(nodes.Binary(op, right, left))
         return super().value(node)
+
+    def condition(self, node: Expr) -> str:
+        """A comparison is first made a bool, with two branches; a difference is tested as it is."""
+        match node:
+            case nodes.Apart(left, right):
+                return f"{self.name(right)}^{self.name(left)}"
+            case nodes.Binary("!=", left, right):
+                return self.value(left ^ right)
+            case nodes.Binary("==", left, right):
+                return f"not {self.value(left ^ right)}"
+            case nodes.Binary("<", left, nodes.Const(0)):
+                return self.value(left >> 31)
+        return self.value(node)
 
     def statement(self, statement: nodes.Statement) -> Iterator[str]:
         loops = [node for node in nodes.walk(statement) if isinstance(node, nodes.While)]
         if not isinstance(statement, nodes.While) or len(loops) > 1:
             yield from super().statement(statement)
             return
-        busiest = [variable for variable, _ in Counter(variables(statement)).most_common(2)]
+        # What runs only on some turns counts for less than what runs on all.
+        always = [part.condition if isinstance(part, nodes.If) else part for part in statement.body]
+        counts = Counter(variables([statement.condition, *always]))
+        busiest = [variable for variable, _ in counts.most_common(2)]
         homes = list(zip(_REGISTERS, map(self.name, busiest), strict=False))
         self._lent = dict(zip(busiest, _REGISTERS, strict=False))
         yield from (f"{register}={home}" for register, home in homes)

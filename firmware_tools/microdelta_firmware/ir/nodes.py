@@ -1,7 +1,7 @@
 """The typed form that kernels are written in: what the emitters read."""
 
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NoReturn, TypeAlias
 
@@ -23,6 +23,7 @@ class Type:
 U8, I8, U16, I16, I32 = Type(1, False), Type(1, True), Type(2, False), Type(2, True), Type(4, True)
 
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=", "outside")  # give 0 or 1
+COMMUTATIVE = ("+", "*", "&", "|", "^")
 _FOLD: dict[str, Callable[[int, int], int]] = {
     "+": operator.add,
     "-": operator.sub,
@@ -38,13 +39,20 @@ _FOLD: dict[str, Callable[[int, int], int]] = {
 def binary(op: str, left: Value, right: Value) -> "Expr":
     """`left op right`, simplified, because the text emitters have no optimiser behind them."""
     a, b = expr(left), expr(right)
-    if isinstance(a, Const) and op in ("+", "*", "&", "|", "^"):
+    if isinstance(a, Const) and op in COMMUTATIVE:
         a, b = b, a
     if isinstance(b, Const):
         if isinstance(a, Const) and op in _FOLD:
             return Const(_FOLD[op](a.value, b.value))
         if b.value == {"+": 0, "-": 0, "|": 0, "^": 0, "<<": 0, ">>": 0, "*": 1}.get(op):
             return a
+        if (
+            op in ("+", "-")
+            and isinstance(a, Binary)
+            and a.op in ("+", "-")
+            and isinstance(a.right, Const)
+        ):
+            return a.left + _FOLD[op](_FOLD[a.op](0, a.right.value), b.value)
         if op in ("+", "-") and b.value < 0:
             return Binary("-" if op == "+" else "+", a, Const(-b.value))
     return Binary(op, a, b)
@@ -231,10 +239,10 @@ class Function:
     separate: bool  # never inlined
 
 
-def walk(node: Node | Block) -> Iterator[Node]:
+def walk(node: Node | Sequence[Node]) -> Iterator[Node]:
     """The node and all that is inside it; not the functions that it calls."""
-    if not isinstance(node, list):
+    if not isinstance(node, Sequence):
         yield node
-    for part in node if isinstance(node, list) else vars(node).values():
+    for part in node if isinstance(node, Sequence) else vars(node).values():
         if isinstance(part, list | Node):
             yield from walk(part)

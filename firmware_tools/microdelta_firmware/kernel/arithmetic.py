@@ -1,6 +1,7 @@
 """Integer operations that some core has no instruction for."""
 
 from microdelta_firmware.ir import Expr, Program, Value, Variable
+from microdelta_firmware.ir.nodes import expr
 
 FLOAT_BITS = 24  # of a float32's mantissa
 
@@ -9,7 +10,7 @@ def rescale(k: Program, value: Value, shift: int, low: int, high: int) -> Variab
     """floor(value / 2^shift), saturated."""
     if shift < 0:
         return k.clip(k.clip(value, low, high) << -shift, low, high)
-    return k.clip(k.let(value) >> shift, low, high)
+    return k.clip(expr(value) >> shift, low, high)
 
 
 def divide(k: Program, dividend: Value, divisor: Value, bits: int) -> Variable:

@@ -49,7 +49,7 @@ class Layers:
             and index < len(self.network.layers) - 1
             and (layer.activation, layer.low) == ("relu", 0)
             and layer.shift >= 0
-            and not (narrow and (layer.high != NARROW_WIDTH or self.target.rows < 2))
+            and (layer.high == NARROW_WIDTH or not narrow)
         )
 
     def _forward(self) -> None:
@@ -60,7 +60,7 @@ class Layers:
             if not k.words:
                 portable.row_by_row(dense, self.sums, 0, dense.trained)
             elif not (self._has_routine and dense.x.narrow):
-                k.function(functools.partial(portable.in_blocks, job, self.target))()
+                portable.in_blocks(job, self.target)
             else:
                 # Layers in a row share one routine, and so one saving of the registers.
                 waiting.append(job)

@@ -96,10 +96,10 @@ def _narrow_group(job: Job, group: Group, excess: Expr, out: Cursor, unroll: int
     mask = k.let(LOW_BYTES) if twins else 0
     with k.along(dense.packed.skip(group.start), group.blocks, size) as block:
         totals = [k.let(block[row] - excess) for row in range(group.rows)]
-        weights = k.cursor(block, group.rows)
+        weights, pair = k.cursor(block, group.rows), k.let(0)
 
         def step(pairs: View, index: int) -> None:
-            pair = k.let(pairs[index]) if group.rows > 1 else pairs[index]
+            pair.set(pairs[index])
             for column in range(width):
                 word = weights[index * width + column]
                 if twins:
