@@ -128,7 +128,7 @@ class Classifier(_Estimator):
 
     def _name_classes(self, *given: Any) -> Self:
         """`classes_` is sorted and has the caller's own type, with one spelling of each label."""
-        spellings = np.unique(np.concatenate([np.ravel(each) for each in given]))
+        spellings = np.unique(np.concatenate([np.asarray(each).ravel() for each in given]))
         numbers = self.model_.class_numbers(spellings)
         first = np.sort(np.unique(numbers, return_index=True)[1])
         self.classes_: NDArray[Any] = spellings[first]

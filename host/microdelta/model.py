@@ -89,11 +89,13 @@ class Model:
         last, total = self.network.layers[-1], self._class_scores(X)
         if last.activation == "softmax":
             odds = forward.odds(last, total)
-        else:  # how far each output is on; the winner stays ahead where all are off, or tie
+        else:  # how far each output is on
             off, on = last.off_on
-            odds = (forward.clip(forward.activate(last, total), off, on) - off) * ONE
-            odds[np.arange(len(total)), total.argmax(axis=1)] += 1
-        shares: Floats = odds / odds.sum(axis=1, keepdims=True)
+            odds = forward.clip(forward.activate(last, total), off, on) - off
+        shares: Floats = odds.astype(np.float64)
+        # The winner stays ahead where rounding makes a tie, or every output is off.
+        shares[np.arange(len(total)), total.argmax(axis=1)] += 1 / ONE
+        shares /= shares.sum(axis=1, keepdims=True)
         return shares
 
     def confidence(self, X: Any) -> Floats:

@@ -60,8 +60,8 @@ def cumulative(
 
 
 def incremental_epochs(rows: int) -> int:
-    """The default: about 20,000 changes, and every pattern at least once."""
-    return min(-(-20_000 // rows), 2000)
+    """The default: about 40,000 changes, and every pattern at least once."""
+    return min(-(-40_000 // rows), 2000)
 
 
 def cumulative_epochs(rows: int) -> int:
@@ -83,10 +83,13 @@ def stable_constant(
     slope = 1.0 if rule == "lms" else STEEPEST.get(layers[-1].activation, 1.0)
     # The error's curvature, taken as if each layer fed the outputs directly.
     with_bias = [np.column_stack([x, np.ones(len(x))]) for x in seen]
+    # That overstates it for a hidden layer, whose error comes through small weights and slopes.
+    boldness = 1 if len(layers) == 1 else 3 if layers[0].activation in STEEPEST else 1.5
     if update == "cumulative":
         curvature = sum(np.linalg.norm(x, 2) ** 2 / len(x) for x in with_bias) * len(patterns)
-        return float(1 / (curvature * slope**2))
-    curvature = sum(np.square(x).sum(axis=1).mean() for x in with_bias)
+        return float(min(boldness, 2) / (curvature * slope**2))
+    energy = np.square(np.hstack(with_bias)).sum(axis=1)
     # A constant c never settles, so the more patterns there are to disagree, the smaller it is.
     share = np.clip(4 / np.sqrt(len(patterns)), 0.02, 0.25)
-    return float(share * len(layers) / (curvature * slope**2))
+    usual = share * min(len(layers), 2) / energy.mean()
+    return float(boldness * min(usual, 1 / energy.max()) / slope**2)  # no row overshoots

@@ -105,8 +105,8 @@ def run(
         for before, mark in pairwise(marks):
             layers = next(islice(course, mark - before - 1, None))
             points.append(losses(layers))
-            # Early steps may overshoot; the end must be no worse than knowing nothing.
-            bearable = untrained_loss * (1.5 if mark == steps else 1e4)
+            # Early steps may overshoot. A user's rate must end no worse than knowing nothing.
+            bearable = untrained_loss * (1.5 if mark == steps and options.rate else 1e4)
             if not (points[-1][0] <= bearable and _largest_weight(layers) < LARGEST_WEIGHT):
                 raise _diverged(floats.layers, patterns, options)
             report(mark / steps)
