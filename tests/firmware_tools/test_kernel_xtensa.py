@@ -41,7 +41,7 @@ def test_large_and_deep_networks_learn_without_the_heap(shape):
 def test_each_kind_of_reading_is_taken_or_refused():
     network = random_network((6, 9, 7), seed=2)
     rows = np.random.default_rng(0).integers(0, 128, (12, 6)).tolist()
-    kinds = [list, tuple, bytes, bytearray, *(lambda r, t=t: array(t, r) for t in "bBhHif")]
+    kinds = [list, tuple, bytearray, *(lambda r, t=t: array(t, r) for t in "bBhHif")]
     calls = [(ops.PREDICT, kind(row)) for kind in kinds for row in rows]
     wanted = Learner(network).predict(forward.scale(network.inputs, rows)).tolist()
     refused = [

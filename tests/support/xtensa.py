@@ -28,12 +28,11 @@ QEMU, ASSEMBLER, LINKER = "qemu-xtensa", "xtensa-lx106-elf-as", "xtensa-lx106-el
 # By their places in the function table (py/nativeglue.h).
 _STUBS = {
     0: "NONE", 1: "FALSE", 2: "TRUE", 3: "unbox", 4: "box", 5: "swap_globals", 7: "load_global",
-    15: "store_item", 16: "is_true", 18: "binary_op", 27: "call_function", 30: "get_iterator",
-    31: "next_item", 32: "no_exception", 33: "no_exception", 49: "no_exception",
+    15: "store_item", 27: "call_function", 32: "no_exception", 33: "no_exception",
+    49: "no_exception",
 }  # fmt: skip
-# A .mpy file gives these names by number (py/makeqstrdata.py).
-_FIRMWARE_NAMES = {64: "bytearray", 66: "bytes", 107: "len", 108: "list", 157: "tuple", 158: "type"}
-_TYPES = ("array", "bytearray", "bytes", "list", "memoryview", "tuple")
+_FIRMWARE_NAMES = {107: "len"}  # which a .mpy file gives by number (py/makeqstrdata.py)
+_TYPES = ("array", "bytearray", "memoryview", "list", "tuple")  # as in the module's `objects`
 _FENCE = b"\xa5" * 16  # between buffers, to show a stray write
 _DEADLINE_S = 120
 
@@ -59,10 +58,7 @@ def read_module(module):
     for _ in range(counts[0]):
         size, firmware = divmod(_read_number(file), 2)
         names.append(_FIRMWARE_NAMES.get(size) if firmware else file.read(size + 1)[:-1].decode())
-    # A constant is the function table (0) or a large integer, in decimal.
-    constants = [
-        int(file.read(_read_number(file))) if file.read(1)[0] else None for _ in range(counts[1])
-    ]
+    constants = [_read_constant(file) for _ in range(counts[1])]
     bytecode = file.read(_read_number(file) >> 3)
     codes = []
     for _ in range(_read_number(file)):
@@ -72,6 +68,14 @@ def read_module(module):
     pairs = re.findall(rb"\x32[\x80-\xff]*[\0-\x7f]\x16([\x80-\xff]*[\0-\x7f])", bytecode)
     titles = [names[_read_number(io.BytesIO(number))] for number in pairs[-len(codes) :]]
     return names, constants, dict(zip(titles, codes, strict=True))
+
+
+def _read_constant(file):
+    """None for the function table; else a string or a large integer."""
+    kind = file.read(1)[0]
+    if kind == 5:
+        return file.read(_read_number(file) + 1)[:-1].decode()
+    return int(file.read(_read_number(file))) if kind else None
 
 
 class _Program:
@@ -99,26 +103,26 @@ class _Program:
         return self.words(f"type_{type(data).__name__}", typecode, len(data), f"ram+{place}"), place
 
     def sequence(self, data):
-        items = [self.words(0, 0, 0, bits) for bits in array("I", array("f", list(data)).tobytes())]
-        return self.words(f"type_{type(data).__name__}", 0, len(data), self.words(*items))
+        floats, _ = self.array(array("f", data))
+        return self.words(f"type_{type(data).__name__}", 0, len(data), floats)
 
     def integer(self, value):
         return 2 * value + 1 if -(1 << 30) <= value < 1 << 30 else self.words(0, 0, 0, value)
 
-    def load(self, module, longest_row):
+    def load(self, module):
         """Lay out what importing the module would, and give the function `run`."""
         names, constants, functions = read_module(module)
         table = self.words(*(_STUBS.get(place, "not_stubbed") for place in range(50)))
-        objects = self.words(*(table if c is None else self.integer(c) for c in constants))
+        values = (self.integer(c) if isinstance(c, int) else 0 if c else table for c in constants)
+        objects = self.words(*values)  # no stub reads a string
         self.lines.append(f"names: .short {str(list(range(len(names))))[1:-1]}; .balign 4")
         context = self.words(0, "globals", "names", objects)
-        known = {
-            **{name: self.words(label=f"type_{name}") for name in _TYPES},
-            **{name: self.words(0, 0, 0, name) for name in ("len", "type")},
-            **{name: self.words(0, context, 0, f"kernel_{name}") for name in functions},
-            "stage": self.array(array("f", [0] * longest_row))[0],
-            "holder": self.words("type_array", ord("O"), 1, self.words("NONE")),
-        }
+        types = [self.words(0, 0, 0, "array", label="type_array")]
+        types += [self.words(label=f"type_{name}") for name in _TYPES[1:]]
+        held = self.words("NONE", "NONE", *types)
+        known = {name: self.words(0, context, 0, f"kernel_{name}") for name in functions}
+        known["objects"] = self.words("type_array", ord("O"), 2 + len(types), held)
+        known |= {"array": "type_array", "len": self.words(0, 0, 0, "len")}
         self.words(*(known.get(name, 0) for name in names), label="globals")
         for name, code in functions.items():
             self.lines += [
@@ -163,8 +167,8 @@ def play(kernel, calls, state, trace=None):
         reason = "Xtensa code needs Debian's packages qemu-user and binutils-xtensa-lx106."
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
     program, calls = _Program(), [(ops.PREPARE, None), *calls]
-    rows = [data for _, data in calls if isinstance(data, list | tuple | bytes)]
-    run = program.load(kernel.module, max(map(len, rows), default=0))
+    rows = [data for _, data in calls if isinstance(data, list | tuple)]
+    run = program.load(kernel.module)
     content = bytearray(kernel.memory_bytes)
     for offset, part in ((kernel.image_offset, kernel.image), (kernel.state_offset, state)):
         content[offset : offset + len(part)] = part

@@ -3,12 +3,11 @@
 #
 # An object is a small integer (odd), one of the constants below, or the address of four words
 # laid out as an array is (py/objarray.h). The last word is also a function's code, as in
-# py/objfun.h, and here the value of a float or of a large integer.
+# py/objfun.h, and here the value of a large integer.
 
     .equ NONE, 6
     .equ FALSE, 14
     .equ TRUE, 30
-    .equ TYPECODE, 4
     .equ LENGTH, 8
     .equ CONTENT, 12
 
@@ -112,31 +111,12 @@ stub load_global  # here a name's number is its place in the module's table
     ill
 1:  return
 
-stub store_item  # in an array of objects, or of floats
-    l32i a5, a2, LENGTH
+stub store_item  # in an array of objects
+    l32i a2, a2, CONTENT
     srai a3, a3, 1
-    bltu a3, a5, 1f
-    ill
-1:  l8ui a5, a2, TYPECODE
-    addi a5, a5, -'O'
-    beqz a5, 2f
-    l32i a4, a4, CONTENT
-2:  l32i a2, a2, CONTENT
     addx4 a2, a3, a2
     s32i a4, a2, 0
     return
-
-stub is_true  # of a bool
-    extui a2, a2, 4, 1
-    return
-
-stub binary_op
-    beqi a2, 7, 1f  # only MP_BINARY_OP_IS
-    ill
-1:  movi a2, TRUE
-    beq a3, a4, 2f
-    movi a2, FALSE
-2:  return
 
 stub call_function
     l32i a8, a2, CONTENT
@@ -148,29 +128,11 @@ stub call_function
     mov a2, a10
     return
 
-stub get_iterator  # over a list or a tuple: its next item's address, and the end
-    l32i a4, a2, CONTENT
-    l32i a5, a2, LENGTH
-    addx4 a5, a5, a4
-    s32i a4, a3, 0
-    s32i a5, a3, 4
-    return
-
-stub next_item
-    l32i a3, a2, 0
-    l32i a4, a2, 4
-    addi a5, a3, 4
-    s32i a5, a2, 0
-    movi a2, 0
-    beq a3, a4, 1f
-    l32i a2, a3, 0
-1:  return
-
 stub no_exception
     movi a2, 0
     return
 
-# Built-in functions, whose one argument is at a5.
+# Built-in functions, whose arguments are at a5.
 
 stub len
     l32i a2, a5, 0
@@ -179,13 +141,10 @@ stub len
     addi a2, a2, 1
     return
 
-stub type
-    l32i a3, a5, 0
-    movi a2, NONE  # no kernel asks for the type of None or of a number by name
-    extui a4, a3, 0, 2
-    bnez a4, 1f
-    l32i a2, a3, 0
-1:  return
+stub array  # array("f", row): here a list or a tuple holds that array in place of its items
+    l32i a2, a5, 4
+    l32i a2, a2, CONTENT
+    return
 
     .data
     .balign 16
