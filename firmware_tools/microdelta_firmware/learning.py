@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from microdelta_firmware.scaling import Ints
+from microdelta_firmware.scaling import Ints, Scaling
 
 if TYPE_CHECKING:
     from microdelta_firmware.network import Network
@@ -29,13 +29,16 @@ BIAS_GAIN_LIMIT = 1 << 16
 
 # The pace, in 32nds of a full step, follows two running shares of wrong predictions, Q14.
 PACE_BITS = 5
-FULL_PACE, RESTING_PACE, DOUBTING_PACE = 32, 6, 2
+FULL_PACE, RESTING_PACE, DOUBTING_PACE = 32, 6, 1
 FAST_BITS, SLOW_BITS = 3, 5  # they remember about 8 and 32 samples
 PACE_PER_MISS = 100  # for a fast share that is higher than the slow one by 1
 DOUBT = 11469  # 0.7 of the share that guessing gets wrong
+SUSPECT_BITS = 3  # a reading that is mostly saturated, or repeats the last, gets 1/8 of the pace
+SAME_BITS = 7  # it repeats if the mean difference is within 1/128 of the inputs' range
 
 # Replay.
 KEPT_REPLAYS, RECENT_REPLAYS = 1, 6  # before each new sample
+CROWDED_REPLAYS = 14  # kept rows in place of those, while one class could crowd out the others
 RUN_ROWS = 2  # of the ring, at most, that a run of equal labels takes
 LONG_RUN = 32  # equal labels in a row, or a new class's first examples
 MAX_REPLAY_ROWS = 1 << 14
@@ -132,6 +135,11 @@ class Learning:
 
 def within(values: Ints, low: int, high: int) -> bool:
     return bool(np.all((low <= values) & (values <= high)))
+
+
+def same_distance(inputs: Scaling) -> int:
+    """The most that the differences between two rows add up to, if one repeats the other."""
+    return len(inputs) * (inputs.high - inputs.low) >> SAME_BITS
 
 
 def fraction_bits(limit: int) -> int:

@@ -35,7 +35,7 @@ def state_layout(network: Network) -> np.dtype[np.void]:
             fields.append((f"bias{index}", "<i4", (layer.rows,)))
     spare = network.layers[-1].rows - network.classes if network.classes else 0
     rows = network.learning.replay_rows(spare)
-    number = "i1" if -128 <= network.inputs.low and network.inputs.high < 128 else "<i2"
+    number = "i1" if network.inputs.low >= -128 and network.inputs.high < 128 else "<i2"
     fields.append(("taught", "<i4", (spare,)))  # examples of each new class; stops at LONG_RUN
     fields.append(("rows", number, (rows, -(-len(network.inputs) // 4) * 4)))
     fields.append(("labels", "<u2", (rows + rows % 2,)))

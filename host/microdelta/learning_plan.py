@@ -1,5 +1,6 @@
 """Turn the learning rules' real numbers into one network's integer constants."""
 
+import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -19,7 +20,7 @@ from microdelta_firmware.scaling import Floats, Ints, Scaling
 from microdelta_firmware.tables import ONE
 from udelta import rates
 
-COARSE_SIZE = 4  # the root mean square that a coarsened input should have
+COARSE_SIZE = 2.5  # the root mean square that a coarsened input should have
 MEASURED_ROWS = 256
 LEAST_REACH = 0.25  # a hidden layer with less effect on the outputs gets no larger step for it
 # How many times faster than softmax or the logistic function an output follows its sum.
@@ -127,7 +128,7 @@ def _stages(
     layers: Sequence[Layer], inputs: Scaling, unit: float, dropped: int, x: Ints
 ) -> list[_Stage]:
     stages = [_Stage(layers[0], x, max(inputs.high, -inputs.low), unit, dropped)]
-    for below, layer in zip(layers, layers[1:], strict=False):
+    for below, layer in itertools.pairwise(layers):
         x = activate(below, sums(below.weights, below.bias, dropped, x))
         stages.append(_Stage(layer, x, max(below.high, -below.low), below.output_unit, dropped))
     return stages

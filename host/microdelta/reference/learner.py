@@ -7,7 +7,7 @@ import numpy as np
 from microdelta.reference import errors, updates
 from microdelta.reference.errors import Wanted
 from microdelta.reference.forward import activate, clip, sums
-from microdelta.reference.replay import Replay, choose_pace
+from microdelta.reference.replay import Replay
 from microdelta_firmware import learning as rule
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.learning import LayerStep, Learning
@@ -35,7 +35,7 @@ class Learner:
             return
         self._record = read_state(network, state or initial_state(network))
         self._count = {name: int(self._record[name][0]) for name in COUNTERS}
-        self._replay = Replay(network.learning, network.classes, self._record, self._count)
+        self._replay = Replay(network, self._record, self._count)
         for index, layer in enumerate(network.layers):
             if layer.learns:
                 stored = self._record[f"weights{index}"][:, : layer.inputs]
@@ -75,14 +75,11 @@ class Learner:
     def learn(self, x: Ints, wanted: Wanted) -> None:
         """The default rule."""
         wanted = self._begin(wanted)
-        if not isinstance(wanted, int):
-            return self.update(x, wanted)
-        pace = choose_pace(self._count, int(self.predict(x)) != wanted)
-        crowding = self._replay.add(x, wanted)
-        for row, label in self._replay.draw(only_kept=crowding):
-            self.update(row, label, pace)
-        if not crowding or self.predict(x) != wanted:
-            self.update(x, wanted, pace)
+        if isinstance(wanted, int):
+            for lesson in self._replay.lessons(x, wanted, lambda: int(self.predict(x)) != wanted):
+                self.update(*lesson)
+        else:
+            self.update(x, wanted)
 
     def update(self, x: Ints, wanted: Wanted, pace: int = rule.FULL_PACE) -> None:
         """One normalised step, which the default rule is made of."""

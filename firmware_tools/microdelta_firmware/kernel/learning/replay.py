@@ -1,7 +1,7 @@
 """What the default rule does with a labelled sample: how large a step, and on which rows."""
 
 from microdelta_firmware import learning as rule
-from microdelta_firmware.ir import Expr, Value
+from microdelta_firmware.ir import Expr, Value, Variable
 from microdelta_firmware.kernel.learning.default import DefaultRule
 from microdelta_firmware.kernel.learning.stages import Stages
 from microdelta_firmware.state import state_layout
@@ -21,16 +21,22 @@ class Replay:
 
     def _learn(self, label: Expr) -> None:
         k = self._k
-        pace = self._choose_pace(self._is_wrong(label))
-        crowding = self._add(label)
+        wrong = self._is_wrong(label)
+        pace, repeated, saturated = self._pace(wrong), *self._inspect()
+        with k.when(repeated | saturated):
+            pace.set(-(-pace >> rule.SUSPECT_BITS))
+        long_run, new_class = self._remember(label, repeated), self._keep_example(label)
+        with k.when(long_run > (wrong | new_class)):
+            k.give()
+        crowded = k.let(long_run | new_class)
         if self._ring:
-            self._go_over(crowding, pace)
+            self._go_over(crowded, pace)
             self._take(self._state("newest")[0])
-        with k.when(crowding), k.when(self._is_wrong(label).eq(0)):
+        with k.when(crowded), k.when(self._is_wrong(label).eq(0)):
             k.give()
         self._step(label, pace)
 
-    def _choose_pace(self, wrong: Expr) -> Expr:
+    def _pace(self, wrong: Expr) -> Variable:
         k, classes = self._k, self._state("classes")[0]
         fast, slow = self._state("fast"), self._state("slow")
         for share, bits in ((fast, rule.FAST_BITS), (slow, rule.SLOW_BITS)):
@@ -41,41 +47,58 @@ class Replay:
             pace.set(rule.DOUBTING_PACE)
         return pace
 
-    def _add(self, label: Expr) -> Expr:
-        """Remember the sample. Gives 1 if its class could crowd out the others."""
-        k, state, network = self._k, self._state, self._layers.network
+    def _inspect(self) -> tuple[Expr, Expr]:
+        """Whether the present input repeats the last, and whether most of it is saturated."""
+        k, x = self._k, self._x
+        distance, saturated = k.let(0), k.let(0)
+        last = k.cursor(self._state("rows"), self._state("newest")[0] * self._width)
+        with k.each(x.count) as column:
+            value = k.let(x[column])
+            saturated.add(value.eq(x.low) | value.eq(x.high))
+            if self._ring:
+                distance.add(k.absolute(value - last[column]))
+        near = distance <= rule.same_distance(self._layers.network.inputs)
+        return k.let(near & (self._state("recent")[0] > 0)), saturated > x.count // 2
+
+    def _remember(self, label: Expr, repeated: Expr) -> Expr:
+        """Put the sample in the ring. Gives 1 if it is part of a long run of equal labels."""
+        k, state = self._k, self._state
         run = k.let(1)
         with k.when(label.eq(state("label")[0])):
             run.set(k.minimum(state("run")[0] + 1, rule.LONG_RUN))
         state("run")[0], state("label")[0] = run, label
         if self._ring:
             newest, recent = state("newest"), state("recent")
-            with k.when(run <= rule.RUN_ROWS):
+            with k.when((run <= rule.RUN_ROWS) > repeated):
                 newest[0] = k.select(newest[0].eq(self._ring - 1), 0, newest[0] + 1)
                 recent[0] = k.minimum(recent[0] + 1, self._ring)
             self._put(newest[0], label)
-        crowding = k.let(run.eq(rule.LONG_RUN))
+        return run.eq(rule.LONG_RUN)
+
+    def _keep_example(self, label: Expr) -> Expr:
+        """Gives 1 for the first examples of a class that was not trained."""
+        k, network, kept = self._k, self._layers.network, self._state("kept")
+        new = k.let(0)
         if network.layers[-1].rows > network.classes:
             with k.when(label >= network.classes):
-                taught, kept = k.cursor(state("taught"), label - network.classes), state("kept")
+                taught = k.cursor(self._state("taught"), label - network.classes)
                 with k.when(taught[0] < self._stages.learning.examples):
                     self._put(kept[0] + self._ring, label)
                     kept[0] = kept[0] + 1
-                with k.when(taught[0] < rule.LONG_RUN):
-                    taught[0] = taught[0] + 1
-                    crowding.set(1)
-        return crowding
+                new.set(taught[0] < rule.LONG_RUN)
+                taught[0] = taught[0] + new
+        return new
 
-    def _go_over(self, only_kept: Expr, pace: Expr) -> None:
-        k = self._k
-        with k.each(rule.KEPT_REPLAYS + rule.RECENT_REPLAYS) as turn:
-            first, size = k.let(0), k.let(self._state("recent")[0])
-            with k.when(only_kept | (turn < rule.KEPT_REPLAYS)):
-                first.set(self._ring)
-                size.set(self._state("kept")[0])
-            with k.when(size):
-                drawn = (self._stages.next_random() >> 4) * size >> rule.RANDOM_BITS - 4
-                self._step(self._take(first + drawn), pace)
+    def _go_over(self, crowded: Expr, pace: Expr) -> None:
+        k, state = self._k, self._state
+        usual = rule.KEPT_REPLAYS + rule.RECENT_REPLAYS
+        with k.each(k.select(crowded, rule.CROWDED_REPLAYS, usual)) as turn:
+            kept = k.let(crowded | (turn < rule.KEPT_REPLAYS))
+            size = k.select(kept, state("kept")[0], state("recent")[0] - 1)
+            with k.when(size > 0):
+                row = k.let((self._stages.next_random() >> 4) * size >> rule.RANDOM_BITS - 4)
+                row.add(k.select(kept, self._ring, row >= state("newest")[0]))
+                self._step(self._take(row), pace)
 
     def _describe_is_wrong(self, label: Expr) -> Value:
         k, sums = self._k, self._layers.sums
