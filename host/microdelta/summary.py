@@ -1,5 +1,6 @@
 """A model and its scores in words, for the terminal and the report."""
 
+from microdelta.data.labels import FILE_NAME, FOLDER_NAME
 from microdelta.model import Model
 
 SCORE_NAMES = {True: "accuracy", False: "RMSE"}  # by whether the model classifies
@@ -7,7 +8,11 @@ SCORE_NAMES = {True: "accuracy", False: "RMSE"}  # by whether the model classifi
 
 def describe(model: Model) -> str:
     network = model.network
-    return f"a {'-'.join(map(str, network.shape))} network with {network.bits}-bit weights"
+    return f"a network of {'-'.join(map(str, network.shape))} with {network.bits}-bit weights"
+
+
+def output_names(model: Model) -> list[str]:
+    return ["label" if name in (FILE_NAME, FOLDER_NAME) else name for name in model.targets]
 
 
 def score_text(score: float, classify: bool) -> str:

@@ -189,7 +189,7 @@ class Page(HTMLParser):
 
 @pytest.fixture
 def one_board(monkeypatch):
-    monkeypatch.setattr("microdelta.report.BOARDS", {"pico": BOARDS["pico"]})
+    monkeypatch.setattr("microdelta.report.boards.BOARDS", {"pico": BOARDS["pico"]})
 
 
 def test_the_report_is_self_contained_and_keeps_text_as_text(tmp_path, awkward_job, one_board):

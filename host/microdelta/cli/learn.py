@@ -17,6 +17,7 @@ from microdelta.summary import SCORE_NAMES, score_text
 @options.model_argument
 @options.data_argument
 @options.port_option
+@options.name_option
 @click.option(
     "--every",
     type=click.IntRange(min=1),
@@ -31,6 +32,7 @@ def learn(
     model_path: Path,
     paths: tuple[Path, ...],
     port: str | None,
+    name: str | None,
     every: int,
     output: Path | None,
     missing: tuple[str, ...],
@@ -50,7 +52,7 @@ def learn(
             predicted = model.learn(samples.x, samples.answers, every, advance)
     else:
         with microdelta.connect(port, notify=note) as board, progress("Learning") as advance:
-            name = model_path.stem
+            name = name or model_path.stem
             predicted = board.learn(
                 model, samples.x, samples.answers, name=name, every=every, progress=advance
             )

@@ -17,9 +17,9 @@ from microdelta.cli import options
 from microdelta.cli.inputs import explained, load_table
 from microdelta.cli.output import emit, note, printable, progress
 from microdelta.data.cells import is_plain_number
-from microdelta.data.labels import FILE_NAME, FOLDER_NAME
 from microdelta.data.matching import match
 from microdelta.model import Model, load
+from microdelta.summary import output_names
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -28,6 +28,7 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 @options.model_argument
 @options.data_argument
 @options.port_option
+@options.name_option
 @click.option("--confidence", is_flag=True, help="Add how sure the model is of each label, 0 to 1.")
 @options.missing_option
 @options.json_option
@@ -35,6 +36,7 @@ def predict(
     model_path: Path,
     paths: tuple[Path, ...],
     port: str | None,
+    name: str | None,
     confidence: bool,
     missing: tuple[str, ...],
     as_json: bool,
@@ -49,8 +51,8 @@ def predict(
     table = load_table(paths, [*model.missing, *missing])
     choice = match(table, model, need_targets=False)
     samples = explained(windows.cut(choice.dataset(), model.network.window))
-    predicted = _predict(model, model_path.stem, samples.x, port).reshape(len(samples), -1)
-    names = ["label" if name in (FILE_NAME, FOLDER_NAME) else name for name in model.targets]
+    predicted = _predict(model, name or model_path.stem, samples.x, port).reshape(len(samples), -1)
+    names = output_names(model)
     columns = list(predicted.T)
     if confidence:
         names.append("confidence")
@@ -90,9 +92,7 @@ def _write_csv(names: Sequence[str], columns: Sequence[NDArray[Any]]) -> None:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(map(_as_text, names))
-    cells = [column.tolist() for column in columns]
-    safe = {cell: _as_text(cell) for column in cells for cell in set(column)}
-    writer.writerows(zip(*(map(safe.__getitem__, column) for column in cells), strict=True))
+    writer.writerows(zip(*(map(_as_text, column.tolist()) for column in columns), strict=True))
     output = text.getvalue()
     shown = printable(output, keep="\n") if sys.stdout.isatty() else output
     click.echo(shown.encode(errors="surrogateescape"), nl=False)

@@ -17,6 +17,7 @@ from microdelta.fitting import fit
 from microdelta.model import Model
 from microdelta.summary import SCORE_NAMES, describe, score_text, validation_scores
 from microdelta.training.options import CHOICES, Options
+from microdelta_firmware.state import replay_bytes
 
 
 def _choice(name: str) -> click.Choice[str]:
@@ -83,6 +84,7 @@ def train(
         "rows": history.rows,
         "bits": model.network.bits,
         "fit_seconds": seconds,
+        "replay_bytes": replay_bytes(model.network),
         "shape": model.network.shape,
         "inputs": model.inputs,
         "targets": model.targets,
@@ -100,6 +102,8 @@ def _lines(model: Model, seconds: float) -> Iterator[str]:
     yield f"Inputs, in the order that a board gives them: {listing(model.inputs)}"
     if model.labels:
         yield f"Labels: {listing(model.labels)}"
+    if size := replay_bytes(model.network):
+        yield f"Rows kept for replay, as it learns, take {size:,} bytes of a board's RAM."
     if validation is None:
         yield "There are too few rows to hold any out, so there is no validation score."
         return

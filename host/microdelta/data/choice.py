@@ -112,7 +112,8 @@ class Choice:
         if column.codes is not None:
             codes[:] = column.codes[rows]
         codes[~worded] = found + len(column.words)
-        return labels.encode_words(codes, [*column.words, *values.tolist()], self.known)
+        spelled = [f"{value:.15g}{column.unit}" for value in values.tolist()]
+        return labels.encode_words(codes, [*column.words, *spelled], self.known)
 
     def _recordings(self, rows: Ints) -> Ints:
         if not self.split_at_gaps:

@@ -13,7 +13,7 @@ from microdelta.data.lines import Block
 
 # In order of preference, since a comma or a space may also be part of a value.
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
-SAMPLE_LINES = 100
+SAMPLE_LINES = 24, 100  # fewest and most: a folder may hold thousands of short files
 SAMPLE_CHARACTERS = 30_000
 _SUMMARY = re.compile(r"(?:grand |sub)?(?:total|sum|average|avg|mean|median|std|stdev|min|max)s?:?")
 
@@ -38,11 +38,18 @@ class Guess:
     rows: list[list[str]]  # the sample's lines that have the usual number of cells
     numbers: int  # how many of their cells are numbers
 
+    @property
+    def words(self) -> float:
+        """How many cells of a row hold something else, on average."""
+        filled = sum(bool(cell.strip()) for row in self.rows for cell in row)
+        return (filled - self.numbers) / len(self.rows)
+
 
 def sample_lines(lines: list[str]) -> list[str]:
     """Lines from all over a block."""
     typical = len(lines[len(lines) // 2]) if lines else 1
-    wanted = max(8, min(SAMPLE_LINES, SAMPLE_CHARACTERS // typical))
+    fewest, most = SAMPLE_LINES
+    wanted = min(max(len(lines) // 20, fewest), most, max(8, SAMPLE_CHARACTERS // typical))
     return lines[:: max(1, len(lines) // wanted) | 1]  # odd, not to keep in step with a pattern
 
 
@@ -60,8 +67,11 @@ def guess(lines: list[str]) -> Guess:
         width = max(votes, key=lambda width: (votes[width], width), default=0)
         kept = [(row, n) for row, n in zip(rows, counts, strict=True) if n and len(row) == width]
         numbers = sum(count for _, count in kept) if votes[width] else 0
-        if numbers > best.numbers:
-            best = Guess(separator, [row for row, _ in kept], numbers)
+        found = Guess(separator, [row for row, _ in kept], numbers)
+        # Spaces also take "1 Mar 2024" and "gear 2" apart, which gains numbers but leaves words.
+        apart = separator == " " and len(found.rows) < 2 * len(best.rows)
+        if numbers > best.numbers and not (apart and found.words >= best.words):
+            best = found
     return best
 
 

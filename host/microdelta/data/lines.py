@@ -75,10 +75,11 @@ def _read(stream: TextIO) -> str:
 def _tidy(text: str, lines: list[str], first: int) -> tuple[list[str], Ints]:
     """The cleaned lines and their numbers. Each step is skipped where it has nothing to do."""
     clean = "\n" + text.removesuffix("\n")
-    size = len(clean)
+    original = clean
     raw = clean.encode()
     if "\ufeff" in clean or len(raw.translate(None, CONTROL_BYTES)) < len(raw):
         clean = _CONTROLS.sub("", clean)
+    clean = clean.replace("\xa0", " ")
     if ":" in clean:
         clean = _STAMP.sub("\n", clean)
     if ")" in clean or "]" in clean:
@@ -88,6 +89,6 @@ def _tidy(text: str, lines: list[str], first: int) -> tuple[list[str], Ints]:
         lines = clean[1:].split("\n")
         spans = np.array([1 + line.count(_HELD_BREAK) for line in lines])
         return [line.replace(_HELD_BREAK, "\n") for line in lines], first + spans.cumsum() - spans
-    if len(clean) < size:
+    if clean != original:
         lines = clean[1:].split("\n")
     return lines, first + np.arange(len(lines))

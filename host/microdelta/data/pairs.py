@@ -19,7 +19,8 @@ _VALUE = re.compile(
     rf"({_MOMENT}|{_NUMBER}|{_WORDS})"
 )
 _NAMED = re.compile(
-    r"""[^\w#]{0,8}(?:[\d.]{1,20}[\s,;]{1,8})?[^\W\d][^,;\t:=]{0,60}[:=](?!\d\d(?::|[,;\t].*\d:))"""
+    r"""[^\w#]{0,8}(?:[\d.]{1,20}[\s,;]{1,8})?[^\W\d][^,;\t:=]{0,60}"""
+    r"(?!(?<= \d\d):\d\d|:\w\w:|:[\\/])[:=]"  # but not the colon of a time, an address or a path
 )
 _BETWEEN = re.compile(r"[,;|\t]| {2,}")
 UNIT = re.compile(

@@ -6,15 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from microdelta import scores
-from microdelta.bench import bench
 from microdelta.data import Dataset
 from microdelta.data.table import listing
 from microdelta.model import Model, Progress
 from microdelta.report import charts
+from microdelta.report.boards import board_costs
 from microdelta.report.errors import errors
 from microdelta.report.markup import Html, page, picture, section, table, tag
-from microdelta.summary import SCORE_NAMES, describe, score_text, validation_scores
-from microdelta_firmware.targets import BOARDS
+from microdelta.summary import SCORE_NAMES, describe, output_names, score_text, validation_scores
 
 MOST_INPUTS = 15  # in the table of saturation
 
@@ -30,7 +29,7 @@ def render(model: Model, samples: Dataset, name: str, progress: Progress | None 
         errors(samples, predicted),
         _rounding(model, samples, predicted),
         _saturation(model, samples),
-        _boards(model, progress),
+        board_costs(model, progress),
     )
 
 
@@ -43,7 +42,7 @@ def _summary(model: Model, samples: Dataset, predicted: NDArray[Any]) -> Html:
     return tag(
         "header",
         tag("p", *lead, ", in the integers that a board uses.", class_="lead"),
-        tag("p", f"This is {describe(model)}, predicting {listing(model.targets)}.{learned}"),
+        tag("p", f"This is {describe(model)}, predicting {listing(output_names(model))}.{learned}"),
         tag("p", f"Its inputs, in order: {listing(model.inputs)}."),
         tag("ul", *(tag("li", note) for note in samples.notes)),
     )
@@ -117,25 +116,3 @@ def _saturation(model: Model, samples: Dataset) -> Html:
 
 def _share(share: float) -> str:
     return "-" if not share else "<0.1%" if share < 0.001 else f"{share:.1%}"
-
-
-def _boards(model: Model, progress: Progress | None) -> Html:
-    rows = []
-    for done, (name, board) in enumerate(BOARDS.items(), 1):
-        cost = bench(model, name)
-        sizes = (cost.ram_bytes, board.ram_bytes), (cost.flash_bytes, board.flash_bytes)
-        times = ("-" if us is None else f"{us:,.1f} µs" for us in (cost.predict_us, cost.learn_us))
-        rows.append((board.title, *(_size(*size) for size in sizes), *times))
-        if progress:
-            progress(done, len(BOARDS))
-    return section(
-        "On each board",
-        table(("board", "RAM", "flash", "predict", "learn"), rows),
-        "Times are modelled from the emulated kernel, not measured on a board, and leave out the "
-        "call from Python. A dash stands where a core cannot be counted, or nothing is learned. "
-        "Shares are of what a stock board has free.",
-    )
-
-
-def _size(used: int, free: int) -> str:
-    return f"{used / 1000:,.1f} kB ({'too large' if used > free else f'{used / free:.0%}'})"

@@ -24,7 +24,7 @@ def learning_curve(history: History) -> bytes:
             axes.plot(epochs, curve, ".-", color=colour, label=name)
     axes.set_xlim(left=0)
     axes.set_ylim(bottom=0)
-    axes.legend(frameon=False)
+    axes.legend(frameon=False, ncols=2, loc="lower right", bbox_to_anchor=(1, 0.97))
     return _svg(figure)
 
 
@@ -40,7 +40,7 @@ def residuals(wanted: Floats, predicted: Floats) -> bytes:
 
 def _figure(*titles: tuple[str, str]) -> tuple[Figure, list[Axes]]:
     figure = Figure(figsize=(8.5, 3))
-    figure.subplots_adjust(left=0.09, right=0.98, bottom=0.16, top=0.93)
+    figure.subplots_adjust(left=0.09, right=0.98, bottom=0.16, top=0.9)
     plots = list(figure.subplots(1, len(titles), sharey=True, squeeze=False)[0])
     for axes, (across, up) in zip(plots, titles, strict=True):
         axes.set(xlabel=across, ylabel=up)

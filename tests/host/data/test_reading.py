@@ -41,6 +41,8 @@ SAME_TABLE = {
     "accountants' minus": CLEAN.replace("-20", "(20)").replace("-1", "1-"),
     "hexadecimal": CLEAN.replace("980", "0x3D4"),
     "aligned": "   a    b       c\n" + each_line("{:6} {:6} {:9}"),
+    "tabs and spaces": "a b\tc\n" + each_line("{} {}\t{}"),
+    "no-break spaces": each_line("a:\xa0{}, b: {}, c: {}"),
     "bars": CLEAN.replace(",", " | "),
     "separator at the end": CLEAN.replace("\n", ",\n"),
     "separator at the end of rows": "a,b,c\n" + BODY.replace("\n", ",\n"),
@@ -116,6 +118,9 @@ def test_each_skipped_line_has_its_number_and_reason(read):
 @pytest.mark.parametrize(
     ("text", "names"),
     [
+        ("day\ta\tkind\n1 Mar 2024\t5\tgear 1\n2 Mar 2024\t6\tgear 2\n", ["day", "a", "kind"]),
+        ("mac,rssi\nAA:BB:CC:11:22:33,-60\nAA:BB:CC:11:22:33,-70\n", ["mac", "rssi"]),
+        ("when,a\nJan 1 12:00,5\nJan 1 12:01,6\n", ["when", "a"]),
         (BODY, ["column1", "column2", "column3"]),
         ("b,c\n10,5,1\n20,3,2\n30,4,1\n", ["column1", "b", "c"]),
         ("a,b\n5,1,on\n3,2,off\n4,1,on\n", ["a", "b", "column3"]),

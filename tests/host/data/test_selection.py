@@ -75,6 +75,10 @@ def test_class_or_quantity_is_stated(table, y, task, labels):
     assert data.from_arrays(NOISE, y, task=task).labels == labels
 
 
+def test_a_class_keeps_its_unit(table):
+    assert data.select(table(a=NOISE, y=["5V", "12V"] * 20)).labels == ("5V", "12V")
+
+
 def test_a_stray_word_among_numbered_classes_is_no_class(table):
     dataset = data.select(table(a=NOISE, y=[0, 1] * 19 + [0, "oops"]))
     assert (dataset.labels, len(dataset)) == ((0, 1), 39)

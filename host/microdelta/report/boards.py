@@ -1,0 +1,33 @@
+"""What a model costs on each stock board."""
+
+from microdelta.bench import Bench, bench
+from microdelta.model import Model, Progress
+from microdelta.report.markup import Html, section, table, tag
+from microdelta_firmware.targets import BOARDS, board_target
+
+
+def board_costs(model: Model, progress: Progress | None) -> Html:
+    counted: dict[str, Bench] = {}  # by target: boards that share one differ only in their clock
+    rows = []
+    for done, (name, board) in enumerate(BOARDS.items(), 1):
+        target = board_target(name).name
+        cost = counted[target] = counted.get(target) or bench(model, name)
+        sizes = _size(cost.ram_bytes, board.ram_bytes), _size(cost.flash_bytes, board.flash_bytes)
+        times = (
+            "-" if count is None else f"{count / board.clock_mhz:,.1f} µs"
+            for count in (cost.predict_cost, cost.learn_cost)
+        )
+        rows.append((board.title, cost.backend, *sizes, *times))
+        if progress:
+            progress(done, len(BOARDS))
+    return section(
+        "On each board",
+        table(("board", "backend", "RAM", "flash", "predict", "learn"), rows),
+        "Shares are of what a stock board has free. Times are modelled from the emulated kernel, "
+        "not measured on a board, and leave out the call from Python.",
+        tag("ul", *(tag("li", f"{BOARDS[c.board].title}: {c.note}") for c in counted.values())),
+    )
+
+
+def _size(used: int, free: int) -> str:
+    return f"{used / 1000:,.1f} kB ({'too large' if used > free else f'{used / free:.0%}'})"
