@@ -12,6 +12,8 @@ from microdelta.training.patterns import Patterns, class_codes
 MOST_ROWS = 50_000
 LOGISTIC_STEPS = 400
 LOGISTIC_RATE = 0.1
+ROWS_PER_INPUT = 10  # with fewer, decorrelating would only magnify noise
+LEAST_VARIANCE = 0.01  # a direction with less is magnified no further
 LOGISTIC_DECAY = 0.01
 
 
@@ -27,14 +29,24 @@ def trivial(patterns: Patterns) -> FloatLayer:
 def linear(patterns: Patterns) -> FloatLayer:
     """Logistic regression for classes, ridge regression for quantities."""
     patterns = patterns.sample(MOST_ROWS)
-    if patterns.codes is None:
-        return _ridge(patterns)
-    patterns = replace(patterns, codes=class_codes(patterns.outputs, 0, 1))
+    return _ridge(patterns) if patterns.codes is None else _logistic(patterns)
+
+
+def _logistic(patterns: Patterns) -> FloatLayer:
+    """Fitted on decorrelated inputs: on sensors that move together, descent alone would stall."""
+    x = patterns.x
+    basis = np.eye(x.shape[1], dtype=np.float32)
+    trust = 1 - LEAST_VARIANCE - ROWS_PER_INPUT * x.shape[1] / len(x)  # in the covariance
+    if trust > 0:
+        covariance = trust * (x.T.astype(np.float64) @ x) / len(x) + (1 - trust) * basis
+        basis = np.linalg.inv(np.linalg.cholesky(covariance)).astype(np.float32)
+    patterns = Patterns(x @ basis.T, patterns.y, class_codes(patterns.outputs, 0, 1))
     source = batches(patterns, BATCH, np.random.default_rng(0))
     steps = descend(
         [trivial(patterns)], source, output_error, LOGISTIC_STEPS, LOGISTIC_RATE, LOGISTIC_DECAY
     )
-    return deque(steps, maxlen=1)[0][0]
+    fitted = deque(steps, maxlen=1)[0][0]
+    return replace(fitted, weights=fitted.weights @ basis)
 
 
 def _ridge(patterns: Patterns) -> FloatLayer:

@@ -15,11 +15,16 @@ from microdelta.training.columns import Columns
 from microdelta.training.floats import FloatLayer, FloatNetwork, forward
 from microdelta.training.patterns import Patterns
 from microdelta.training.runs import Run
+from microdelta_firmware.scaling import Ints
 
 LIGHTER, HEAVIER = 0.1, 10.0  # times the usual weight decay
 # Ratios of mean squared errors on the held-out rows.
 CLEARLY_BETTER = 0.9
 AS_GOOD = 1.06
+CLEARLY_WORSE = 1.2
+SAFE_LEAD = 0.25
+
+WANDERING = 0.2  # deviations that an input's mean has moved
 SEPARATED = 0.9  # the accuracy above which classes leave little noise to overfit
 
 IMITATED_ROWS = 8192
@@ -60,6 +65,25 @@ def choose_decay(
     return runs[best], None if line_wins else best
 
 
+def could_drift_away(run: Run, linear: FloatLayer, training: Patterns, held: Patterns) -> bool:
+    """Whether the inputs wander, and the network's lead is small enough to be lost that way."""
+    early, late = (part.mean(axis=0) for part in np.array_split(training.x, 2))
+    moved = np.abs([late - early, held.x.mean(axis=0) - late]).max()
+    error, line_error = (
+        _error(each, held) for each in (_outputs(run, held), _linear_outputs(linear, held))
+    )
+    return bool(moved > WANDERING + 4 / np.sqrt(len(held)) and error > SAFE_LEAD * line_error)
+
+
+def falls_behind(run: Run, linear: FloatLayer, later: Patterns) -> bool:
+    """Whether the network is clearly worse than the line on rows long after its training."""
+    outputs, line = _outputs(run, later), _linear_outputs(linear, later)
+    if later.codes is None:
+        return _error(outputs, later) > CLEARLY_WORSE * _error(line, later)
+    wins = _wins(line, outputs, later)
+    return bool(wins.sum() > 3 * np.sqrt(np.count_nonzero(wins)))
+
+
 def imitation(linear: FloatLayer, patterns: Patterns, rng: np.random.Generator) -> Patterns:
     """Rows in and far around the data, answered by `linear`, to train a network to equal it."""
     x = patterns.x[rng.integers(len(patterns), size=IMITATED_ROWS)]
@@ -94,12 +118,20 @@ def _error(outputs: Array, held: Patterns) -> float:
     return float(np.mean(np.square(outputs - held.wanted)))
 
 
+def _wins(first: Array, second: Array, held: Patterns) -> Ints:
+    """For each row, 1 if only the first is right, and -1 if only the second is."""
+    wins: Ints = (first.argmax(axis=1) == held.y).astype(int) - (second.argmax(axis=1) == held.y)
+    return wins
+
+
 def _line_classifies_better(line: Array, network: Array, held: Patterns) -> bool:
     """Where classes overlap, a network that is no better is fitting their noise.
 
     Where they do not, it is kept for its learning on a board, unless a sign test is beyond doubt.
     """
-    line_right, network_right = (each.argmax(axis=1) == held.y for each in (line, network))
-    wins = line_right.astype(int) - network_right
+    wins, separated = (
+        _wins(line, network, held),
+        np.mean(line.argmax(axis=1) == held.y) >= SEPARATED,
+    )
     doubt = np.sqrt(np.count_nonzero(wins))
-    return bool(wins.sum() > (3 * doubt if line_right.mean() >= SEPARATED else -1.5 * doubt - 0.5))
+    return bool(wins.sum() > (3 * doubt if separated else -1.5 * doubt - 0.5))

@@ -61,9 +61,7 @@ class Session:
         """`lessons` gives what to train on for some of the dataset's rows."""
         trial, decay = None, adaptable.WEIGHT_DECAY * search.LIGHTER
         if parts is not None:
-            training = lessons(parts.training[spread(len(parts.training), TRIAL_ROWS)])
-            held = dataset.take(parts.held[spread(len(parts.held), SCORED_ROWS)])
-            trial = self._trial(parts.method, training, held)
+            trial = self._trial(dataset, parts, lessons)
         rows = lessons(np.arange(len(dataset)))
         floats = runs.untrained(rows, self._options, self._rng)
         if trial is not None:
@@ -75,7 +73,8 @@ class Session:
         patterns = runs.patterns_for(floats, rows)
         return Trained(rows, self._run(floats, patterns, [patterns], decay), trial)
 
-    def _trial(self, method: str, training: Dataset, held: Dataset) -> Trial:
+    def _trial(self, dataset: Dataset, parts: Split, lessons: Lessons) -> Trial:
+        training, held = _rows(dataset, parts.training, parts.held, lessons)
         start = runs.untrained(training, self._options, self._rng)
         watched = [runs.patterns_for(start, each) for each in (training, held)]
         wide = search.widened(start)  # a linear model gains nothing from saturating
@@ -89,13 +88,27 @@ class Session:
 
         decay: float | None
         if self._searching:
-            run, decay = search.choose_decay(attempt, line, runs.patterns_for(wide, held))
+            later = runs.patterns_for(wide, held)
+            run, decay = search.choose_decay(attempt, line, later)
+            doubtful = parts.in_order and search.could_drift_away(run, line, patterns, later)
+            if decay is not None and doubtful and self._falls_behind(dataset, lessons, decay):
+                decay = None
         else:
             run, decay = attempt(None, adaptable.WEIGHT_DECAY), adaptable.WEIGHT_DECAY
         if decay is None:
             run = self._imitate(start, [training, held])
         linear, trivial = (replace(wide, layers=(layer,)) for layer in (line, guess))
-        return Trial(method, training, held, run, decay, linear, trivial)
+        return Trial(parts.method, training, held, run, decay, linear, trivial)
+
+    def _falls_behind(self, dataset: Dataset, lessons: Lessons, decay: float) -> bool:
+        """A harder trial: train on the first half of the rows, and predict the second."""
+        first, second = np.array_split(np.arange(len(dataset)), 2)
+        halves = _rows(dataset, first, second, lessons)
+        start = runs.untrained(halves[0], self._options, self._rng)
+        watched = [runs.patterns_for(start, each) for each in halves]
+        early, late = (runs.patterns_for(search.widened(start), each) for each in halves)
+        run = self._run(start, watched[0], watched, decay)
+        return search.falls_behind(run, baselines.linear(early), late)
 
     def _imitate(self, floats: FloatNetwork, datasets: list[Dataset]) -> Run:
         """Train to equal a linear model of the first dataset."""
@@ -116,3 +129,11 @@ class Session:
             self._report(done + share * (self._done - done))
 
         return runs.run(floats, patterns, watched, self._options, self._rng, report, decay)
+
+
+def _rows(dataset: Dataset, training: Ints, held: Ints, lessons: Lessons) -> list[Dataset]:
+    """What a trial trains on, and what it is scored on."""
+    return [
+        lessons(training[spread(len(training), TRIAL_ROWS)]),
+        dataset.take(held[spread(len(held), SCORED_ROWS)]),
+    ]

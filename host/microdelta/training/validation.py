@@ -14,7 +14,7 @@ RECORDING_SHARES = (0.08, 0.5)  # what may be held out in order to keep recordin
 MIN_ROWS = 20
 MIN_CLASS_ROWS = 3
 SWEEP_STRETCHES = 10
-SWEEP_CORRELATION = 0.95
+SWEEP_CORRELATION = 0.995
 
 Mask = NDArray[np.bool_]
 
@@ -26,6 +26,11 @@ class Split:
     training: NDArray[np.intp]
     held: NDArray[np.intp]
     method: str  # what was held out, in words
+
+    @property
+    def in_order(self) -> bool:
+        """Whether every held row comes after every training row."""
+        return bool(self.training[-1] < self.held[0])
 
 
 def split(dataset: Dataset, overlap: int = 0) -> Split | None:
