@@ -1,5 +1,6 @@
 """A model that predicts. This is all that stays in RAM for one that cannot learn."""
 
+import gc
 import sys
 from array import array
 from collections.abc import Callable
@@ -15,7 +16,14 @@ def load(
     min_confidence: float = 0,
 ) -> Any:
     """The model as it last saved itself, else as it was deployed."""
-    return borrow("load", name, rate, autosave_s, min_confidence)
+    # Collecting often keeps what lasts packed together, and so the free heap in one piece.
+    threshold: Any = getattr(gc, "threshold", int)  # SAMD firmware has none
+    usual = threshold()
+    threshold(4096)
+    try:
+        return borrow("load", name, rate, autosave_s, min_confidence)
+    finally:
+        threshold(usual)
 
 
 def borrow(function: str, *arguments: Any) -> Any:
@@ -34,6 +42,7 @@ def borrow(function: str, *arguments: Any) -> Any:
 class Model:
     """A reading is a list, a tuple or an array, in the sensor's own units."""
 
+    _guard: Any = None  # see guard.py
     _autosave_ms = 0
     _least = 0  # min_confidence, Q14
 
@@ -78,15 +87,17 @@ class Model:
         if not 0 <= least <= 1 or (least and not self.labels):
             raise ValueError("min_confidence is 0 to 1, and for classes only.")
         self._least = -int(-least * 16384 // 1)
-        run, memory, labels = self._run, self._memory, self.labels
+        run: Any = self._run
+        memory, labels = self._memory, self.labels
 
-        # Where there is only a label to look up, a closure saves a tenth of a Pico's whole call.
-        # With one more variable, calling it would allocate.
+        # Where there is only a label to look up, a closure saves 40 us on a Pico, and machine code
+        # that does the same 12 more. With one more variable, calling the closure would allocate.
         def predict(reading: Any) -> Any:
             number = run(memory, ops.PREDICT, reading)
             return labels[number] if number >= 0 else Model.predict(self, reading)
 
-        self.predict = predict  # type: ignore[method-assign]
+        native = self.backend == "native" and not self._guard
+        self.predict = run((memory, labels, predict)) if native else predict  # type: ignore[method-assign]
         if least or self._autosave_ms or not labels or type(self).predict is not Model.predict:
             del self.predict
 

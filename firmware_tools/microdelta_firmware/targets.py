@@ -28,7 +28,7 @@ class Target:
     march: str | None = None  # mpy-cross's name for the architecture
     core: Core | None = None
     rows: int = 1  # of a layer, whose sums are kept in registers together
-    unroll: int = 8  # words of weights to a turn of the inner loop
+    unroll: tuple[int, int] = (16, 16)  # words of weights to a turn: for small and large layers
     # An 8-bit layer with more weights than this stores a byte for each; a smaller one two,
     # which saves unpacking them.
     spread: int = 1 << 15
@@ -40,23 +40,23 @@ class Target:
 _NATIVE = (
     Target(
         "m0", "native", "armv6m", Core("thumbv6m-none-eabi", "cortex-m0plus"),
-        rows=6, unroll=12, spread=1024, wide_rows=2, reach=64,
+        rows=6, unroll=(12, 12), spread=1024, wide_rows=2, reach=64,
     ),
     Target(
         "m3", "native", "armv7m", Core("thumbv7m-none-eabi", "cortex-m3"),
-        rows=6, unroll=24, spread=1024, wide_rows=6, reach=4096,
+        rows=6, unroll=(24, 48), spread=1024, wide_rows=6, reach=4096,
     ),
     Target(
         "m4", "native", "armv7emsp", Core("thumbv7em-none-eabi", "cortex-m4", "-fpregs"),
-        rows=8, unroll=32, spread=128, wide_rows=4, reach=4096,
+        rows=8, unroll=(32, 128), spread=128, wide_rows=4, reach=4096,
     ),
     Target(
         "rv32", "native", "rv32imc", Core("riscv32-none-elf", "generic-rv32", "+m,+c,-relax"),
-        rows=16, unroll=64, wide_rows=8, reach=2048,
+        rows=16, unroll=(32, 128), wide_rows=8, reach=2048,
     ),
     Target(
         "x64", "native", "x64", Core("x86_64-unknown-linux-gnu", "x86-64", "-sse,-sse2", 64),
-        rows=8, unroll=16, wide_rows=4, reach=1 << 30,
+        rows=8, wide_rows=4, reach=1 << 30,
     ),
 )  # fmt: skip
 
@@ -79,7 +79,7 @@ TARGETS = {
     for target in (
         *_NATIVE,
         *(
-            Target(f"viper-{march}", "viper", march, rows=8, unroll=16, wide_rows=2)
+            Target(f"viper-{march}", "viper", march, rows=8, wide_rows=2)
             for march, _ in _ARCHITECTURES.values()
             if march != "x64"  # viper's integers are the machine's words, and ours have 32 bits
         ),

@@ -1,14 +1,17 @@
 """Every backend predicts as the reference does, bit for bit."""
 
 from array import array
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from microdelta.reference import forward
 from microdelta.reference.learner import Learner
+from microdelta_firmware.build import build_kernel
 from microdelta_firmware.emulator.machine import CORES
-from support.kernels import EVERY_TARGET, play
+from microdelta_firmware.targets import TARGETS
+from support.kernels import EVERY_TARGET, play, play_on_board
 from support.networks import random_network, random_readings
 from udelta import ops
 
@@ -66,3 +69,19 @@ def test_random_networks(target):
 @pytest.mark.parametrize("shape", [(64, 32, 10), (1023, 7, 2), (1101, 35, 3)])
 def test_large_layers(target, shape, extreme):
     check(target, random_network(shape, regress=True, extreme=extreme), rows=2)
+
+
+@pytest.mark.parametrize("target", CORES)
+def test_the_fallback_reads_each_cores_packing(target, sim_port):
+    """After a firmware upgrade, the bytecode works on the image that was made for the core."""
+    network = random_network((37, 33, 5), seed=3)
+    layers = [replace(each, weights=each.weights * 2 // 256 * 255) for each in network.layers]
+    network = replace(network, layers=tuple(layers))
+    kernel, readings = build_kernel(network, TARGETS[target]), random_readings(network, 5)
+    calls = [
+        call for row in readings for call in ((ops.PREDICT, row.tolist()), (ops.CONFIDENCE, None))
+    ]
+    results, _ = play_on_board(sim_port, kernel, calls, b"", kernel.fallback)
+    scores = Learner(network).scores(forward.scale(network.inputs, readings))
+    assert results[::2] == scores.argmax(axis=1).tolist()
+    assert results[1::2] == forward.confidence(layers[-1], scores).tolist()

@@ -127,8 +127,8 @@ class _Writer:
                 data = "%data" if _uses_data(function) else "poison"
                 call = f"call i32 @{function.name}(ptr %work, ptr {data}{values})"
                 self._set(target, self._make(call))
-            case nodes.Routine():
-                self.lines.append(f"call void @routine{len(self._routines)}(ptr %work)")
+            case nodes.Routine(target):
+                self._set(target, self._make(f"call i32 @routine{len(self._routines)}(ptr %work)"))
                 self._routines.append(statement)
             case nodes.If(condition, body, otherwise):
                 yes, no, end = self._labels(3)
@@ -177,7 +177,7 @@ def llvm_text(program: Program) -> tuple[str, list[nodes.Routine]]:
         shared = calls.count(function) > 1 or function.separate
         writer.function(function, "noinline" if shared else "")
     declarations = [
-        f"declare dso_local void @routine{i}(ptr) nounwind" for i in range(len(routines))
+        f"declare dso_local i32 @routine{i}(ptr) nounwind" for i in range(len(routines))
     ]
     # A separate function keeps its parameters, so that it can be called and counted on its own.
     kept = [f"ptr @{function.name}" for function in program.functions if function.separate]

@@ -166,6 +166,13 @@ class Thumb2(Thumb):
             base, offset = spare, 0
         self.put((0xF8C0 if size == 4 else 0xF8A0) | base, source << 12 | offset)
 
+    def store_then(self, size: int, source: int, base: int, distance: int) -> None:
+        """Store at the base, then move that on by 0..255."""
+        self.put((0xF840 if size == 4 else 0xF820) | base, source << 12 | 0xB00 | distance)
+
+    def compare(self, a: int, b: int) -> None:
+        self._shifted(0xEBB0, PC, a, b, LSL, 0)
+
     def load(self, to: int, base: int, offset: int) -> None:
         self.put(0xF8D0 | base, to << 12 | offset)
 

@@ -200,6 +200,7 @@ class Call:
 class Routine:
     """A call to a target's own machine code, which is given the scratch region's address."""
 
+    target: Local  # gets no useful value; returning it lets the call be a jump
     assemble: Callable[[], bytes]
 
 

@@ -52,21 +52,21 @@ class Layers:
             and (layer.high == NARROW_WIDTH or not narrow)
         )
 
-    def _forward(self) -> None:
-        k, waiting = self.k, []
+    def _forward(self) -> Value:
+        k, waiting, result = self.k, [], self.k.let(0)
         for index, dense in enumerate(self.dense):
             fused = self._fused[index]
             job = Job(dense, self.dense[index + 1].x.halves if fused else self.sums, fused)
             if not k.words:
                 portable.row_by_row(dense, self.sums, 0, dense.trained)
             elif not (self._has_routine and dense.x.narrow):
-                portable.in_blocks(job, self.target)
+                portable.in_blocks(job)
             else:
                 # Layers in a row share one routine, and so one saving of the registers.
                 waiting.append(job)
                 if not fused:
                     assemble = (cortex_m4 if dense.packing.dsp else cortex_m0).assemble
-                    k.add(nodes.Routine(functools.partial(assemble, waiting, self.target.unroll)))
+                    k.add(nodes.Routine(result, functools.partial(assemble, waiting)))
                     waiting = []
             if not fused and dense is not self.dense[-1]:
                 with k.each(dense.trained) as row:
@@ -74,6 +74,7 @@ class Layers:
                     self.dense[index + 1].x[row] = value
         if not isinstance(self.outputs, int):
             portable.row_by_row(self.dense[-1], self.sums, self.dense[-1].trained, self.outputs)
+        return result
 
     @property
     def _has_routine(self) -> bool:

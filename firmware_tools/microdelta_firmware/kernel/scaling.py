@@ -54,7 +54,8 @@ class Scaler:
         k, count = self._k, len(self._scaling)
         if k.words and self._lifts:  # what most sensors give has a loop of its own
             with k.when(kind.eq(_SHORT)), k.when(size.eq(2 * count)):
-                self._scale(lambda column, i: k.data(I16)[i] << _LIFT >> column[_DROP])
+                turn = 2 - count % 2
+                self._scale(lambda column, i: k.data(I16)[i] << _LIFT >> column[_DROP], turn)
                 k.give()
         wanted = k.let(0)
         # Bytecode is always given floats.
@@ -71,16 +72,24 @@ class Scaler:
                 k.give()
         self._scale(self._float_counts if k.words else self._any_float_counts)
 
-    def _scale(self, counts: Callable[[View, Expr], Expr]) -> None:
-        k, index = self._k, self._k.let(0)
-        with k.along(self._table, len(self._scaling), _COLUMN_WORDS) as column:
-            halves = column.cast(U16)
-            within, span = k.let(counts(halves, index) - column[0]), k.let(halves[_SPAN])
-            with k.when(within.outside(span)):
-                within.set(k.select(within < 0, 0, span))
-                k.pin(within)  # so that this stays a branch, which is seldom taken
-            self._destination[index] = (within * halves[_GAIN] >> GAIN_BITS) + self._scaling.low
-            index.add(1)
+    def _scale(self, counts: Callable[[View, Expr], Expr], turn: int = 1) -> None:
+        """`turn` columns, which must divide their number, are written out in the loop."""
+        k, turns = self._k, self._k.let(0)
+        with k.along(self._table, len(self._scaling) // turn, turn * _COLUMN_WORDS) as columns:
+            for part in range(turn):
+                column = columns.skip(part * _COLUMN_WORDS)
+                index = turns * turn + part
+                self._put(column, index, counts(column.cast(U16), index))
+            turns.add(1)
+            k.pin(columns)
+
+    def _put(self, column: View, index: Expr, counts: Expr) -> None:
+        k, halves = self._k, column.cast(U16)
+        within, span = k.let(counts - column[0]), k.let(halves[_SPAN])
+        with k.when(within.outside(span)):
+            within.set(k.select(within < 0, 0, span))
+            k.pin(within)  # so that this stays a branch, which is seldom taken
+        self._destination[index] = (within * halves[_GAIN] >> GAIN_BITS) + self._scaling.low
 
     def _integer_counts(self, kind: Expr, column: View, index: Expr) -> Expr:
         k, value = self._k, self._k.let(0)

@@ -11,7 +11,7 @@ _TOTALS = (12, LR, 8, 9, 10, 11)
 MAX_INPUTS = 1024  # whose sum fits the halves of a word
 
 
-def assemble(jobs: list[Job], unroll: int) -> bytes:
+def assemble(jobs: list[Job]) -> bytes:
     code = Thumb()
     rows = max(group.rows for job in jobs for group in job.dense.packing.groups)
     saved = dict(zip(range(4, 8), _TOTALS[2:rows], strict=False))
@@ -22,7 +22,7 @@ def assemble(jobs: list[Job], unroll: int) -> bytes:
     for number, job in enumerate(jobs):
         if number:
             code.peek(0)
-        _layer(code, job, unroll)
+        _layer(code, job)
     code.pop([0, *saved])
     for low, high in saved.items():
         code.mov(high, low)
@@ -30,7 +30,7 @@ def assemble(jobs: list[Job], unroll: int) -> bytes:
     return bytes(code.code)
 
 
-def _layer(code: Thumb, job: Job, unroll: int) -> None:
+def _layer(code: Thumb, job: Job) -> None:
     dense = job.dense
     for register, view in ((_INPUTS, dense.x.words), (_OUT, job.out), (_WEIGHTS, dense.packed)):
         code.offset(register, 0, dense.k.distance(view), _SPARE)
@@ -43,7 +43,7 @@ def _layer(code: Thumb, job: Job, unroll: int) -> None:
         kept = [_OUT, _COUNT] if group.blocks > 1 else [_OUT]
         top = len(code.code)
         code.push(kept)
-        _block(code, job, group, unroll)
+        _block(code, job, group)
         code.pop(kept)
         _finish(code, job, group.rows)
         if group.blocks > 1:
@@ -83,7 +83,7 @@ def _mark_end(code: Thumb, pairs: int) -> None:
     code.adds(_INPUTS, 4)
 
 
-def _block(code: Thumb, job: Job, group: Group, unroll: int) -> None:
+def _block(code: Thumb, job: Job, group: Group) -> None:
     pairs, twins = job.dense.x.pairs, job.dense.packing.twins
     totals, width = _TOTALS[: group.rows], group.rows >> twins
     loadable = [5, 6, 7] if twins else [3, 4, 5, 6, 7]
@@ -115,7 +115,7 @@ def _block(code: Thumb, job: Job, group: Group, unroll: int) -> None:
     for row, total in enumerate(totals):
         code.mov(total, load(row, group.rows))
     code.ldm(_INPUTS, [_PAIR])
-    turn = unrolling(pairs, unroll * (2 - twins) // width)
+    turn = unrolling(pairs, job.unroll * (2 - twins) // width)
     steps(pairs % turn)
     top = len(code.code)
     steps(turn)

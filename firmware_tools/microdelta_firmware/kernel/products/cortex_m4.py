@@ -5,37 +5,35 @@ free register. With twin rows, a word as it is gives 256 * odd + even, and its l
 even: four products for one load, one mask and two multiplications.
 """
 
+from collections.abc import Callable
+
 from microdelta_firmware.emit.thumb import ASR, GE, LR, LSL, NE, PC, SP, Thumb2
 from microdelta_firmware.kernel.packing import Group
 from microdelta_firmware.kernel.products.job import Job, unrolling
 
 _WEIGHTS, _INPUTS = 0, 1
 _OTHERS = [*range(2, 13), LR]
-_COUNT, _OUT = _OTHERS[-2:]  # between blocks; on the stack during one
+_END, _OUT = _OTHERS[-2:]  # between blocks; on the stack during one
 _SAVED = list(range(4, 12))
-_BASE_SLOT, _COUNT_SLOT, _OUT_SLOT = 0, 4, 8
-_WEIGHTS_TO_A_WORD_OF_CODE = 128  # beside a large layer, a longer loop takes little RAM
+_BASE_SLOT, _END_SLOT, _OUT_SLOT = 0, 4, 8
 
 
-def assemble(jobs: list[Job], unroll: int) -> bytes:
+def assemble(jobs: list[Job]) -> bytes:
     code = Thumb2()
     loops = any(group.blocks > 1 for job in jobs for group in job.dense.packing.groups)
     slots = [0, 1, 2] if loops else [0]
     code.push([*slots, *_SAVED, LR])
     for number, job in enumerate(jobs):
-        _Layer(code, job, unroll).write(base=_OUT if number else 0, more=job is not jobs[-1])
+        _Layer(code, job).write(base=_OUT if number else 0, more=job is not jobs[-1])
     code.offset(SP, SP, 4 * len(slots), 0)
     code.pop([*_SAVED, PC])
     return bytes(code.code)
 
 
 class _Layer:
-    def __init__(self, code: Thumb2, job: Job, unroll: int) -> None:
+    def __init__(self, code: Thumb2, job: Job) -> None:
         self.code, self.job, self.packing = code, job, job.dense.packing
         self.pairs, self.twins = self.packing.pairs, self.packing.twins
-        self.unroll = min(
-            max(job.dense.layer.weights.size // _WEIGHTS_TO_A_WORD_OF_CODE, unroll), 128
-        )
         looped = any(self._turn(group) < self.pairs for group in self.packing.groups)
         self.marked = looped or not self.packing.signed
         self.span = 4 * (self.pairs + self.marked)  # bytes of inputs that a block reads
@@ -66,21 +64,21 @@ class _Layer:
         if not base:
             code.load(_OUT, SP, _BASE_SLOT)
         code.offset(_OUT, _OUT, at, 2)
-        code.constant(_COUNT, group.blocks)
+        size = self.job.out.type.size
+        code.offset(_END, _OUT, group.blocks * group.rows * size, _END)
+        code.store(4, _END, SP, _END_SLOT)
         top = len(code.code)
-        code.store(4, _COUNT, SP, _COUNT_SLOT)
         code.store(4, _OUT, SP, _OUT_SLOT)
         self._block(group)
-        code.load(_COUNT, SP, _COUNT_SLOT)
+        code.load(_END, SP, _END_SLOT)
         code.load(_OUT, SP, _OUT_SLOT)
-        self._store(group, 0)
-        code.adds(_OUT, group.rows * self.job.out.type.size)
+        self._store(group, 0, then=group.rows * size)
         code.offset(_INPUTS, _INPUTS, -self.span, 2)
-        code.adds(_COUNT, -1)
+        code.compare(_OUT, _END)
         code.back_if(NE, top)
 
     def _turn(self, group: Group) -> int:
-        return unrolling(self.pairs, self.unroll // (group.rows >> self.twins))
+        return unrolling(self.pairs, self.job.unroll // (group.rows >> self.twins))
 
     def _mark_end(self) -> None:
         """Store a negative word after the inputs, to end the inner loop as on Cortex-M0+.
@@ -102,10 +100,10 @@ class _Layer:
             turns, rest = divmod(self.pairs, 16) if self.pairs > 16 else (0, self.pairs)
             add_up(rest)
             if turns:
-                code.constant(_COUNT, turns)
+                code.constant(_END, turns)
                 top = len(code.code)
                 add_up(16)
-                code.adds(_COUNT, -1)
+                code.adds(_END, -1)
                 code.back_if(NE, top)
             code.offset(_INPUTS, _INPUTS, -4 * self.pairs, zero)
         code.invert(total, total, 7)
@@ -120,12 +118,16 @@ class _Layer:
         for total in totals:
             code.load_next(total, _WEIGHTS)
         code.load_next(pair, _INPUTS)
-        for even, odd in twins:
-            code.plus(odd, even, odd, LSL, 8)
-        self._steps(self.pairs % turn, totals, free)
-        top = len(code.code)
-        self._steps(turn, totals, free)
-        if self.pairs > turn:
+
+        def merge_biases() -> None:
+            for even, odd in twins:
+                code.plus(odd, even, odd, LSL, 8)
+
+        looped = self.pairs > turn
+        self._steps(self.pairs % turn if looped else turn, totals, free, merge_biases)
+        if looped:
+            top = len(code.code)
+            self._steps(turn, totals, free)
             code.cmp(pair, 0)
             code.back_if(GE, top)
         if not self.packing.signed:
@@ -141,15 +143,27 @@ class _Layer:
             elif right:
                 code.shift(ASR, total, total, right)
 
-    def _steps(self, count: int, totals: list[int], registers: list[int]) -> None:
-        """The first of `registers` holds a pair of inputs before, and any next one after."""
+    def _steps(
+        self,
+        count: int,
+        totals: list[int],
+        registers: list[int],
+        first: Callable[[], None] | None = None,
+    ) -> None:
+        """The first of `registers` holds a pair of inputs before, and any next one after.
+
+        `first` writes what must precede the products; it follows the first run of loads.
+        """
         code, width = self.code, len(totals) >> self.twins
         home, *free = registers
         pair = home
         waiting: list[tuple[int, int]] = []  # loaded: (register, column), or column -1 for a pair
 
         def use_waiting() -> None:
-            nonlocal pair
+            nonlocal pair, first
+            if first:
+                first()
+                first = None
             for register, column in waiting:
                 if column < 0:
                     pair = register
@@ -171,7 +185,12 @@ class _Layer:
         if self.marked and pair != home:
             code.mov(home, pair)
 
-    def _store(self, group: Group, at: int) -> None:
+    def _store(self, group: Group, at: int, then: int = 0) -> None:
+        """With `then`, the last store also moves _OUT on by that much."""
         size = self.job.out.type.size
-        for row, total in enumerate(_OTHERS[: group.rows]):
-            self.code.store(size, total, _OUT, at + size * (row ^ self.job.relu), _COUNT)
+        places = {at + size * (row ^ self.job.relu): _OTHERS[row] for row in range(group.rows)}
+        first = places.pop(0) if then else None
+        for place, total in places.items():
+            self.code.store(size, total, _OUT, place, _END)
+        if first is not None:
+            self.code.store_then(size, first, _OUT, then)

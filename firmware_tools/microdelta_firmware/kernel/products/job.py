@@ -18,6 +18,12 @@ class Job:
     out: View
     relu: bool
 
+    @property
+    def unroll(self) -> int:
+        """Words of weights to a turn. Beside a larger layer, a longer loop takes little RAM."""
+        least, most = self.dense.target.unroll
+        return min(max(self.dense.layer.weights.size // 64, least), most)
+
 
 def unrolling(steps: int, most: int) -> int:
     """Steps to a turn of a loop. Those left over are written out before it, so they cost code."""

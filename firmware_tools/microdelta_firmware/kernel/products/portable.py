@@ -9,7 +9,6 @@ from microdelta_firmware.kernel.packing import OFFSET, Group
 from microdelta_firmware.kernel.products.job import Job, unrolling
 from microdelta_firmware.kernel.signal import Signal
 from microdelta_firmware.state import WEIGHT_OFFSET
-from microdelta_firmware.targets import Target
 
 LOW_BYTES = 0x00FF00FF
 _WIDE_UNROLL = 16  # words of weights to a turn
@@ -33,7 +32,7 @@ def row_by_row(dense: Dense, out: View, start: int, stop: Value) -> None:
         out[row] = total
 
 
-def in_blocks(job: Job, target: Target) -> None:
+def in_blocks(job: Job) -> None:
     """Several rows at a time, in words that may wrap on the way to the right sum."""
     dense = job.dense
     k, x = dense.k, dense.x
@@ -41,17 +40,17 @@ def in_blocks(job: Job, target: Target) -> None:
     if x.narrow:
         excess = k.let(_sum_of_codes(k, x) * OFFSET)
         for group in dense.packing.groups:
-            _narrow_group(job, group, excess, out, target.unroll)
+            _narrow_group(job, group, excess, out)
         return
     excess = k.let(0)
     if not dense.packing.dsp:
         in_steps(k, x.halves, x.count, 8, lambda values, i: excess.add(values[i]), lambda _: None)
         excess.set(excess * WEIGHT_OFFSET)
-    rows = target.wide_rows
+    rows = dense.target.wide_rows
     blocks, rest = divmod(dense.trained, rows)
     for group in (Group(0, blocks, rows, 0), Group(blocks * rows, 1, rest, 0)):
         if group.blocks and group.rows:
-            _wide_group(job, group, excess, out, _WIDE_UNROLL)
+            _wide_group(job, group, excess, out)
 
 
 def in_steps(
@@ -88,7 +87,7 @@ def _sum_of_codes(k: Program, x: Signal) -> Expr:
     return total
 
 
-def _narrow_group(job: Job, group: Group, excess: Expr, out: Cursor, unroll: int) -> None:
+def _narrow_group(job: Job, group: Group, excess: Expr, out: Cursor) -> None:
     dense = job.dense
     k, twins = dense.k, dense.packing.twins
     width = group.rows >> twins  # words for each pair of inputs
@@ -113,14 +112,14 @@ def _narrow_group(job: Job, group: Group, excess: Expr, out: Cursor, unroll: int
             k,
             dense.x.words,
             dense.x.pairs,
-            unroll // width,
+            job.unroll // width,
             step,
             lambda n: weights.advance(n * width),
         )
         _finish(job, totals, out)
 
 
-def _wide_group(job: Job, group: Group, excess: Expr, out: Cursor, unroll: int) -> None:
+def _wide_group(job: Job, group: Group, excess: Expr, out: Cursor) -> None:
     dense = job.dense
     k, columns = dense.k, dense.columns
     bias = k.cursor(dense.bias, group.first)
@@ -153,7 +152,7 @@ def _wide_group(job: Job, group: Group, excess: Expr, out: Cursor, unroll: int) 
                 cursor.advance(2 * words)
                 k.pin(cursor)
 
-        in_steps(k, dense.x.words, dense.x.pairs, unroll // group.rows, step, advance)
+        in_steps(k, dense.x.words, dense.x.pairs, _WIDE_UNROLL // group.rows, step, advance)
         bias.advance(group.rows)
         _finish(job, totals, out)
 
