@@ -7,6 +7,8 @@ from typing import Any
 from udelta import ops
 from udelta.model import Model
 
+_SEQUENCES = (list, tuple, array, bytearray, memoryview)
+
 
 class Stream(Model):
     """Where other models take a reading, this takes a recording, or None for the current window.
@@ -44,7 +46,7 @@ class Stream(Model):
 
     def _store(self, recording: Any) -> int:
         """Give the kernel the readings that reference.window.thin keeps, and say how many."""
-        if not isinstance(recording, (list, tuple, array, bytearray, memoryview)):
+        if not isinstance(recording, _SEQUENCES):
             raise TypeError("A recording must be a list of readings, or an array of their values.")
         channels, total = self._inputs, len(recording)
         flat = total and _is_number(recording[0])
@@ -59,7 +61,8 @@ class Stream(Model):
             )
         index = total - needed if self.hop else 0
         step = 1 if self.hop else (total - 1) // self.window + 1
-        run, memory, row, operation = self._run, self._memory, self._row, ops.PUSH
+        run, memory, row = self._run, self._memory, self._row
+        operation = ops.PUSH
         while index < total:
             if flat:
                 for channel in range(channels):

@@ -38,7 +38,8 @@ def read():
 
 def show_readings():
     while True:
-        print("x: %d, y: %d, z: %d" % tuple(read()))
+        x, y, z = read()
+        print(f"x: {x}, y: {y}, z: {z}")
 
 
 def recognise(model):
@@ -67,7 +68,7 @@ for register, value in SETTINGS:
 try:
     import udelta
 
-    model = udelta.load("gestures", min_confidence=0.5)
+    model = udelta.load("gestures")
 except (ImportError, ValueError):  # not deployed yet
     model = None
 if model and button.value():

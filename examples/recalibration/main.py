@@ -39,9 +39,9 @@ while True:
     reading = sensor.read_u16(), thermometer.read_u16()
     truth = reference()
     if model:
-        print("%.1f ppm" % model.predict(reading))
+        print(f"{model.predict(reading):.1f} ppm")
     if truth is not None and model:
         model.learn(reading, truth)
     elif truth is not None:
-        print("sensor: %d, thermometer: %d, ppm: %.1f" % (reading[0], reading[1], truth))
+        print(f"sensor: {reading[0]}, thermometer: {reading[1]}, ppm: {truth}")
     time.sleep(1)

@@ -73,7 +73,7 @@ def test_each_take_is_a_new_file_and_the_program_runs_on(tmp_path):
         takes = [CliRunner().invoke(main, record(tmp_path, port, "--rows", "20")) for _ in "12"]
     first, second = (json.loads(take.stdout) for take in takes)
     assert first["rows"] == len(counts(first["path"])) == 20
-    assert 0 < first["rate"]
+    assert first["rate"] > 0
     assert second["path"].endswith("wave_002.csv")
     assert counts(second["path"])[0] > counts(first["path"])[-1]
 

@@ -11,21 +11,19 @@ from microdelta.reference.forward import scale
 from microdelta.windows import bands, triggers
 from microdelta.windows.cutting import cut_every
 from microdelta.windows.features import held, rows
+from microdelta.windows.variants import variants
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.scaling import Floats, Ints, Scaling
 from microdelta_firmware.window import MAX_LENGTH, MIN_LENGTH, READING_HIGH, Window, check_window
 
 PARTS = 6
 HEADROOM = 2  # a board takes readings, and whole recordings, this far beyond those seen
-MAX_HELD = 8192  # readings * channels of a whole recording, unless one channel has more
+MAX_HELD = 8192  # readings * channels of a whole recording; a board keeps each in 4 bytes
 SAMPLE_WINDOWS = 600  # enough to choose features on
 SAMPLE_VALUES = 1 << 20
 FOLDS = 3
 RIDGE = 0.1
 CLEARLY_BETTER = 0.8  # of the default features' validation error
-VARIANTS = 7
-RECUT = 0.15  # of a recording's length, that each end may move
-ENOUGH_ROWS = 8000  # of variants
 NO_BANDS = np.empty((0, 3), np.int64)
 
 
@@ -76,24 +74,9 @@ def plan(dataset: Dataset, size: int | str, hop: int | None = None) -> Plan:
     window = replace(window, trigger=trigger)
     names = window.feature_names(dataset.inputs)
     table = replace(windows, x=rows(window, windows.x), inputs=names)
-    return Plan(window, table, overlap, _variants(window, windows))
-
-
-def _variants(window: Window, windows: Dataset) -> Floats:
-    """Neither a person nor the trigger starts and ends a gesture at the same point twice."""
-    gestures = window.whole and windows.labels is not None
-    count = min(VARIANTS, ENOUGH_ROWS // len(windows)) if gestures else 0
-    table = np.empty((len(windows), count, window.features))
-    rng = np.random.default_rng(0)
-    for variant in range(count):
-        recuts = []
-        for recording in windows.x:
-            last = len(recording) - 1
-            start, end = (rng.uniform(-RECUT, RECUT, 2) * last).astype(int)
-            # Past its ends a recording is mirrored, which keeps its level and its spread.
-            recuts.append(recording[last - abs(last - abs(np.arange(start, last + end + 1)))])
-        table[:, variant] = rows(window, recuts)
-    return table
+    if window.whole and windows.labels is not None:
+        return Plan(window, table, overlap, variants(window, list(windows.x)))
+    return Plan(window, table, overlap, np.empty((len(table), 0, window.features)))
 
 
 def _check_classes(windows: Dataset, length: int) -> None:
