@@ -15,7 +15,7 @@ from microdelta_firmware.targets import BOARDS
 from microdelta_firmware.virtual import sim, sim_binary
 from support.tables import clusters, command, command_json, write
 
-AWKWARD = ("=cmd|' /C calc'!A0", '<b>"a,b"</b>[red]', "跑步/\nслово")
+AWKWARD = ("=cmd|' /C calc'!A0", '<b>"a,b"</b>[red]', "движение/\n跑步")
 
 
 def save(path, rows, header=("a", "b", "state")):

@@ -36,3 +36,14 @@ def command_json(*arguments):
     result = command(*arguments, "--json")
     assert result.exit_code == 0, result.stderr
     return json.loads(result.stdout)
+
+
+def plant_files(folder):
+    """The simulated plant.csv and later.csv that the docs' commands read."""
+    for name, shift in (("plant.csv", 0), ("later.csv", 1)):
+        lines = ["millis,moisture,temperature,light,state"]
+        for row, (a, b, state) in enumerate(clusters(("wet", "dry"), 120, shift), 1):
+            lines.append(
+                f"{row * 1000},{350 + 26 * a:.0f},{22 + b / 10:.1f},{810 + row % 25},{state}"
+            )
+        write(folder / name, "\n".join(lines) + "\n")

@@ -28,4 +28,4 @@ def report(
     with progress("Measuring on each board") as advance:
         page = render(model, samples, model_path.stem, advance)
     write_atomically(output, page.encode(errors="replace"))
-    emit(as_json, {"rows": len(samples), "path": output}, f"Saved {output}.")
+    emit(as_json, {"rows": len(samples), "output": output}, f"Saved {output}.")

@@ -6,7 +6,7 @@ import os
 import re
 import warnings
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import filterfalse, islice
 from pathlib import Path
@@ -19,6 +19,7 @@ from microdelta_firmware.errors import MicrodeltaError
 
 WORKBOOKS = (".xlsx", ".xlsm")
 SUFFIXES = (".csv", ".tsv", ".txt", ".log", ".dat", ".jsonl", *WORKBOOKS)  # read from a folder
+HIDDEN = (".", "~$", "__MACOSX", "__pycache__")  # ~$ is Excel's lock
 # Unicode, and what Excel and serial terminals write by default around the world.
 ENCODINGS = "utf-8 utf-8-sig utf-16 cp1252 cp1251 gb18030 cp932 cp949"
 ENCODING_LINES = 1000
@@ -41,7 +42,7 @@ def find(paths: Iterable[Path], notes: list[str]) -> list[Path]:
     """The files named, and the data files under each folder named. Each comes once."""
     found: dict[Path, Path] = {}
     for path in paths:
-        files = list(_walk(path, notes)) if path.is_dir() else [path]
+        files = _walk(path, notes) if path.is_dir() else [path]
         if not path.exists():
             raise MicrodeltaError(f"There is no file or folder {path}. Check its spelling.")
         if not files:
@@ -54,22 +55,24 @@ def find(paths: Iterable[Path], notes: list[str]) -> list[Path]:
     return list(found.values())
 
 
-def _walk(folder: Path, notes: list[str]) -> Iterator[Path]:
-    others = []
-    seen = 0
-    for parent, folders, names in os.walk(folder):
-        seen += len(names)
-        limits.check("files", seen, folder)
-        folders[:] = sorted((name for name in folders if name[0] not in "._"), key=natural_order)
-        for name in sorted(names, key=natural_order):
-            if name.startswith((".", "~$")):  # hidden, or Excel's lock
-                continue
-            if name.lower().endswith(SUFFIXES):
-                yield Path(parent, name)
-            else:
-                others.append(name)
+def _walk(folder: Path, notes: list[str]) -> list[Path]:
+    """Through links too, but into no folder twice."""
+    files: list[Path] = []
+    others: list[Path] = []
+    waiting, seen = [folder], set()
+    while waiting:
+        path = waiting.pop()
+        if not path.is_dir():
+            is_data = path.suffix.lower() in SUFFIXES and path.is_file()
+            (files if is_data else others).append(path)
+        elif (real := path.resolve()) not in seen:
+            seen.add(real)
+            names = (name for name in os.listdir(path) if not name.startswith(HIDDEN))
+            waiting += (path / name for name in sorted(names, key=natural_order, reverse=True))
+        limits.check("files", len(files) + len(others) + len(waiting) + len(seen), folder)
     if others:
-        notes.append(f"Not data files, in {folder}: {listing(others, 3)}.")
+        notes.append(f"Not data files, in {folder}: {listing([p.name for p in others], 3)}.")
+    return files
 
 
 def natural_order(name: str) -> list[str]:

@@ -9,6 +9,8 @@ from microdelta.data.pairs import UNIT
 
 LABEL_NAMES = frozenset(["label", "labels", "class", "target", "category", "gesture", "activity"])
 REACH = 30  # lines above the first row
+# What boards print as they start: "rst:0x1,boot:0x13", "MPY: soft reboot", "Ready, waiting..."
+_MESSAGE = re.compile(r"^(?:MPY:|MicroPython\b|mode:|ets\b)|:0x|(?:\.\.\.|!)$")
 
 
 @dataclass(frozen=True)
@@ -24,12 +26,13 @@ def find(
     """`first` is the first line that looks like a row, and `numeric` the columns of numbers."""
     width = len(sample[0])
     filled = [i for i in range(width) if any(row[i].strip() for row in sample)]
-    lines = {index: _names(above[index]) for index in range(max(0, len(above) - REACH), len(above))}
+    near = range(max(0, len(above) - REACH), len(above))
+    lines = {i: _names(above[i]) for i in near if not _MESSAGE.search("\t".join(above[i]).strip())}
     # Only the first column, where data frames keep their index, may go without a name.
     fitting = [
         index
         for index, names in lines.items()
-        if filled[-1] < len(names) and 2 * sum(map(bool, names)) >= len(filled)
+        if filled[-1] < len(names) <= width + 1 and 2 * sum(map(bool, names)) >= len(filled)
     ]
     if fitting:
         best = max(fitting, key=lambda index: (_merit(lines[index], width), index))

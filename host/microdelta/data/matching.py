@@ -34,6 +34,8 @@ def match(table: Table, model: "Model", need_targets: bool | None) -> Choice:
             f"{table.title} has no column {listing(model.targets)}, which holds the right answers. "
             "Add it, or use `microdelta predict`, which needs none."
         )
+    if targets and targets[0].name != model.targets[0]:
+        notes.append(f'The right answers are taken from "{targets[0].name}".')
     window = model.network.window
     split = window is not None and not window.whole
     return Choice(table, inputs, targets, bool(known), known, split, notes)

@@ -95,7 +95,8 @@ def _target(table: Table, name: str) -> Column:
 def _default_target(table: Table, inputs: list[Column], task: str | None, windows: bool) -> Column:
     """The last column, unless the files are recordings that carry their label in a name."""
     free = (c for c in reversed(table.columns) if c not in inputs and not _is_remarks(c))
-    last = next((c for c in free if not clocks.role(table, c)), None)
+    # A class_id in a file sorted by class rises, as a counter does.
+    last = next((c for c in free if not clocks.role(table, c) or are_classes(c.numbers)), None)
     if task != "regress" and len(table.sources) > 1 and not (last and _holds_labels(last, windows)):
         folders = name_column(table, FOLDER_NAME)
         sorted_by_folder = len(set(folders.words)) > 1 and not set(folders.words) & {

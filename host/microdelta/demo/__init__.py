@@ -35,7 +35,7 @@ def run(say: Say, bar: Bar) -> dict[str, Any]:
         figures = _on_board(model, stream, test, say, bar)
     else:
         say("Deploy    This system has no virtual board, so the integer reference stands in.")
-        figures = {"backend": "reference"} | _recover(
+        figures = {"backend": "reference", "mismatches": None} | _recover(
             model,
             stream,
             test,

@@ -83,7 +83,7 @@ def test_one_table_however_it_was_saved(read, form):
     ("encoding", "names", "labels"),
     [
         ("cp1252", "Temp (°C),Zustand", ["Tür offen", "zu"]),
-        ("cp1251", "температура,класс", ["бег", "покой"]),
+        ("cp1251", "температура,класс", ["движение", "покой"]),
         ("gb18030", "温度,状态", ["跑步", "静止"]),
         ("cp932", "温度,状態", ["歩く", "走る"]),
         ("utf-8", "µT,état", ["72 ℃", "👨\u200d🔬"]),
@@ -121,6 +121,9 @@ def test_each_skipped_line_has_its_number_and_reason(read):
         ("day\ta\tkind\n1 Mar 2024\t5\tgear 1\n2 Mar 2024\t6\tgear 2\n", ["day", "a", "kind"]),
         ("mac,rssi\nAA:BB:CC:11:22:33,-60\nAA:BB:CC:11:22:33,-70\n", ["mac", "rssi"]),
         ("when,a\nJan 1 12:00,5\nJan 1 12:01,6\n", ["when", "a"]),
+        ("rst:0x1 (POWERON),boot:0x13\nmode:DIO, clock div:2\n1,2\n3,4\n", ["column1", "column2"]),
+        ("MPY: soft reboot\n1 2 3\n4 5 6\n", ["column1", "column2", "column3"]),
+        ("a,b\nReady, waiting...\n1,2\n3,4\n", ["a", "b"]),
         (BODY, ["column1", "column2", "column3"]),
         ("b,c\n10,5,1\n20,3,2\n30,4,1\n", ["column1", "b", "c"]),
         ("a,b\n5,1,on\n3,2,off\n4,1,on\n", ["a", "b", "column3"]),
@@ -245,6 +248,14 @@ def test_files_are_joined_by_name_in_natural_order(tmp_path):
 def test_refusals_name_their_cause(tmp_path, name, content, message):
     with pytest.raises(MicrodeltaError, match=message):
         data.read(write(tmp_path / name, content))
+
+
+def test_a_linked_folder_is_read_once(tmp_path):
+    write(tmp_path / "elsewhere/f.csv", "1,2\n")
+    write(tmp_path / "data/_noise_/f.csv", "3,4\n")
+    (tmp_path / "data/linked").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "data/loop").symlink_to(tmp_path / "data")
+    assert numbers(data.read(tmp_path / "data")) == [[3, 4], [1, 2]]
 
 
 def test_sizes_are_refused_before_reading(tmp_path, monkeypatch):

@@ -75,6 +75,10 @@ def test_class_or_quantity_is_stated(table, y, task, labels):
     assert data.from_arrays(NOISE, y, task=task).labels == labels
 
 
+def test_sorted_class_numbers_are_no_counter(table):
+    assert data.select(table(a=NOISE, b=NOISE, class_id=np.arange(40) // 10)).labels == (0, 1, 2, 3)
+
+
 def test_a_class_keeps_its_unit(table):
     assert data.select(table(a=NOISE, y=["5V", "12V"] * 20)).labels == ("5V", "12V")
 
