@@ -1,6 +1,6 @@
 """CRC-32, as zlib computes it, on every port."""
 
-from typing import BinaryIO
+from typing import Any
 
 
 def plain_crc32(data: bytes | bytearray | memoryview, crc: int = 0) -> int:
@@ -24,10 +24,10 @@ except ImportError:
     crc32 = plain_crc32  # type: ignore[assignment]
 
 
-def file_crc32(file: BinaryIO, count: int) -> int:
+def file_crc32(file: Any, count: int) -> int:
     """Of the next `count` bytes, or of as many as are left."""
-    crc = 0
-    while count > 0 and (chunk := file.read(min(count, 256))):
-        crc = crc32(chunk, crc)
-        count -= len(chunk)
+    crc, chunk = 0, memoryview(bytearray(256))
+    while count > 0 and (size := file.readinto(chunk[: min(count, 256)])):
+        crc = crc32(chunk[:size], crc)
+        count -= size
     return crc

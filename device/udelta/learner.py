@@ -7,8 +7,6 @@ from typing import Any
 from udelta import ops
 from udelta.model import Model, borrow
 
-_SPELLINGS = 32  # remembered other spellings of labels
-
 
 class Learner(Model):
     """`wanted` is a label or, for regression, a number or a row of numbers."""
@@ -17,7 +15,6 @@ class Learner(Model):
     _state: memoryview  # the part of `_memory` that learning changes
     _folder: str
     _record: dict[str, Any]
-    _guard: Any
     _gathered: bytearray | None
     _changed: bool  # since the last save. It is set before the change is made
     _saved_at: Any  # ticks_ms
@@ -80,7 +77,9 @@ class Learner(Model):
         elif wanted in self._spellings:
             self._change(operation + ops.ARGUMENT * self._numbers[self._spellings.index(wanted)])
         else:
-            self._update_unlisted(operation, wanted)
+            from udelta.new_labels import update
+
+            update(self, operation, wanted)
 
     def _aim(self, wanted: Any) -> None:
         if type(wanted) is float or type(wanted) is int:
@@ -89,27 +88,6 @@ class Learner(Model):
         result = self._run(self._memory, ops.TARGET, wanted)
         if result < 0:
             self._again(ops.TARGET, wanted, result)
-
-    def _update_unlisted(self, operation: int, wanted: Any) -> None:
-        """For a new label, or a new spelling of a known one."""
-        from udelta.labels import find_label
-
-        self._settle()
-        number, label = find_label(self.labels, wanted)
-        if number == self._record["outputs"]:
-            raise ValueError(
-                "No spare output is left for the new label %r. Check its spelling, "
-                "or train again with a larger --spare-classes." % (label,)
-            )
-        try:
-            if number == len(self.labels):
-                self.labels.append(label)
-            elif len(self._numbers) < _SPELLINGS:
-                self._numbers.append(number)
-                self._spellings.append(wanted)
-            self._change(operation + ops.ARGUMENT * number)
-        finally:
-            self._settle()
 
     def _change(self, operation: int) -> None:
         self._changed = True

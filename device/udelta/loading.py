@@ -68,10 +68,10 @@ def _kernel(folder: str, record: dict[str, Any]) -> Callable[[bytearray, int, An
             raise
         run = _import(folder, record, "fallback")
         record["backend"] = "bytecode"
-        print(
-            "udelta: %r runs as slow bytecode (%s). Run `microdelta deploy` to get its speed "
-            "back; what it has learned is kept." % (record["name"], error)
-        )
+        remedy = "Run `microdelta deploy` to get its speed back; what it has learned is kept."
+        if isinstance(error, MemoryError):
+            remedy = "Reset the board and load it first, or use a smaller model."
+        print("udelta: %r runs as slow bytecode (%s). %s" % (record["name"], error, remedy))
         return run
 
 

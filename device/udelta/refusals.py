@@ -1,10 +1,9 @@
 """What happens when a model cannot do as it is asked. Imported only then."""
 
+from array import array
 from typing import Any
 
 from udelta import ops
-
-_CANNOT_LEARN = "This model cannot learn. Train it again with --learn all."
 
 
 def again(model: Any, operation: int, data: Any, refusal: int) -> int:
@@ -29,6 +28,8 @@ def again(model: Any, operation: int, data: Any, refusal: int) -> int:
 def _as_list(what: str, data: Any, count: int) -> list[Any]:
     if count == 1 and isinstance(data, (int, float, bool)):
         return [data]
+    if isinstance(data, array) and len(data) == count:  # such as array('d'): the quick way
+        return list(data)
     try:
         # Text, and collections with no order, can be iterated but are no rows of numbers.
         items = None if isinstance(data, (str, dict, set)) else iter(data)
@@ -59,4 +60,4 @@ def stand_in(name: str) -> Any:
 
 
 def cannot_learn(*_: Any) -> None:
-    raise ValueError(_CANNOT_LEARN)
+    raise ValueError("This model cannot learn. Train it again with --learn all.")

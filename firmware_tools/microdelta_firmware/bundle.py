@@ -21,8 +21,9 @@ if TYPE_CHECKING:
 MAX_NAME = 255  # characters
 RECORD_FILES = (f"{DEPLOYED}.0", f"{DEPLOYED}.1")
 
-# Heap beside the kernel and its memory: the runtime, and what loading needs for a moment.
-_RUNTIME_HEAP = 14 * 1024
+# Heap as measured on an emulated Pico: for a frozen model, and one that learns.
+_RUNTIME_HEAP = (4500, 6800)
+_PASSING_HEAP = (12_000, 16_000)  # while it loads or saves, gaps between objects included
 
 Files = Mapping[str, bytes]  # some of a model folder's files, by name
 Record = dict[str, Any]
@@ -40,11 +41,17 @@ class Bundle:
         return model_folder(self.record["name"])
 
     @property
+    def held_bytes(self) -> int:
+        """About how much heap the loaded model keeps, with its code and the runtime."""
+        record, state = self.record, self.record["state_bytes"]
+        undo = state if record["backend"] == "bytecode" else 0
+        kernel = len(self.files[record["kernel"]])
+        return int(_RUNTIME_HEAP[state > 0] + kernel + record["memory"] + undo)
+
+    @property
     def ram_bytes(self) -> int:
-        """The free heap that loading needs."""
-        record = self.record
-        undo = record["state_bytes"] if record["backend"] == "bytecode" else 0
-        return int(_RUNTIME_HEAP + len(self.files[record["kernel"]]) + record["memory"] + undo)
+        """The free heap that loading and saving need."""
+        return self.held_bytes + _PASSING_HEAP[bool(self.record["state_bytes"])]
 
     def record_file(self, present: Files) -> tuple[str, bytes]:
         """The name and bytes of the file that switches over, given the RECORD_FILES now there."""

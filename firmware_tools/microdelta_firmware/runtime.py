@@ -21,10 +21,8 @@ _SOURCES = Path(udelta.__file__).parent
 # its name and path even once it is dropped, and a block of flash however small it is.
 _MODULES = {
     "storage": ("checksum", "layout", "slots", "saved", "saving", "loading"),
-    **{
-        name: (name,)
-        for name in ("guard", "labels", "learner", "model", "rates", "refusals", "stream")
-    },
+    "new_labels": ("labels", "new_labels"),
+    **{name: (name,) for name in ("guard", "learner", "model", "rates", "refusals", "stream")},
 }
 _PUBLIC_PARAMETERS = {"name", "rate", "autosave_s", "min_confidence", "reading", "wanted", "out"}
 

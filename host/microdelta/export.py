@@ -28,7 +28,8 @@ class Export:
     folder: Path
     backend: str
     flash_bytes: int  # of this model and the runtime
-    ram_bytes: int  # the free heap that loading needs
+    ram_bytes: int  # the heap that the loaded model keeps
+    ram_to_load_bytes: int  # the free heap that loading and saving need
 
 
 def bundle_for(model: "Model", name: str, target: Target) -> Bundle:
@@ -56,7 +57,7 @@ def export(
     bundle = bundle_for(model, name, board_target(board, firmware))
     size = write_package(bundle, folder)
     _write_manifest(folder)
-    return Export(folder, bundle.record["backend"], size, bundle.ram_bytes)
+    return Export(folder, bundle.record["backend"], size, bundle.held_bytes, bundle.ram_bytes)
 
 
 def write_package(bundle: Bundle, lib: Path) -> int:

@@ -9,10 +9,10 @@ from support.installed import X, install_on_sim, survey_power_cuts
 def test_a_cut_leaves_the_old_state_or_the_new(sim_port, tmp_path, system):
     install_on_sim(tmp_path / "flash", "words")
     found = survey_power_cuts(sim_port, system, "words", X[0].tolist())
-    assert len(found) == 15
+    assert len(found) == 20
     for (action, tear), outcomes in found.items():
         allowed = {"old", "new"}
-        if (system, tear) == ("fat", "half erased"):
+        if system == "fat" and "erased" in tear:
             allowed |= {"older", "lost"}  # FAT has one copy of its folders and of its table
         assert set(outcomes) <= allowed, (action, tear, outcomes)
         if tear == "whole":

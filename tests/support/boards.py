@@ -10,15 +10,17 @@ QEMU_BOARDS = tuple(qemu.MACHINES)
 BOARDS = ("sim", *QEMU_BOARDS)
 
 
-def power_on(name, flash=None):
-    """A context manager that yields the board's serial port. Only "sim" has a `flash` folder.
+def unavailable(reason):
+    """Skip a test whose emulator is not there, or fail it where CI is set."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
-    A board that is not there skips the test, or fails it where CI is set.
-    """
+
+def power_on(name, flash=None):
+    """A context manager that yields the board's serial port. Only "sim" has a `flash` folder."""
     if name == "sim":
         reason = None if sim_binary.available() else "There is no virtual board on this system."
     else:
         reason = qemu.missing(name)
     if reason:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+        unavailable(reason)
     return sim.sim_board(flash) if name == "sim" else qemu.qemu_board(name)

@@ -12,7 +12,7 @@ import vfs
 import udelta
 
 LIB = udelta.FOLDER
-SECTORS = {"littlefs": (4096, 32), "littlefs1": (1024, 96), "fat": (512, 256)}  # size, count
+SECTORS = {"littlefs": (4096, 48), "littlefs1": (1024, 192), "fat": (512, 384)}  # size, count
 
 
 class Flash:
@@ -67,7 +67,9 @@ def cuts(before, log):
         half, end = start + len(piece) // 2, start + len(piece)
         data[start:half] = piece[: half - start]
         yield "half written", data
-        data[half:end] = b"\xff" * (end - half)
+        data[start:end] = b"\xff" * len(piece)  # as flash is, just before it is written
+        yield "erased", data
+        data[start:half] = piece[: half - start]
         yield "half erased", data
         data[start:end] = piece
         yield "whole", data

@@ -26,8 +26,9 @@ def command(
     model_path: Path, board: str, firmware: str | None, output: Path, as_json: bool
 ) -> None:
     """Write a model and its runtime as a folder, to copy by hand, with mip or with Thonny."""
-    from microdelta.export import MANIFEST, PACKAGE, export
+    from microdelta.export import MANIFEST, export
     from microdelta.model import load
+    from microdelta_firmware.runtime import PACKAGE
 
     name = model_path.stem
     done = export(load(model_path), output, name=name, board=board, firmware=firmware)
@@ -35,7 +36,7 @@ def command(
         as_json,
         {"name": name, **asdict(done)},
         f"Exported {name} for {board}: {done.backend} code, {done.flash_bytes:,} bytes of flash, "
-        f"{done.ram_bytes:,} bytes of RAM to load.",
+        f"about {done.ram_bytes:,} of RAM ({done.ram_to_load_bytes:,} while it loads).",
         f"Copy {output / PACKAGE} into the board's lib folder, or run:",
         f'  mpremote mip install "{(output / MANIFEST).as_posix()}"',
         f"Then, on the board: import udelta; model = udelta.load({name!r})",
