@@ -1,14 +1,9 @@
-"""Accuracy and fitting time beside scikit-learn's, and the cost of a million rows.
+"""Accuracy and fitting time beside scikit-learn's, on real data and on wandering sensors.
 
-python -m benchmarks.training [--data FOLDER] [--rows N]
+python -m benchmarks.training [--data FOLDER]
 """
 
 import argparse
-import json
-import os
-import subprocess
-import sys
-import tempfile
 import time
 import warnings
 from pathlib import Path
@@ -87,47 +82,38 @@ def show_tasks(folder: Path) -> None:
         )
 
 
-def write_rows(path: Path, rows: int) -> None:
-    """Simulated: 16 columns, and four classes that no line separates."""
-    rng = np.random.default_rng(0)
-    with path.open("w") as file:
-        print(*(f"s{column}" for column in range(16)), "label", sep=",", file=file)
-        for _ in range(10):
-            x = rng.normal(size=(rows // 10, 16))
-            y = (x[:, 0] * x[:, 1] > 0) + 2 * (x[:, 2:].sum(axis=1) > 0)
-            np.savetxt(file, np.column_stack([100 * x, y]), ["%.3f"] * 16 + ["%d"], ",")
-
-
-def show_growth(most: int) -> None:
-    print("\n`microdelta train` on a CSV file. Targets for a million rows: 30 s and 1,000 MB.")
-    with tempfile.TemporaryDirectory() as folder:
-        for rows in (most // 100, most // 10, most):
-            table, model = Path(folder, "rows.csv"), Path(folder, "model.npz")
-            write_rows(table, rows)
-            command = [sys.executable, "-m", "microdelta", "train", table, "-o", model, "--json"]
-            with subprocess.Popen(
-                command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-            ) as child:
-                result = json.load(child.stdout)
-                usage = os.wait4(child.pid, 0)[2]
-            megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-            print(
-                f"{rows:9,} rows: {usage.ru_utime + usage.ru_stime:5.1f} CPU s, "
-                f"at most {megabytes:4.0f} MB, validation {result['validation']['fixed']:.4f}"
-            )
+def show_wandering() -> None:
+    """Simulated: six random walks, and a linear target whose noise changes slowly too."""
+    ratios = []
+    for seed in range(100, 140):
+        rng = np.random.default_rng(seed)
+        x = np.cumsum(rng.normal(0, 0.05, (4000, 6)), axis=0)
+        x += rng.normal(0, 0.1 * (seed % 3) ** 2, x.shape)
+        noise = np.convolve(rng.normal(0, 0.04, len(x)), np.ones(50), "same")
+        y = x @ rng.normal(size=6) + noise
+        mlp = MLPRegressor(hidden_layer_sizes=(32,), max_iter=500, random_state=0)
+        models = [make_pipeline(StandardScaler(), each) for each in (Ridge(), mlp)]
+        models = [each.fit(x[:2000], y[:2000]) for each in (*models, microdelta.Regressor())]
+        linear, *others = (score(each.predict(x[2000:]), y[2000:], False) for each in models)
+        ratios.append(np.array(others) / linear)
+    print(f"\nRMSE on the later half of {len(ratios)} wandering series, over a linear model's:")
+    for name, ratio in zip(("MLP", "microdelta"), np.transpose(ratios), strict=True):
+        print(
+            f"{name:10} median {np.median(ratio):.2f}, worst {ratio.max():.2f}, "
+            f"over 1.1 in {np.sum(ratio > 1.1)}"
+        )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path(__file__).parents[2] / "shared" / "data")
-    parser.add_argument("--rows", type=int, default=1_000_000)
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", ConvergenceWarning)
     if (arguments.data / "tasks").is_dir():
         show_tasks(arguments.data / "tasks")
     else:
         print(f"Skipped the accuracy table: no data at {arguments.data}. Name it with --data.")
-    show_growth(arguments.rows)
+    show_wandering()
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ LIGHTER, HEAVIER = 0.1, 10.0  # times the usual weight decay
 # Ratios of mean squared errors on the held-out rows.
 CLEARLY_BETTER = 0.9
 AS_GOOD = 1.06
-CLEARLY_WORSE = 1.2
+CLEARLY_WORSE = 1.4
 SAFE_LEAD = 0.25
 
 WANDERING = 0.2  # deviations that an input's mean has moved
@@ -76,7 +76,7 @@ def could_drift_away(run: Run, linear: FloatLayer, training: Patterns, held: Pat
 
 
 def falls_behind(run: Run, linear: FloatLayer, later: Patterns) -> bool:
-    """Whether the network is clearly worse than the line on rows long after its training."""
+    """Whether the network is clearly worse than the line on rows far from its training."""
     outputs, line = _outputs(run, later), _linear_outputs(linear, later)
     if later.codes is None:
         return _error(outputs, later) > CLEARLY_WORSE * _error(line, later)

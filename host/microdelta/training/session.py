@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import permutations
 
 import numpy as np
 
@@ -19,8 +20,8 @@ SCORED_ROWS = 20_000
 IMITATION_DECAY = 0.03
 
 LINEAR_NOTE = (
-    "No network beat a linear model on the held-out rows, so this one was trained to equal the "
-    "linear model. On later data that is the safer choice."
+    "No network stayed ahead of a linear model on held-out rows, so this one was trained to equal "
+    "the linear model. On later data that is the safer choice. --epochs N trains a free one."
 )
 
 Lessons = Callable[[Ints], Dataset]
@@ -101,14 +102,16 @@ class Session:
         return Trial(parts.method, training, held, run, decay, linear, trivial)
 
     def _falls_behind(self, dataset: Dataset, lessons: Lessons, decay: float) -> bool:
-        """A harder trial: train on the first half of the rows, and predict the second."""
-        first, second = np.array_split(np.arange(len(dataset)), 2)
-        halves = _rows(dataset, first, second, lessons)
-        start = runs.untrained(halves[0], self._options, self._rng)
-        watched = [runs.patterns_for(start, each) for each in halves]
-        early, late = (runs.patterns_for(search.widened(start), each) for each in halves)
-        run = self._run(start, watched[0], watched, decay)
-        return search.falls_behind(run, baselines.linear(early), late)
+        """Two harder trials: each half of the rows has to predict the other."""
+        for training, held in permutations(np.array_split(np.arange(len(dataset)), 2)):
+            halves = _rows(dataset, training, held, lessons)
+            start = runs.untrained(halves[0], self._options, self._rng)
+            watched = [runs.patterns_for(start, each) for each in halves]
+            near, far = (runs.patterns_for(search.widened(start), each) for each in halves)
+            run = self._run(start, watched[0], watched, decay)
+            if search.falls_behind(run, baselines.linear(near), far):
+                return True
+        return False
 
     def _imitate(self, floats: FloatNetwork, datasets: list[Dataset]) -> Run:
         """Train to equal a linear model of the first dataset."""

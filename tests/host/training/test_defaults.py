@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 
 import microdelta
 from microdelta import MicrodeltaError
@@ -99,3 +99,32 @@ def test_pen_digits_take_8_bits_and_keep_their_accuracy(shared_data):
     result = model.evaluate(test[:, :-1], test[:, -1])
     assert model.network.bits == 8
     assert result["accuracy"] >= max(0.97, result["float_accuracy"] - 0.003)
+
+
+def test_a_lucky_validation_stretch_does_not_hide_a_later_failure():
+    rng = np.random.default_rng(6)
+    x = np.cumsum(rng.normal(0, 0.05, (4000, 6)), axis=0)
+    y = x @ rng.normal(size=6) + np.convolve(rng.normal(0, 0.04, 4000), np.ones(50), "same")
+    line = LinearRegression().fit(x[:2000], y[:2000]).predict(x[2000:])
+    model = microdelta.train(x[:2000], y[:2000])
+    assert rmse(model.predict(x[2000:]), y[2000:]) < 1.1 * rmse(line, y[2000:])
+
+
+def test_classes_under_wandering_sensors_do_as_well_later_as_with_a_linear_model():
+    rng = np.random.default_rng(6)
+    x, direction = np.cumsum(rng.normal(0, 0.05, (4000, 6)), axis=0), rng.normal(size=6)
+    signal = 1.5 * np.sin(np.arange(4000) / 37)
+    x += np.outer(signal - x @ direction, direction) / (direction @ direction)
+    y = np.digitize(signal + rng.normal(0, 0.05, 4000), [-0.7, 0.7])
+    line = LogisticRegression().fit(x[:2000], y[:2000]).score(x[2000:], y[2000:])
+    assert (
+        microdelta.train(x[:2000], y[:2000]).evaluate(x[2000:], y[2000:])["accuracy"] > line - 0.03
+    )
+
+
+def test_many_classes_that_a_line_separates_train_without_diverging():
+    rng = np.random.default_rng(0)
+    y = np.arange(1500) % 24
+    x = rng.normal(size=(24, 12))[y] + rng.normal(0, 0.65, (1500, 12))
+    scores = microdelta.train(x, y, task="classify").history.validation
+    assert scores.fixed > scores.linear - 0.03

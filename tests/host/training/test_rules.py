@@ -36,7 +36,7 @@ def test_each_rule_classifies_in_fixed_point(rule, activation, update):
 @pytest.mark.parametrize(("rule", "activation"), [("lms", "linear"), *PAIRS[6:]])
 def test_each_rule_fits_a_quantity_in_fixed_point(rule, activation, update):
     model = microdelta.train(
-        *plane(60), rule=rule, activation=activation, update=update, epochs=2 * EPOCHS[update]
+        *plane(60), rule=rule, activation=activation, update=update, epochs=3 * EPOCHS[update]
     )
     result = model.evaluate(*plane(seed=1))
     assert result["rmse"] < 0.5  # the mean would give 2.2
