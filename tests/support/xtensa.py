@@ -17,10 +17,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import pytest
-
 from microdelta_firmware.emit.mpy import _read_number
 from udelta import ops
+
+from .boards import unavailable
 
 TARGET = "viper-xtensawin"
 QEMU, ASSEMBLER, LINKER = "qemu-xtensa", "xtensa-lx106-elf-as", "xtensa-lx106-elf-ld"
@@ -165,7 +165,7 @@ def play(kernel, calls, state, trace=None):
     """PREPARE, then the calls. QEMU logs each instruction to the file `trace`, if there is one."""
     if not all(map(shutil.which, (QEMU, ASSEMBLER, LINKER))):
         reason = "Xtensa code needs Debian's packages qemu-user and binutils-xtensa-lx106."
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+        unavailable(reason)
     program, calls = _Program(), [(ops.PREPARE, None), *calls]
     rows = [data for _, data in calls if isinstance(data, list | tuple)]
     run = program.load(kernel.module)
