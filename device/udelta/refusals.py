@@ -56,6 +56,8 @@ def stand_in(name: str) -> Any:
         return lambda: False
     if name == "steps":
         return 0
+    if name == "rate":
+        return None
     raise AttributeError("A model has no attribute %r." % name)
 
 

@@ -170,7 +170,7 @@ def test_a_frozen_model_says_so_and_loads_no_learning_code(load, powered):
     assert [name.split(".")[2] for name in modules if name.count(".") == 2] == ["model"]
     for call in ("m.learn(ROW, 'a')", "m.apply()", "udelta.load('frozen', rate=0.1)"):
         assert "--learn all" in refusal(port, call)
-    assert ask(port, "m.save(), m.steps, hasattr(m, 'push')") == (False, 0, False)
+    assert ask(port, "m.save(), m.steps, m.rate, hasattr(m, 'push')") == (False, 0, None, False)
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,8 @@
 
 import pytest
 
-from support.installed import X, install_on_sim, survey_power_cuts
+from support.installed import POWER_CUTS, X, ask, install_on_sim, refusal, survey_power_cuts
+from support.repl import run
 
 
 @pytest.mark.parametrize("system", ["littlefs", "littlefs1", "fat"])
@@ -17,3 +18,26 @@ def test_a_cut_leaves_the_old_state_or_the_new(sim_port, tmp_path, system):
         assert set(outcomes) <= allowed, (action, tear, outcomes)
         if tear == "whole":
             assert set(outcomes) == {"old", "new"}, action
+
+
+FILL = """
+for size in (4096, 512):
+    try:
+        for number in range(1000):
+            with open("/disk/%d-%d" % (size, number), "wb") as file:
+                file.write(bytes(size))
+    except OSError:
+        pass
+"""
+
+
+@pytest.mark.parametrize("system", ["littlefs", "fat"])
+def test_a_full_flash_is_an_error_and_keeps_the_save_before(sim_port, tmp_path, system):
+    install_on_sim(tmp_path / "flash", "words")
+    learn = f"m.learn({X[0].tolist()}, 'air')"
+    run(sim_port, f"{POWER_CUTS}\ndeployed({system!r}, 'words'); m = udelta.load('words')")
+    run(sim_port, f"{learn}; m.save(); {learn}{FILL}")
+    assert refusal(sim_port, "m.save()").startswith("OSError")
+    assert ask(sim_port, "udelta.load('words').steps") == 1
+    run(sim_port, "for number in range(4): os.remove('/disk/4096-%d' % number)")
+    assert ask(sim_port, "m.save(), udelta.load('words').steps") == (True, 2)

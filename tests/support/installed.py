@@ -15,6 +15,8 @@ from microdelta_firmware.virtual.sim import sim_board
 
 from .repl import run
 
+POWER_CUTS = Path(__file__).with_name("power_cuts_board.py").read_text()
+
 _random = np.random.default_rng(0)
 X = _random.integers(-100, 100, (240, 5))
 CLASS = X[:, :3].argmax(axis=1)
@@ -100,5 +102,5 @@ def refusal(port, statement):
 
 def survey_power_cuts(port, system, name, reading):
     """{(action, tear): {outcome: count}} for a model on the virtual board."""
-    run(port, Path(__file__).with_name("power_cuts_board.py").read_text(), soft_reset=True)
+    run(port, POWER_CUTS, soft_reset=True)
     return ast.literal_eval(run(port, f"print(survey{system, name, reading})", timeout=600))
