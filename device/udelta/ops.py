@@ -5,7 +5,7 @@ A negative result is one of the refusals below, and then nothing has changed.
 """
 
 PREDICT = 0  # READ, then INFER
-READ = 1  # scale a reading; it becomes the present input
+READ = 1  # a reading, or a window model's flat array of that number of them, to the present input
 TARGET = 2  # scale the wanted outputs of a regression, for the next learning operation
 PUSH = 3  # add a reading to the live stream; with a number, store it as that one of a recording
 RESULT = 4  # write the last regression's outputs into an array('f')

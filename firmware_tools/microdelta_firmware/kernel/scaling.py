@@ -32,9 +32,12 @@ class Destination(Protocol):
 
 
 class Scaler:
-    """One Scaling in a kernel."""
+    """One Scaling in a kernel. A row starts at element `first` of the caller's data."""
 
-    def __init__(self, k: Program, scaling: Scaling, destination: Destination) -> None:
+    def __init__(
+        self, k: Program, scaling: Scaling, destination: Destination, first: Value = 0
+    ) -> None:
+        self._first = first
         self._k, self._scaling, self._destination = k, scaling, destination
         table = np.zeros(len(scaling), _COLUMN)
         table["origin"], table["span"], table["gain"] = scaling.origin, scaling.span, scaling.gain
@@ -79,7 +82,7 @@ class Scaler:
             for part in range(turn):
                 column = columns.skip(part * _COLUMN_WORDS)
                 index = turns * turn + part
-                self._put(column, index, counts(column.cast(U16), index))
+                self._put(column, index, counts(column.cast(U16), index + self._first))
             turns.add(1)
             k.pin(columns)
 
