@@ -38,28 +38,33 @@ class _Counter:
         self._network, self._state = network, state
         self._runner = Runner(kernel, state)
         self._random = np.random.default_rng(0)
-        weights = sum(layer.weights.size for layer in network.layers)
-        self._samples = min(max(_WEIGHTS_IN_ALL_SAMPLES // weights, 2), _SAMPLES)
         window = network.window
         # The longest whole recording that was trained on is half of what a board holds.
         self._held = window.length >> window.whole if window else 0
         self._scaling = window.scaling if window else network.inputs
         self._reading = self._draw(self._scaling)
+        # A window's value costs about as much as forty weights.
+        work = sum(layer.weights.size for layer in network.layers) + 40 * self._held * len(
+            self._scaling
+        )
+        self._samples = min(max(_WEIGHTS_IN_ALL_SAMPLES // work, 2), _SAMPLES)
 
     def count(self) -> Costs:
         runner, window = self._runner, self._network.window
+        for index in range(1, self._held + 1):
+            runner.run(ops.PUSH + ops.ARGUMENT * index, self._draw(self._scaling))
         costs = {
             "network_cost": self._mean(lambda _: runner.call("forward")),
             "predict_cost": self._mean(lambda _: self._predict()),
         }
-        if window:
-            costs["push_cost"] = self._mean(lambda _: runner.run(ops.PUSH, self._reading))
         if self._network.learning:
             costs["learn_step_cost"] = self._mean(
                 lambda label: runner.call("step", label, FULL_PACE)
             )
             runner.restart(self._state)
             costs["learn_cost"] = self._mean(self._learn, fewer=3)
+        if window:
+            costs["push_cost"] = self._mean(lambda _: runner.run(ops.PUSH, self._reading))
         return Costs(**costs)
 
     def _mean(self, operation: Callable[[int], object], fewer: int = 1) -> int:
@@ -67,8 +72,6 @@ class _Counter:
         runner, network, costs = self._runner, self._network, []
         for _ in range(max(self._samples // fewer, 2)):
             self._reading = self._draw(self._scaling)
-            for index in range(1, self._held + 1):
-                runner.run(ops.PUSH + ops.ARGUMENT * index, self._draw(self._scaling))
             label = self._predict()
             if network.targets is None:
                 label = (

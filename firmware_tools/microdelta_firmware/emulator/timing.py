@@ -6,6 +6,7 @@ Cortex-M4   A load or store takes 2, or 1 straight after another; LDRD and STRD 
             registers 1 + N. A taken branch adds 2. All else takes 1, even if IT skips it.
 """
 
+import functools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
@@ -37,23 +38,24 @@ def _time_thumb(instruction: capstone.CsInsn, m0: bool) -> _Instruction:
     return _Instruction(cycles, 1 if m0 and name != "bl" and "pc" not in listed else 2, always)
 
 
-def _decode(core: str, code: bytes, address: int) -> list[_Instruction]:
+@functools.lru_cache(4096)
+def _decode(core: str, code: bytes) -> list[_Instruction]:
     if core == "rv32":
         decoder = capstone.Cs(
             capstone.CS_ARCH_RISCV, capstone.CS_MODE_RISCV32 | capstone.CS_MODE_RISCVC
         )
-        return [_Instruction() for _ in decoder.disasm_lite(code, address)]
+        return [_Instruction() for _ in decoder.disasm_lite(code, 0)]
     # A decoder remembers IT blocks, so each block gets a fresh one.
     decoder = capstone.Cs(capstone.CS_ARCH_ARM, capstone.CS_MODE_THUMB | capstone.CS_MODE_MCLASS)
     decoder.detail = True
-    return [_time_thumb(each, core == "m0") for each in decoder.disasm(code, address)]
+    return [_time_thumb(each, core == "m0") for each in decoder.disasm(code, 0)]
 
 
 def costs(
     core: str, edges: Mapping[tuple[Block, int], int], read: Callable[[int, int], bytes]
 ) -> dict[int, int]:
     """The cost of each block's runs, from how often it ran and which address came next."""
-    blocks = {block: _decode(core, read(*block), block[0]) for block, _ in edges}
+    blocks = {block: _decode(core, read(*block)) for block, _ in edges}
     first = {address: instructions[0] for (address, _), instructions in blocks.items()}
     total = dict.fromkeys(first, 0)
     for ((address, size), following), runs in edges.items():

@@ -73,8 +73,12 @@ class Layers:
                     value = self.activations.activate(dense.layer, self.sums[row])
                     self.dense[index + 1].x[row] = value
         if not isinstance(self.outputs, int):
-            portable.row_by_row(self.dense[-1], self.sums, self.dense[-1].trained, self.outputs)
+            with k.when(self.outputs > self.dense[-1].trained):
+                k.function(self._spare_rows, separate=True)()
         return result
+
+    def _spare_rows(self) -> None:
+        portable.row_by_row(self.dense[-1], self.sums, self.dense[-1].trained, self.outputs)
 
     @property
     def _has_routine(self) -> bool:
