@@ -40,33 +40,37 @@ class Stream(Model):
         return self._answer(self._run(self._memory, ops.INFER, None))
 
     def _read(self, reading: Any) -> None:
-        count = 0 if reading is None else self._store(reading)
-        if not self._run(self._memory, ops.WINDOW + ops.ARGUMENT * count, None):
-            raise ValueError("There is no window or gesture yet. Push more readings first.")
-
-    def _store(self, recording: Any) -> int:
-        """Give the kernel the readings that reference.window.thin keeps, and say how many."""
-        if not isinstance(recording, _SEQUENCES):
+        if reading is None:
+            if not self._run(self._memory, ops.WINDOW, None):
+                raise ValueError("There is no window or gesture yet. Push more readings first.")
+            return
+        if not isinstance(reading, _SEQUENCES):
             raise TypeError("A recording must be a list of readings, or an array of their values.")
-        channels, total = self._inputs, len(recording)
-        flat = total and _is_number(recording[0])
+        total = len(reading)
+        flat = total > 0 and _is_number(reading[0])
         if flat:
-            if total % channels:
-                raise ValueError("%d values are not readings of %d each." % (total, channels))
-            total //= channels
+            if total % self._inputs:
+                raise ValueError("%d values are not readings of %d each." % (total, self._inputs))
+            total //= self._inputs
         needed = self.window if self.hop else 2
         if total < needed:
-            raise ValueError(
-                "A recording needs %d readings, not %d. Or use push." % (needed, total)
-            )
-        index = total - needed if self.hop else 0
+            raise ValueError("A recording needs %d readings, not %d." % (needed, total))
+        # Machine code takes an array in one call. All else goes a reading at a time.
+        if not flat or self._run(self._memory, ops.READ + ops.ARGUMENT * total, reading) < 0:
+            self._store(reading, total, flat)
+
+    def _store(self, recording: Any, total: int, flat: bool) -> None:
+        """Give the kernel the readings that reference.window.thin keeps."""
+        index = total - self.window if self.hop else 0
         step = 1 if self.hop else (total - 1) // self.window + 1
-        run, memory, row = self._run, self._memory, self._row
+        run = self._run
+        memory = self._memory
+        row = self._row
         operation = ops.PUSH
         while index < total:
             if flat:
-                for channel in range(channels):
-                    row[channel] = recording[index * channels + channel]
+                for channel in range(len(row)):
+                    row[channel] = recording[index * len(row) + channel]
             else:
                 row = recording[index]
             operation += ops.ARGUMENT
@@ -74,12 +78,13 @@ class Stream(Model):
             if result < 0:
                 self._push_again(operation, row, result)
             index += step
-        return operation // ops.ARGUMENT
+        run(memory, operation - ops.PUSH + ops.WINDOW, None)
 
     def _push_again(self, operation: int, reading: Any, refusal: int) -> int:
         if self._inputs == 1 and _is_number(reading):  # as an ADC gives it: no allocation
             self._row[0] = reading
-            reading, refusal = self._row, self._run(self._memory, operation, self._row)
+            reading = self._row
+            refusal = self._run(self._memory, operation, reading)
         return self._again(operation, reading, refusal) if refusal < 0 else refusal
 
 

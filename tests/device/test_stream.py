@@ -54,6 +54,7 @@ def locked(stream, again, found):
         for at in range(len(stream)):
             found[at] = model.push(stream[at])
         model.learn(None, "shake")
+        model.predict(flat)
         model.learn(again, "circle")
         return model.predict()
     finally:
@@ -123,7 +124,7 @@ def test_bad_input_is_refused_and_nothing_is_learned(sim_port):
         "model.push([1, 2])": "ValueError: A reading must have 3 values, not 2",
         "model.push([1, 2, float('nan')])": "NaN",
         "model.push('abc')": "TypeError",
-        "model.predict([1, 2, 3])": "needs 2 readings, not 1. Or use push",
+        "model.predict([1, 2, 3])": "needs 2 readings, not 1",
         "model.predict([])": "needs 2 readings",
         "model.predict([1] * 7)": "7 values are not readings of 3",
         "model.predict('abcdef')": "TypeError: A recording must be",

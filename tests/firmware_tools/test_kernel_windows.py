@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from microdelta.reference import forward
-from microdelta.reference.window import features
+from microdelta.reference.window import features, thin
 from microdelta.reference.window_stream import reports
 from microdelta_firmware.network import Layer, Network
 from microdelta_firmware.scaling import Scaling
@@ -93,6 +93,21 @@ def test_streams_and_recordings(target, hop):
     script.call(ops.PUSH + ops.ARGUMENT * 24, array("h", [0, 0, 0]), ops.WRONG_LENGTH)
     script.call(ops.WINDOW + ops.ARGUMENT * 24, None, ops.WRONG_LENGTH)
     script.check(target)
+
+
+@pytest.mark.parametrize("hop", [0, 5])
+def test_a_flat_array_is_read_in_one_call(hop):
+    script, rng = Script(window_of(hop=hop)), np.random.default_rng(hop)
+    for code, count in zip("bBhHif", (23, 24, 46, 47, 100, 30), strict=True):
+        readings = rng.integers(0, 128 if code in "bB" else 17000, (count, 3))
+        script.call(ops.READ + ops.ARGUMENT * count, array(code, readings.flat), ops.READY)
+        script.expect(thin(script.window, readings))
+        for wrong in (0, count - 1, count + 1):
+            script.call(
+                ops.READ + ops.ARGUMENT * wrong, array(code, readings.flat), ops.WRONG_LENGTH
+            )
+    script.call(ops.READ + ops.ARGUMENT * 23, array("f", [1] * 68 + [np.nan]), ops.NOT_A_NUMBER)
+    script.check("rv32" if hop else "m0")
 
 
 @pytest.mark.parametrize("hop", [1, 10, 13])

@@ -1,6 +1,6 @@
 """The operations on a window: the ring of live readings, its trigger, and whole recordings."""
 
-from microdelta_firmware.ir import I32, U8, U16, Expr, Program, Value
+from microdelta_firmware.ir import I32, U8, U16, Expr, Program, Value, View
 from microdelta_firmware.kernel.request import Operation, Request
 from microdelta_firmware.kernel.scaling import Scaler
 from microdelta_firmware.kernel.window_features import Features
@@ -15,7 +15,11 @@ _RUN = 3  # one of the two below; 0 is running for fixed windows, and resting fo
 _AGE = 4  # of the run, or of the window
 _MOVED = 5  # in that time
 _STILL = 6  # in a row, up to the trigger's patience
+_FIRST = 7  # in values: where the reading being scaled starts in the caller's data
 _RUNNING, _RESTING = 1, 2
+
+_UNROLLED = 6  # channels
+_MAX_GIVEN = 1 << 20  # readings in one array; its size in bytes is then under 2^30
 
 
 def window_operations(k: Program, window: Window, inputs: Scaler) -> dict[int, Operation]:
@@ -23,6 +27,7 @@ def window_operations(k: Program, window: Window, inputs: Scaler) -> dict[int, O
     return {
         ops.PUSH: lambda request: stream.push(request.number, request.kind, request.size),
         ops.WINDOW: stream.take,
+        ops.READ: lambda request: stream.read(request.number, request.kind, request.size),
     }
 
 
@@ -31,15 +36,17 @@ class _Stream:
 
     def __init__(self, k: Program, window: Window, inputs: Scaler) -> None:
         self._k, self._window, self._inputs = k, window, inputs
-        self._now = k.scratch(I32, _STILL + 1)
+        self._now = k.scratch(I32, _FIRST + 1)
         self._reading = k.scratch(U16, window.channels)  # so that a refused one changes nothing
         self._ring = k.bulk(U16, window.length * window.channels)
         self._recording = k.bulk(U16, window.length * window.channels)
-        self._scaler = Scaler(k, window.scaling, self._reading)
+        self._scaler = Scaler(k, window.scaling, self._reading, self._now[_FIRST])
         self._features = Features(k, window, self._recording)
         self._present = k.function(self._describe_present, 1)
         self._copy = k.function(self._describe_copy, 2)
+        self._keep = k.function(self._describe_keep, 1)
         self.push = k.function(self._push, 3)
+        self.read = k.function(self._read, 3)
 
     def take(self, request: Request) -> Value:
         k, now, window = self._k, self._now, self._window
@@ -59,24 +66,59 @@ class _Stream:
                 k.give(k.select(now[_RUN].eq(_RESTING), ops.AT_REST, ops.READY))
         return 0
 
+    def _read(self, given: Expr, kind: Expr, size: Expr) -> Value:
+        """A recording as one flat array, thinned as by reference.window.thin."""
+        k, window = self._k, self._window
+        width = k.let(4 * window.channels)  # bytes of a reading
+        for code, item in (("b", 1), ("h", 2)):
+            with k.when((kind | ord(" ")).eq(ord(code))):  # in either case
+                width.set(item * window.channels)
+        with k.when((given < (1 if window.whole else window.length)) | (given > _MAX_GIVEN)):
+            k.give(ops.WRONG_LENGTH)
+        with k.when(size.ne(given * width)):
+            k.give(ops.WRONG_LENGTH)
+        at, step, count = k.let(0 if window.whole else given - window.length), k.let(1), k.let(0)
+        if window.whole:
+            with k.loop(step * window.length < given):
+                step.add(1)
+                k.pin(step)  # or LLVM makes this a division, which Cortex-M0 lacks
+        with k.loop(at < given):
+            self._now[_FIRST] = at * window.channels
+            refusal = self._scaler.read(kind, width)
+            with k.when(refusal):
+                k.give(refusal)
+            self._keep(count)
+            at.add(step)
+            count.add(1)
+        return self._present(count)
+
+    def _describe_keep(self, place: Expr) -> None:
+        """Make the reading that was just scaled this one of the recording."""
+        self._now[_HELD] = 0
+        self._put(self._recording, place)
+
+    def _put(self, readings: View, place: Value) -> None:
+        out = self._k.cursor(readings, place * self._window.channels)
+        if self._window.channels <= _UNROLLED:
+            for index in range(self._window.channels):
+                out[index] = self._reading[index]
+        else:
+            with self._k.each(self._window.channels) as channel:
+                out[channel] = self._reading[channel]
+
     def _push(self, number: Expr, kind: Expr, size: Expr) -> Value:
         k, now, window = self._k, self._now, self._window
+        now[_FIRST] = 0
         refusal = self._scaler.read(kind, size)
         with k.when(refusal):
             k.give(refusal)
         with k.when(number):
             with k.when((number < 0) | (number > window.length)):
                 k.give(ops.WRONG_LENGTH)
-            now[_HELD] = 0
-            out = k.cursor(self._recording, (number - 1) * window.channels)
-            with k.each(window.channels) as channel:
-                out[channel] = self._reading[channel]
-            k.give(0)
+            k.give(self._keep(number - 1))
         earlier = k.let(now[_FILLED])
         moves = k.function(self._moves)()
-        out = k.cursor(self._ring, now[_NEXT] * window.channels)
-        with k.each(window.channels) as channel:
-            out[channel] = self._reading[channel]
+        self._put(self._ring, now[_NEXT])
         now[_NEXT] = k.select(now[_NEXT] < window.length - 1, now[_NEXT] + 1, 0)
         now[_FILLED] = k.minimum(earlier + 1, window.length)
         return k.function(self._follow, 2)(moves, earlier)

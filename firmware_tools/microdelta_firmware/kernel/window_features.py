@@ -80,6 +80,7 @@ class Features:
         with k.each(self._parts) as part:
             total, size = k.let(0), k.let(self._sizes[part])
             with k.along(readings, size, window.channels) as reading:
+                k.pin(reading)  # one pointer, and no counter beside it: registers are short here
                 deviation = k.let(reading[0] - level)
                 step = k.let(deviation - before)
                 before.set(deviation)

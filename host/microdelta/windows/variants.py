@@ -31,12 +31,12 @@ def _recut(recording: Floats, rng: np.random.Generator) -> Floats:
     """Past its ends a recording is mirrored, which keeps its level and its spread."""
     last = len(recording) - 1
     start, end = (rng.uniform(-RECUT, RECUT, 2) * last).astype(int)
-    return recording[last - np.abs(last - np.abs(np.arange(start, last + end + 1)))]
+    return recording.take(last - np.abs(last - np.abs(np.arange(start, last + end + 1))), axis=0)
 
 
 def _posed(recording: Floats, pose: Floats, trigger: Trigger, rng: np.random.Generator) -> Floats:
     """As the trigger would cut it, had the board come to rest in another pose, or begun in it."""
     reach = np.ptp(recording, axis=0)
     pose = pose.clip(recording.min(axis=0) - reach, recording.max(axis=0) + reach)
-    before, after = trigger.lead * rng.integers(2), trigger.lag + trigger.tail
+    before, after = trigger.lead * int(rng.integers(2)), trigger.lag + trigger.tail
     return np.vstack([np.tile(pose, (before, 1)), recording, np.tile(pose, (after, 1))])
