@@ -99,9 +99,10 @@ class _Writer:
     def _labels(self, count: int) -> list[str]:
         return [f"b{next(self._numbers)}" for _ in range(count)]
 
-    def _branch(self, condition: Expr, yes: str, no: str) -> None:
+    def _branch(self, condition: Expr, yes: str, no: str, seldom: bool = False) -> None:
         test = self._make(f"icmp ne i32 {self._value(condition)}, 0")
-        self.lines += [f"br i1 {test}, label %{yes}, label %{no}", f"{yes}:"]
+        odds = ', !prof !{!"branch_weights", i32 1, i32 1000}' if seldom else ""
+        self.lines += [f"br i1 {test}, label %{yes}, label %{no}{odds}", f"{yes}:"]
 
     def _block(self, block: nodes.Block) -> None:
         for statement in block:
@@ -130,9 +131,9 @@ class _Writer:
             case nodes.Routine(target):
                 self._set(target, self._make(f"call i32 @routine{len(self._routines)}(ptr %work)"))
                 self._routines.append(statement)
-            case nodes.If(condition, body, otherwise):
+            case nodes.If(condition, body, seldom, otherwise):
                 yes, no, end = self._labels(3)
-                self._branch(condition, yes, no)
+                self._branch(condition, yes, no, seldom)
                 self._block(body)
                 self.lines += [f"br label %{end}", f"{no}:"]
                 self._block(otherwise)

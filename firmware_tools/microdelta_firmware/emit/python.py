@@ -70,7 +70,7 @@ class PythonWriter(ABC):
             case nodes.Call(target, function, arguments):
                 values = [self.value(argument) for argument in arguments]
                 yield f"{self.name(target)}={self.call(function.name, values)}"
-            case nodes.If(condition, body, otherwise):
+            case nodes.If(condition, body, _, otherwise):
                 yield f"if {self.condition(condition)}:"
                 yield from self.block(body)
                 if otherwise:

@@ -130,8 +130,9 @@ class _Writer(PythonWriter):
         return self.value(node)
 
     def statement(self, statement: nodes.Statement) -> Iterator[str]:
-        loops = [node for node in nodes.walk(statement) if isinstance(node, nodes.While)]
-        if not isinstance(statement, nodes.While) or len(loops) > 1:
+        if not isinstance(statement, nodes.While) or any(
+            isinstance(node, nodes.While) for node in nodes.walk(statement.body)
+        ):
             yield from super().statement(statement)
             return
         # What runs only on some turns counts for less than what runs on all.

@@ -1,7 +1,7 @@
 """The typed form that kernels are written in: what the emitters read."""
 
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NoReturn, TypeAlias
 
@@ -208,6 +208,7 @@ class Routine:
 class If:
     condition: Expr
     body: "Block"
+    seldom: bool
     otherwise: "Block" = field(default_factory=list)
 
 
@@ -240,10 +241,16 @@ class Function:
     separate: bool  # never inlined
 
 
-def walk(node: Node | Sequence[Node]) -> Iterator[Node]:
+def walk(node: Node | Sequence[Node]) -> list[Node]:
     """The node and all that is inside it; not the functions that it calls."""
-    if not isinstance(node, Sequence):
-        yield node
-    for part in node if isinstance(node, Sequence) else vars(node).values():
-        if isinstance(part, list | Node):
-            yield from walk(part)
+    found: list[Node] = []
+    waiting: list[object] = [node]
+    while waiting:
+        part = waiting.pop()
+        if type(part) is list:
+            waiting += reversed(part)
+        elif isinstance(part, Node):
+            found.append(part)
+            if not isinstance(part, Local):
+                waiting += reversed(vars(part).values())
+    return found

@@ -119,10 +119,11 @@ class Program:
         self.add(nodes.Return(expr(value)))
 
     @contextmanager
-    def when(self, condition: Value) -> Iterator[None]:
+    def when(self, condition: Value, seldom: bool = False) -> Iterator[None]:
+        """`seldom` lets machine code favour the other way, in its layout and its registers."""
         with self._block() as body:
             yield
-        self.add(nodes.If(expr(condition), body))
+        self.add(nodes.If(expr(condition), body, seldom))
 
     @contextmanager
     def otherwise(self) -> Iterator[None]:

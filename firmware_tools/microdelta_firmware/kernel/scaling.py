@@ -89,9 +89,9 @@ class Scaler:
     def _put(self, column: View, index: Expr, counts: Expr) -> None:
         k, halves = self._k, column.cast(U16)
         within, span = k.let(counts - column[0]), k.let(halves[_SPAN])
-        with k.when(within.outside(span)):
+        with k.when(within.outside(span), seldom=True):
             within.set(k.select(within < 0, 0, span))
-            k.pin(within)  # so that this stays a branch, which is seldom taken
+            k.pin(within)  # so that this stays a branch
         self._destination[index] = (within * halves[_GAIN] >> GAIN_BITS) + self._scaling.low
 
     def _integer_counts(self, kind: Expr, column: View, index: Expr) -> Expr:
@@ -101,7 +101,7 @@ class Scaler:
                 with k.when(kind.eq(code)):
                     value.set(k.data(stored)[index])
                 chain.enter_context(k.otherwise())
-        with k.when((value + (1 << 16)).outside(1 << 17) if self._lifts else 1):
+        with k.when((value + (1 << 16)).outside(1 << 17) if self._lifts else 1, seldom=True):
             lost = round_to_float(k, value)
             value.set(self._shift(value, column[_RIGHT] - _EXPONENT_BIAS - lost))
         with k.otherwise():
@@ -112,7 +112,7 @@ class Scaler:
         k = self._k
         value = k.let(k.data(I32)[index])
         right = k.let(column[_RIGHT] - (value << 1).high_bits(FLOAT_BITS))
-        with k.when(right.outside(31)):  # as it is for every subnormal, infinity and NaN
+        with k.when(right.outside(31), seldom=True):  # zeros, subnormals, infinities and NaNs too
             with k.when(value):
                 value.set(self._any_float_counts(column, index))
         with k.otherwise():

@@ -47,6 +47,8 @@ def in_blocks(job: Job) -> None:
         in_steps(k, x.halves, x.count, 8, lambda values, i: excess.add(values[i]), lambda _: None)
         excess.set(excess * WEIGHT_OFFSET)
     rows = dense.target.wide_rows
+    if dense.packing.dsp:  # which has no registers to spare for a cursor to each row
+        rows = min(rows, max(dense.target.reach // (2 * dense.columns), 2))
     blocks, rest = divmod(dense.trained, rows)
     for group in (Group(0, blocks, rows, 0), Group(blocks * rows, 1, rest, 0)):
         if group.blocks and group.rows:
