@@ -8,7 +8,7 @@ import numpy as np
 from microdelta_firmware.scaling import Ints, Scaling
 
 if TYPE_CHECKING:
-    from microdelta_firmware.network import Network
+    from microdelta_firmware.network import Layer, Network
 
 ERROR_BITS = 14
 ERROR_LIMIT = 1 << ERROR_BITS  # every unit's error is within +-this
@@ -23,15 +23,14 @@ RANDOM_INCREMENT = 221591
 # One step of the default rule.
 COARSE_BITS = 7  # u is within +-2^this
 ENERGY_BITS = 5  # an energy is brought to 16..31 before its reciprocal is taken
-PRODUCT_LIMIT = (1 << 15) - 1  # of one weight's change
 FACTOR_LIMIT = 1 << 13  # of d
 BIAS_GAIN_LIMIT = 1 << 16
 
-# The pace, in 32nds of a full step, follows two running shares of wrong predictions, Q14.
-PACE_BITS = 5
-FULL_PACE, RESTING_PACE, DOUBTING_PACE = 32, 6, 1
+# The pace, in 256ths of a full step, follows two running shares of wrong predictions, Q14.
+PACE_BITS = 8
+FULL_PACE, RESTING_PACE, DOUBTING_PACE = 256, 48, 8
 FAST_BITS, SLOW_BITS = 3, 5  # they remember about 8 and 32 samples
-PACE_PER_MISS = 100  # for a fast share that is higher than the slow one by 1
+PACE_PER_MISS = 800  # for a fast share that is higher than the slow one by 1
 DOUBT = 11469  # 0.7 of the share that guessing gets wrong
 SUSPECT_BITS = 3  # a reading that is mostly saturated, or repeats the last, gets 1/8 of the pace
 SAME_BITS = 7  # it repeats if the mean difference is within 1/128 of the inputs' range
@@ -80,10 +79,6 @@ class LayerStep:
             and 0 <= self.bias_input <= ERROR_LIMIT
             and max(abs(self.plain_shift), abs(self.bias_shift)) < 1 << 10
         )
-
-    def factor_limit(self, low: int, high: int) -> int:
-        """The largest d of the default rule, for inputs in low..high."""
-        return min(PRODUCT_LIMIT // ((max(high, -low) >> self.coarse) + 1), FACTOR_LIMIT)
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,6 +145,11 @@ def fraction_bits(limit: int) -> int:
 def back_bits(rows: int, dropped_bits: int) -> int:
     """The low bits of a weight that the backward pass leaves out, so that its sums fit."""
     return max(dropped_bits, (rows - 1).bit_length())
+
+
+def error_spread(layer: "Layer") -> int:
+    """The sizes of a layer's errors add up to at most this many times ERROR_LIMIT."""
+    return 2 if layer.activation == "softmax" else layer.rows
 
 
 def slope_shift(low: int, high: int) -> int:

@@ -34,7 +34,7 @@ class Target:
     spread: int = 1 << 15
     wide_rows: int = 1  # as `rows`, for a 16-bit layer
     reach: int = 64  # bytes that a load's own offset spans
-    update_unroll: int = 4  # words of weights to a turn of the loop that learns
+    update_unroll: int = 8  # words of weights to a turn of the loop that learns
 
 
 _NATIVE = (

@@ -11,17 +11,19 @@ import numpy as np
 from microdelta.reference import errors
 from microdelta.reference.forward import activate, sums
 from microdelta.training import adaptable
+from microdelta.training.activations import Array, softmax
 from microdelta.training.prototypes import prototypes
 from microdelta_firmware import learning as rule
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.learning import LayerStep, Learning
 from microdelta_firmware.network import HARD, SMOOTH, Layer
-from microdelta_firmware.scaling import Floats, Ints, Scaling
+from microdelta_firmware.scaling import Ints, Scaling
 from microdelta_firmware.tables import ONE
 from udelta import rates
 
 COARSE_SIZE = 2.5  # the root mean square that a coarsened input should have
 MEASURED_ROWS = 256
+LEAST_DOUBT = 0.05
 LEAST_REACH = 0.25  # a hidden layer with less effect on the outputs gets no larger step for it
 # How many times faster than softmax or the logistic function an output follows its sum.
 STEEPNESS = {"softmax": 1, "unipolar": 1, "bipolar": 2}
@@ -88,8 +90,12 @@ def make_learning(
     # The rows that the network is least sure of are those that hold its borders in place.
     final = _stages(layers, inputs, input_unit, dropped, x)[-1].x
     total = sums(last.weights[:classes], last.bias[:classes], dropped, final)
-    short = on - errors.outputs(learning, last, total)[np.arange(len(y)), y]
-    kept_rows, kept_classes = prototypes(x, y, np.clip(short / on, 0.05, 1), rows // 2)
+    if last.activation == "softmax":
+        outputs = softmax(total * last.sum_unit)
+    else:
+        outputs = errors.outputs(learning, last, total) / on
+    doubt = np.clip(1 - outputs[np.arange(len(y)), y], LEAST_DOUBT, 1)
+    kept_rows, kept_classes = prototypes(x, y, doubt, rows // 2)
     return replace(learning, kept_rows=kept_rows, kept_classes=kept_classes)
 
 
@@ -157,9 +163,10 @@ def _steps(
             probe = probe @ stage.layer.weights * stage.weight_unit * _slopes(below, stage.x)
             reach = float(np.square(probe).sum(axis=1).mean())
             share = shares.hidden / hidden / max(reach, LEAST_REACH)
-            # An error keeps its size in counts through a weight at the limit.
+            # Up to two errors at their limit pass unclipped through weights at theirs.
             back = rule.back_bits(stage.layer.rows, stage.dropped)
             error_shift = max(stage.layer.weight_limit.bit_length() - back, 0)
+            error_shift += rule.error_spread(stage.layer) == 2
             unit *= math.ldexp(stage.weight_unit, back + error_shift) * _slope_factor(below)
 
 
@@ -207,7 +214,7 @@ def _slope_factor(layer: Layer) -> float:
     return math.ldexp(layer.output_unit / (layer.high - layer.low), shift)
 
 
-def _slopes(layer: Layer, y: Ints) -> Floats:
+def _slopes(layer: Layer, y: Ints) -> Array:
     """f' as real numbers, at the outputs y."""
     counts = errors.times_slope(layer, y, np.full_like(y, rule.ERROR_LIMIT))
     return counts * (_slope_factor(layer) / rule.ERROR_LIMIT)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from microdelta_firmware.ir import I32, U16, Expr, Program, Type, View
+from microdelta_firmware.ir import I32, U16, Program, Type, Value, View
 from microdelta_firmware.kernel.packing import RowPlace, choose_packing
 from microdelta_firmware.kernel.signal import Signal
 from microdelta_firmware.network import Network
@@ -31,6 +31,7 @@ class Dense:
         self.trained = network.shape[index + 1]  # rows; the rest are spare
         self.columns = 2 * x.pairs
         self.packing = choose_packing(network, index, target)  # if it is an 8-bit layer
+        self.even_blocks = len({group.rows for group in self.packing.groups}) == 1
         if layer.learns:
             self.weights = state_field(k, network, f"weights{index}")
             self.bias = state_field(k, network, f"bias{index}")
@@ -46,5 +47,8 @@ class Dense:
                 weights = layer.weights >> network.dropped_bits
                 self.packed = k.constant(I32, self.packing.pack(weights, layer.bias, x.low))
 
-    def place(self, row: Expr) -> RowPlace:
-        return RowPlace(self.k, self.packing, self.packed, self._places[row])
+    def place(self, row: Value, trained: bool = False) -> RowPlace:
+        entry = self.packing.index()[row] if isinstance(row, int) else self._places[row]
+        if trained and self.even_blocks:  # then the block's size is a constant
+            entry = entry & ~(31 << 5) | self.packing.groups[0].rows - 1 << 5
+        return RowPlace(self.k, self.packing, self.packed, entry)

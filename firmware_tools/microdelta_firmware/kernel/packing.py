@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from microdelta_firmware.ir import U8, Expr, Program, View
+from microdelta_firmware.ir import U8, Expr, Program, Value, View
 from microdelta_firmware.network import Network
 from microdelta_firmware.scaling import Ints
 from microdelta_firmware.targets import Target
@@ -103,7 +103,7 @@ def choose_packing(network: Network, index: int, target: Target) -> Packing:
 class RowPlace:
     """Where one row is among the packed words, found while the kernel runs."""
 
-    def __init__(self, k: Program, packing: Packing, words: View, entry: Expr) -> None:
+    def __init__(self, k: Program, packing: Packing, words: View, entry: Value) -> None:
         entry = k.let(entry)
         rows, place = k.let((entry >> 5 & 31) + 1), k.let(entry & 31)
         self.bias = k.cursor(words, (entry >> 10) + place)

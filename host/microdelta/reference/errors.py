@@ -12,11 +12,10 @@ Wanted = int | Ints  # a class's number, or a regression's scaled outputs
 
 
 def outputs(learning: Learning, layer: Layer, total: Ints) -> Ints:
-    """What the wanted outputs are compared with, from the sums of one row or of a batch."""
+    """What the wanted outputs are compared with."""
     if layer.activation == "softmax":
         shares = odds(layer, total)
-        result: Ints = shares * (ONE * ONE // shares.sum(axis=-1, keepdims=True)) >> ONE_BITS
-        return result
+        return shares * _reciprocal(int(shares.sum())) >> ONE_BITS
     if learning.lms:
         return rescale(total, learning.net_shift, -ERROR_LIMIT, ERROR_LIMIT)
     return activate(layer, total)
@@ -54,3 +53,13 @@ def times_slope(layer: Layer, y: Ints, error: Ints) -> Ints:
         slope = rescale((y - layer.low) * (layer.high - y), shift, 0, ERROR_LIMIT)
         return error * slope + ERROR_LIMIT // 2 >> ERROR_BITS
     return np.zeros_like(error) if layer.activation in HARD else error
+
+
+def _reciprocal(total: int) -> int:
+    """1 / total for a total of 1 or more, both Q14: a straight line, then two of Newton's steps."""
+    octaves = total.bit_length() - ONE_BITS - 1
+    rest = total >> octaves
+    guess = 3 * ONE - rest >> 1
+    for _ in range(2):
+        guess = guess * (2 * ONE - 1 - (rest * guess >> ONE_BITS)) >> ONE_BITS
+    return guess >> octaves

@@ -86,9 +86,7 @@ class Learner:
         random = self._random()
         for index, step, inputs, error in self._errors(x, wanted, plain=False):
             layer = self.network.layers[index]
-            limit = step.factor_limit(*self.network.input_range(index))
             d, u = updates.normalised(step, inputs, error, pace, random)
-            d = clip(d, -limit, limit)
             weights, bias = self.weights[index][: len(d)], self.biases[index][: len(d)]
             weights[:] = clip(weights + d[:, None] * u, -layer.weight_limit, layer.weight_limit)
             bias[:] = clip(bias + d * step.bias_gain, -layer.bias_limit, layer.bias_limit)

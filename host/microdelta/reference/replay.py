@@ -28,7 +28,7 @@ class Replay:
         wrong, repeated = is_wrong(), self._repeats(x)
         pace = self._pace(wrong)
         if repeated or self._is_saturated(x):
-            pace = -(-pace >> rule.SUSPECT_BITS)
+            pace >>= rule.SUSPECT_BITS
         long_run = self._remember(x, label, repeated)
         new_class = self._keep_example(x, label)
         if long_run and not (wrong or new_class):
@@ -54,7 +54,7 @@ class Replay:
 
     def _is_saturated(self, x: Ints) -> bool:
         inputs = self._network.inputs
-        return 2 * np.count_nonzero((x == inputs.low) | (x == inputs.high)) > len(x)
+        return 2 * int(np.count_nonzero((x == inputs.low) | (x == inputs.high))) > len(x)
 
     def _repeats(self, x: Ints) -> bool:
         if not self._count["recent"]:

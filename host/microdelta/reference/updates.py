@@ -27,7 +27,8 @@ def normalised(step: LayerStep, x: Ints, error: Ints, pace: int, random: int) ->
     octaves = energy.bit_length() - rule.ENERGY_BITS
     reciprocal = 48 - (energy >> octaves)  # for m in 16..31, 48 - m is 544 / m to within 6%
     gain = (step.gain >> octaves) * reciprocal * pace >> rule.ENERGY_BITS + rule.PACE_BITS
-    return dithered(error * gain, step.shift, random), u
+    d = dithered(error * gain, step.shift, random)
+    return clip(d, -rule.FACTOR_LIMIT, rule.FACTOR_LIMIT), u
 
 
 def plain(step: LayerStep, x: Ints, error: Ints, rate: int) -> tuple[Ints, Ints]:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from microdelta.training.activations import Array
 from microdelta.training.patterns import spread
 from microdelta_firmware.scaling import Floats, Ints
 
@@ -9,7 +10,7 @@ ROUNDS = 8
 ROWS_PER_CENTRE = 100
 
 
-def prototypes(x: Ints, y: Ints, weight: Floats, count: int) -> tuple[Ints, Ints]:
+def prototypes(x: Ints, y: Ints, weight: Array, count: int) -> tuple[Ints, Ints]:
     """At most `count` rows and their classes, shared evenly: each class's weighted k-means."""
     present = np.unique(y)
     centres = []
@@ -22,7 +23,7 @@ def prototypes(x: Ints, y: Ints, weight: Floats, count: int) -> tuple[Ints, Ints
     return np.round(np.concatenate(centres)).astype(np.int64), classes.astype(np.int64)
 
 
-def _centres(x: Floats, weight: Floats, count: int) -> Floats:
+def _centres(x: Floats, weight: Array, count: int) -> Floats:
     centres: Floats = x[np.linspace(0, len(x) - 1, count).astype(np.intp)]
     for _ in range(ROUNDS if count else 0):
         nearest = (np.square(centres).sum(axis=1) - 2 * x @ centres.T).argmin(axis=1)

@@ -51,7 +51,7 @@ def learning_operations(layers: Layers) -> dict[int, Operation]:
     def prepare(_: Request) -> None:
         for stage in stages.all:
             with k.each(stage.layer.rows) as row:
-                stage.update.refresh(row)
+                stage.update.move_clipped(row, 0)
 
     operations: dict[int, Operation] = {
         ops.LEARN: learn,

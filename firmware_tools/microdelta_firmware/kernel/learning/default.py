@@ -1,7 +1,10 @@
 """The normalised step that the default rule is made of."""
 
+import functools
+from collections.abc import Callable
+
 from microdelta_firmware import learning as rule
-from microdelta_firmware.ir import Expr
+from microdelta_firmware.ir import Expr, Value
 from microdelta_firmware.kernel.learning.errors import Errors
 from microdelta_firmware.kernel.learning.stages import Stage, Stages, dither
 
@@ -17,26 +20,31 @@ class DefaultRule:
         self._errors.find(label, 0)
         random = self._stages.next_random()
         for stage in self._stages.all:
-            gain = self._gain(stage, pace)
-            self._move(stage, gain, self._k.let(dither(random, stage.step.shift)))
+            energy, cost = stage.update.coarsen(self._stages.unroll(2))
+            gain = self._gain(stage, energy, pace)
+            self._move(stage, gain, cost, self._k.let(dither(random, stage.step.shift)))
 
-    def _gain(self, stage: Stage, pace: Expr) -> Expr:
+    def _gain(self, stage: Stage, squares: Expr, pace: Expr) -> Expr:
         k, step = self._k, stage.step
         known = step.least_energy.bit_length() - rule.ENERGY_BITS
-        energy = k.let(stage.update.coarsen() + step.least_energy >> known)
+        energy = k.let(squares + step.least_energy >> known)
         gain = k.let(step.gain >> known)
         with k.loop(energy >= 1 << rule.ENERGY_BITS):
             energy.set(energy >> 1)
             gain.set(gain >> 1)
         return k.let(gain * (48 - energy) * pace >> rule.ENERGY_BITS + rule.PACE_BITS)
 
-    def _move(self, stage: Stage, gain: Expr, rounding: Expr) -> None:
-        k, step, dense = self._k, stage.step, stage.dense
-        limit, bias_limit = step.factor_limit(dense.x.low, dense.x.high), stage.layer.bias_limit
-        with k.each(stage.rows) as row:
-            factor = k.let(stage.errors[row] * gain + rounding >> step.shift)
-            with k.when(factor):
-                factor = k.clip(factor, -limit, limit)
-                bias = dense.bias[row] + factor * step.bias_gain
-                dense.bias[row] = k.clip(bias, -bias_limit, bias_limit)
-                stage.update.move(row, factor)
+    def _move(self, stage: Stage, gain: Expr, cost: Value, rounding: Expr) -> None:
+        k, stages, update = self._k, self._stages, stage.update
+
+        def move(row: Value, how: Callable[[Value, Expr], object]) -> None:
+            d = k.let(stage.errors[row] * gain + rounding >> stage.step.shift)
+            with k.when(d):
+                how(row, d)
+
+        unroll = stages.unroll(stage.dense.target.update_unroll)
+        fast = functools.partial(update.move, cost=cost, unroll=unroll)
+        stages.each_row(stage, stage.dense.trained, lambda row: move(row, fast))
+        if stage.layer.rows > stage.dense.trained:
+            with k.each(stage.rows, stage.dense.trained) as taught:
+                move(taught, update.move_clipped)

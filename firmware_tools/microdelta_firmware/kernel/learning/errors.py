@@ -1,12 +1,24 @@
 """Each unit's error: at the output, then carried back."""
 
-from microdelta_firmware.ir import I16, U8, Expr, Variable
-from microdelta_firmware.kernel.arithmetic import divide, rescale
+from collections.abc import Callable
+
+from microdelta_firmware.ir import I16, U8, Expr, Value, Variable
+from microdelta_firmware.kernel.arithmetic import rescale
 from microdelta_firmware.kernel.learning.stages import Stage, Stages
-from microdelta_firmware.learning import ERROR_BITS, ERROR_LIMIT, back_bits, slope_shift
+from microdelta_firmware.kernel.products.portable import in_steps
+from microdelta_firmware.learning import (
+    ERROR_BITS,
+    ERROR_LIMIT,
+    back_bits,
+    error_spread,
+    slope_shift,
+)
 from microdelta_firmware.network import HARD, SMOOTH, Layer
 from microdelta_firmware.state import WEIGHT_OFFSET
 from microdelta_firmware.tables import ONE, ONE_BITS
+
+_HELD_ERRORS = 16  # so many are loaded once, for all columns
+_UNROLL = 8
 
 
 class Errors:
@@ -28,22 +40,34 @@ class Errors:
             self._carry_back(stages[index], stages[index - 1])
 
     def _softmax(self, last: Stage, label: Expr, plain: Expr) -> None:
-        k, sums = self._k, self._layers.sums
-        rows, top, total = k.let(last.rows), k.let(sums[0]), k.let(0)
-        with k.along(sums, rows) as each:
-            top.set(k.maximum(each[0], top))
-        errors = k.cursor(last.errors)
-        with k.along(sums, rows) as each:
-            errors[0] = odds = self._layers.activations.odds(last.layer, top - each[0])
+        k, sums, errors = self._k, self._layers.sums, last.errors
+        rows = last.rows if isinstance(last.rows, int) else k.let(last.rows)
+        top, total, excess = k.let(sums[0]), k.let(0), k.let(0)
+
+        def find_odds(row: Value) -> None:
+            errors[row] = odds = self._layers.activations.odds(last.layer, top - sums[row])
             total.add(odds)
-            errors.advance()
-        scale = divide(k, ONE, total, ONE_BITS)
-        off = k.select(plain, 0, self._stages.learning.off)
-        total.set(0)
-        with k.along(last.errors, rows) as each:
-            each[0] = error = k.let(off - (each[0] * scale >> ONE_BITS))
-            total.add(error)
-        last.errors[label] = last.errors[label] - total
+
+        def find_error(row: Value) -> None:
+            errors[row] = error = k.let(off - (errors[row] * scale >> ONE_BITS))
+            excess.add(error)
+
+        self._stages.each_row(last, rows, lambda row: top.set(k.maximum(sums[row], top)))
+        self._stages.each_row(last, rows, find_odds)
+        scale, off = self._reciprocal(total), k.select(plain, 0, self._stages.learning.off)
+        self._stages.each_row(last, rows, find_error)
+        errors[label] = errors[label] - excess
+
+    def _reciprocal(self, total: Expr) -> Expr:
+        k = self._k
+        rest, octaves = k.let(total), k.let(0)
+        with k.loop(rest >= 2 * ONE):
+            rest.set(rest >> 1)
+            octaves.add(1)
+        guess = k.let(3 * ONE - rest >> 1)
+        for _ in range(2):
+            guess.set(guess * (2 * ONE - 1 - (rest * guess >> ONE_BITS)) >> ONE_BITS)
+        return k.let(guess >> octaves)
 
     def _differences(self, last: Stage, label: Expr, plain: Expr) -> None:
         k, layers, learning = self._k, self._layers, self._stages.learning
@@ -65,25 +89,55 @@ class Errors:
             last.errors[row] = error
 
     def _carry_back(self, stage: Stage, below: Stage) -> None:
-        k, dense, shift = self._k, stage.dense, below.step.error_shift
+        k, shift, relu = self._k, below.step.error_shift, below.layer.activation == "relu"
         bits = back_bits(stage.layer.rows, self._layers.network.dropped_bits)
-        rows, start = k.let(stage.rows), k.let(1 << shift >> 1)
+        fits = error_spread(stage.layer) * ((stage.layer.weight_limit >> bits) + 1) <= 1 << shift
+        column_sum = self._column_sums(stage, bits, 1 << shift >> 1)
+
+        def find(column: Value) -> None:
+            y, error = k.let(stage.dense.x[column]), k.let(0)
+            with k.when(y > 0 if relu else 1):
+                error.set(column_sum(column) >> shift)
+                if not fits:
+                    error.set(k.clip(error, -ERROR_LIMIT, ERROR_LIMIT))
+                if not relu:
+                    self._times_slope(below.layer, y, error)
+            below.errors[column] = error
+
+        self._stages.each_row(below, below.rows, find)
+
+    def _column_sums(self, stage: Stage, bits: int, first: int) -> Callable[[Value], Expr]:
+        """Prepares for first + errors @ (weights >> bits), and gives what describes one column."""
+        k, dense, unroll = self._k, stage.dense, self._stages.unroll(_UNROLL)
+        rows, start = k.let(stage.rows), k.let(first)
         if stage.layer.activation != "softmax":  # whose errors add up to 0
             with k.along(stage.errors, rows) as each:
                 start.add(each[0] * -(WEIGHT_OFFSET >> bits))
-        with k.each(below.layer.rows) as column:
-            y, total = k.let(dense.x[column]), k.let(0)
-            with k.when(y > 0 if below.layer.activation == "relu" else 1):
-                weights = k.cursor(dense.weights, column)
-                total.set(start)
-                with k.along(stage.errors, rows) as each:
-                    weight = weights.cast(U8)[1] if bits == 8 else weights[0] >> bits
-                    total.add(weight * each[0])
-                    weights.advance(dense.columns)
-                total.set(rescale(k, total, shift, -ERROR_LIMIT, ERROR_LIMIT))
-                if below.layer.activation != "relu":
-                    self._times_slope(below.layer, y, total)
-            below.errors[column] = total
+        few = k.words and dense.trained <= _HELD_ERRORS
+        held = [k.let(stage.errors[row]) for row in range(dense.trained if few else 0)]
+        near = 2 * dense.columns * _UNROLL < dense.target.reach or self._stages.tiny
+
+        def column_sum(column: Value) -> Expr:
+            weights, total = k.cursor(dense.weights, column), k.let(start)
+
+            def add(error: Expr) -> None:
+                total.add((weights.cast(U8)[1] if bits == 8 else weights[0] >> bits) * error)
+                weights.advance(dense.columns)
+                if not near:
+                    k.pin(weights)
+
+            for error in held:
+                add(error)
+            if not held:
+                in_steps(
+                    k, stage.errors, dense.trained, unroll, lambda e, i: add(e[i]), lambda _: None
+                )
+            if stage.layer.rows > dense.trained:
+                with k.each(rows, dense.trained) as row:
+                    add(stage.errors[row])
+            return total
+
+        return column_sum
 
     def _times_slope(self, layer: Layer, y: Expr, error: Variable) -> None:
         k = self._k

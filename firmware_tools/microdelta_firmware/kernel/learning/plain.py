@@ -66,7 +66,7 @@ class PlainRules:
                 product = d * step.bias_input
                 dense.bias[row] = moved(dense.bias[row], product, step.bias_shift, layer.bias_limit)
                 with k.when(self._operation[0].ne(ops.GATHER)):
-                    stage.update.refresh(row)
+                    stage.update.move_clipped(row, 0)
 
     def _describe_counts(self, product: Expr, shift: Expr, rounding: Expr) -> Value:
         """The change to make now to the next weight or bias, with fraction bits and dither."""

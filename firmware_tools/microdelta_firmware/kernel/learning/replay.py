@@ -24,7 +24,7 @@ class Replay:
         wrong = self._is_wrong(label)
         pace, repeated, saturated = self._pace(wrong), *self._inspect()
         with k.when(repeated | saturated):
-            pace.set(-(-pace >> rule.SUSPECT_BITS))
+            pace.set(pace >> rule.SUSPECT_BITS)
         long_run, new_class = self._remember(label, repeated), self._keep_example(label)
         with k.when(long_run > (wrong | new_class)):
             k.give()

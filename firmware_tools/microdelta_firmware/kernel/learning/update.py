@@ -1,93 +1,117 @@
 """Moving the weights of a layer that learns."""
 
-from microdelta_firmware.ir import I16, I32, U8, U16, Expr, Value, View
+from microdelta_firmware.ir import I16, I32, U8, Expr, Value, View
 from microdelta_firmware.kernel.dense import Dense
 from microdelta_firmware.kernel.packing import OFFSET, RowPlace
 from microdelta_firmware.kernel.products.portable import LOW_BYTES, in_steps
+from microdelta_firmware.learning import FACTOR_LIMIT, LayerStep
 from microdelta_firmware.state import WEIGHT_OFFSET
 
 _BOTH = 0x10001  # times a number, puts it in each half of a word
+_SUMMED_PAIRS = 256  # whose top bytes the halves of a word can add up
+# A d of 1 takes at least this much room, so no d beyond its own limit fits in any.
+_LEAST_COST = 4
 
 
 class Update:
-    """weights[row, i] = clip(weights[row, i] + factor * u[i]), with u the coarsened input.
+    """Adds d * u to a row's weights and d * bias_gain to its bias, all within their limits.
 
-    Each row has a `room`: no weight of it is nearer to the limit than that. While a step fits in
-    it, one multiplication and one addition move two weights. Otherwise each is clipped on its own
-    and the room is measured again. Either way the packed copy of an 8-bit layer follows.
+    Each row has a `room`: no weight of it is nearer to the limit than that. While
+    a step fits in it, one multiplication and one addition move two weights. Otherwise each is
+    clipped on its own and the room is measured again. Either way the packed copy of an 8-bit
+    layer follows.
     """
 
-    def __init__(self, dense: Dense, coarse: int) -> None:
-        self._dense, self._k, self._coarse = dense, dense.k, coarse
+    def __init__(self, dense: Dense, step: LayerStep) -> None:
+        self._dense, self._k, self._step = dense, dense.k, step
         k = self._k
         self._pairs = k.scratch(I32, dense.x.pairs)  # u[i] + u[i + 1] * 65536
-        self._largest = (max(dense.x.high, -dense.x.low) >> coarse) + 1  # no |u| is more
-        self._room = k.scratch(U16, dense.layer.rows)
-        self._clipped = k.function(self._move_clipped, 2, separate=True)
+        self._room = k.scratch(I32, dense.layer.rows)
+        # move_clipped(row, d) is slow but small. With a d of 0 it renews all that is derived.
+        self.move_clipped = k.function(self._move_clipped, 2, separate=True)
 
-    def coarsen(self) -> Expr:
-        """u = (x + half) >> coarse. Gives the sum of u * u."""
-        k, x, by = self._k, self._dense.x, self._coarse
+    def coarsen(self, unroll: int) -> tuple[Expr, Value]:
+        """u = (x + half) >> coarse. Gives the sum of u * u, and the room that a d of 1 takes."""
+        k, x, by = self._k, self._dense.x, self._step.coarse
         half, energy, out = 1 << by >> 1, k.let(0), k.cursor(self._pairs)
-        stored = x.words.cast(U8) if x.narrow else x.halves
-        with k.along(stored, x.count // 2, 4 // stored.type.size) as pair:
+        bits = k.let(_LEAST_COST)  # all those set in any u, if none is negative
+
+        def step(words: View, index: int) -> None:
+            pair = words.skip(index).cast(U8 if x.narrow else I16)
             places = (2, 0) if x.narrow else (0, 1)
             first, second = (k.let(pair[at] + (half + x.base) >> by) for at in places)
-            out[0] = first + (second << 16)
+            out[index] = both = k.let(first + (second << 16))
+            if not x.low:
+                bits.set(bits | both)
             energy.add(first * first + second * second)
-            out.advance()
+
+        if x.count > 1:
+            in_steps(k, x.words, x.count // 2, unroll, step, out.advance)
         if x.count % 2:
             out[0] = last = k.let(x[x.count - 1] + half >> by)
             energy.add(last * last)
-        return energy
+            bits.set(bits | last)
+        if x.low:
+            return energy, max((max(x.high, -x.low) >> by) + 1, _LEAST_COST)
+        return energy, k.let((bits | bits >> 16) & 0xFF)
 
-    def move(self, row: Expr, factor: Expr) -> None:
-        """Needs |factor * u| < 2^29. Store the row's new bias first. Both are variables."""
+    def move(self, row: Value, d: Expr, cost: Value, unroll: int) -> None:
         k = self._k
         if not k.words:
-            self._clipped(row, factor)
+            self.move_clipped(row, d)
             return
-        room = k.let(self._room[row] - k.absolute(factor) * self._largest)
+        room = k.let(self._room[row] - k.absolute(d) * cost)
         with k.when(room < 0):
-            self._clipped(row, factor)
+            self.move_clipped(row, d)
         with k.otherwise():
             self._room[row] = room
-            self._move_pairs(row, factor)
+            self._move_pairs(row, d, unroll)
 
-    def refresh(self, row: Value) -> None:
-        """Due after the row's weights or bias were stored in any other way."""
-        self._clipped(row, 0)
-
-    def _move_pairs(self, row: Expr, factor: Expr) -> None:
+    def _move_pairs(self, row: Value, d: Expr, unroll: int) -> None:
         dense, k = self._dense, self._k
+        dense.bias[row] = bias = k.let(dense.bias[row] + d * self._step.bias_gain)
         words = k.cursor(dense.weights.cast(I32), row * dense.x.pairs)
-        place = dense.place(row) if dense.x.narrow else None
-        # The halves of `both` can add up 257 bytes each.
-        chunk = 256 if dense.x.narrow and dense.x.low else dense.x.pairs
+        place = dense.place(row, trained=True) if dense.x.narrow else None
+        cursors = [words, place.weights] if place else [words]
+        # The packed bias needs the sum of the top bytes, if the inputs have an offset.
+        summed, twins = place and dense.x.low, dense.packing.twins
         total, both, mask = k.let(0), k.let(0), k.let(LOW_BYTES)
 
         def step(pairs: View, index: int) -> None:
-            moved = k.let(words[index] + factor * pairs[index])
-            words[index] = moved
-            if place:
-                tops = k.let(moved >> 8 & mask)
-                if dense.x.low:
-                    both.add(tops)
-                self._pack_pair(place, tops)
+            words[index] = word = k.let(words[index] + d * pairs[index])
+            if not place:
+                return
+            tops = k.let(word.high_bits(8))
+            self._pack_pair(place, tops, mask)
+            if summed and twins:
+                total.add((tops & 0xFF) + word.high_bits(24))
+            elif summed:
+                both.add(tops & mask)
+            if not isinstance(row, int):
+                if summed:
+                    k.pin(total if twins else both)
+                if not dense.even_blocks:
+                    k.pin(place.weights)
 
+        def advance(count: int) -> None:
+            words.advance(count)
+            if count < dense.x.pairs:
+                k.pin(*cursors)
+
+        k.pin(*cursors)
+        chunk = _SUMMED_PAIRS if summed and not twins else dense.x.pairs
         for start in range(0, dense.x.pairs, chunk):
             count = min(chunk, dense.x.pairs - start)
-            in_steps(
-                k, self._pairs.skip(start), count, dense.target.update_unroll, step, words.advance
-            )
-            total.add(both.high_bits(16) + (both & 0xFFFF))
-            both.set(0)
+            in_steps(k, self._pairs.skip(start), count, unroll, step, advance)
+            if summed and not twins:
+                total.add(both.high_bits(16) + (both & 0xFFFF))
+                both.set(0)
         if place:
-            self._pack_bias(place, row, total)
+            self._pack_bias(place, bias, total)
 
-    def _move_clipped(self, row: Expr, factor: Expr) -> None:
-        dense, k = self._dense, self._k
-        limit = dense.layer.weight_limit
+    def _move_clipped(self, row: Expr, asked: Expr) -> None:
+        dense, k, layer = self._dense, self._k, self._dense.layer
+        d, limit = k.clip(asked, -FACTOR_LIMIT, FACTOR_LIMIT), layer.weight_limit
         weights = k.cursor(dense.weights, row * dense.columns)
         place = dense.place(row) if dense.x.narrow else None
         total, largest = k.let(0), k.let(0)
@@ -95,7 +119,7 @@ class Update:
             low = k.let(pair.cast(I16)[0])
             tops = []
             for index, u in enumerate((low, pair.cast(I16)[1] + (low < 0))):
-                weight = k.clip(weights[index] - WEIGHT_OFFSET + factor * u, -limit, limit)
+                weight = k.clip(weights[index] - WEIGHT_OFFSET + d * u, -limit, limit)
                 largest.set(k.maximum(k.absolute(weight), largest))
                 weight.add(WEIGHT_OFFSET)
                 weights[index] = weight
@@ -103,13 +127,16 @@ class Update:
             weights.advance(2)
             if place:
                 total.add(tops[0] + tops[1])
-                self._pack_pair(place, k.let(tops[0] + (tops[1] << 16)))
-        self._room[row] = limit - largest
+                self._pack_pair(place, k.let(tops[0] + (tops[1] << 16)), LOW_BYTES)
+        bias = dense.bias[row] + d * self._step.bias_gain
+        dense.bias[row] = bias = k.clip(bias, -layer.bias_limit, layer.bias_limit)
         if place:
-            self._pack_bias(place, row, total)
+            self._pack_bias(place, bias, total)
+        bias_room = layer.bias_limit - k.absolute(bias) >> (self._step.bias_gain - 1).bit_length()
+        self._room[row] = k.minimum(limit - largest, k.minimum(bias_room, limit) * _LEAST_COST)
 
-    def _pack_pair(self, place: RowPlace, tops: Expr) -> None:
-        """`tops` has the top byte of a stored weight in each half."""
+    def _pack_pair(self, place: RowPlace, tops: Expr, mask: Value) -> None:
+        """The low byte of each half of `tops` is the top byte of a stored weight."""
         packing, out = self._dense.packing, place.weights
         if packing.twins:
             flipped = self._k.let(tops ^ place.flip * _BOTH)
@@ -118,10 +145,10 @@ class Update:
             halves = out.cast(I16)
             halves[0], halves[1] = (tops & 0xFF) - OFFSET, (tops >> 16) - OFFSET
         else:
-            out.cast(I32)[0] = tops
+            out.cast(I32)[0] = tops & mask
         out.advance(place.stride)
 
-    def _pack_bias(self, place: RowPlace, row: Expr, total: Expr) -> None:
+    def _pack_bias(self, place: RowPlace, bias: Expr, total: Expr) -> None:
         dense = self._dense
         folded = (total - OFFSET * dense.columns) * dense.x.low if dense.x.low else 0
-        place.bias[0] = dense.bias[row] + folded
+        place.bias[0] = bias + folded
