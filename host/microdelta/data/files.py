@@ -101,9 +101,12 @@ def open_text(path: Path) -> Text:
 
 
 def _telling_part(data: bytes) -> bytes:
-    """Some lines that are not ASCII, without the controls that make a log seem binary."""
-    lines = () if data.isascii() else filterfalse(bytes.isascii, io.BytesIO(data))
-    return b"".join(islice(lines, ENCODING_LINES)).translate(None, CONTROL_BYTES)
+    """The first line and some that are not ASCII, without controls, which would look binary."""
+    if data.isascii():
+        return b""
+    file = io.BytesIO(data)
+    lines = [file.readline(), *islice(filterfalse(bytes.isascii, file), ENCODING_LINES)]
+    return b"".join(lines).translate(None, CONTROL_BYTES)
 
 
 def _sheet_as_csv(path: Path, data: bytes) -> tuple[bytes, str]:

@@ -15,6 +15,7 @@ from microdelta.data.cells import fold
 from microdelta.data.dataset import Label
 from microdelta.data.files import natural_order
 from microdelta_firmware.errors import MicrodeltaError
+from microdelta_firmware.network import MAX_UNITS
 from microdelta_firmware.scaling import Ints
 from udelta.labels import MAX_LABEL
 
@@ -67,6 +68,11 @@ def encode_words(
             )
         keys[code] = fold(text)
         spellings.setdefault(keys[code], Counter())[text] += counts[code]
+        if len(spellings) > MAX_UNITS:
+            raise MicrodeltaError(
+                f"The target has over {MAX_UNITS:,} different labels, which is the limit. "
+                "Use --task regress for a quantity, or choose another --target."
+            )
     index = {fold(_spelled(label)): number for number, label in enumerate(known)}
     new: list[Label] = [s.most_common(1)[0][0] for key, s in spellings.items() if key not in index]
     if all(isinstance(label, int) for label in known) and all(

@@ -51,7 +51,7 @@ def choose(
             raise MicrodeltaError(f'"{column.name}" is used twice among --inputs and --target.')
     classify = _classifies(targets, task, notes)
     if target is None and not classify:
-        notes += _other_targets(table)
+        notes += _other_targets(table, window is not None)
     chosen = given or _default_inputs(table, targets, notes)
     return Choice(table, chosen, targets, classify, (), isinstance(window, int), notes)
 
@@ -112,17 +112,14 @@ def _default_target(table: Table, inputs: list[Column], task: str | None, window
     return last
 
 
-def _other_targets(table: Table) -> list[str]:
-    """Hints for a user whose labels are not in the last column."""
-    texts = (c for c in table.columns if c.kind == "text" or fold(c.name) in LABEL_NAMES)
-    hints = [
-        f'To predict "{c.name}" instead, name it with --target.'
-        for c in texts
-        if not _is_remarks(c)
-    ]
-    return hints[:1] or ["If each file holds one class, add --target file."] * (
-        len(table.sources) > 1
-    )
+def _other_targets(table: Table, windows: bool) -> list[str]:
+    """A hint for a user whose labels are not in the last column."""
+    for column in table.columns:
+        if (column.kind == "text" or fold(column.name) in LABEL_NAMES) and not _is_remarks(column):
+            return [f'To predict "{column.name}" instead, name it with --target.']
+    if len(table.sources) > 1:
+        return ["If each file holds one class, add --target file."]
+    return ["To tell recordings apart instead, give a file for each class."] if windows else []
 
 
 def _is_remarks(column: Column) -> bool:

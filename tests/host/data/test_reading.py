@@ -56,6 +56,7 @@ SAME_TABLE = {
     "totals": CLEAN + "Total,-11,4230.25\n",
     "units in cells": "a,b,c\n" + each_line("{}V,{} °C,{}%"),
     "boot noise": b"\x00\x00\xfe\x81\xc3(\xff\nets Jun  8 2016 00:22:57\n" + CLEAN.encode(),
+    "noise like a bom": b"boot\n\xff\xfe\x81\n" + CLEAN.encode(),
     "colours": "a,b,c\n" + each_line("\x1b[0;32m{},{},{}\x1b[0m"),
     "arduino stamps": "".join(f"12:00:01.250 -> {line}\n" for line in CLEAN.splitlines()),
     "tuples": "('a', 'b', 'c')\n" + each_line("({}, {}, {})"),

@@ -188,6 +188,7 @@ def test_frames_are_matched_by_name():
         ([[1], [2]], [[1, 2], [3]], "one length"),
         ([[1], [2]], [0.5, np.inf], r"y\[1, 0\] is inf"),
         ([], [], "shape"),
+        (np.zeros(2000), np.arange(2000).astype(str), "over 1,024 different labels"),
     ],
 )
 def test_bad_arrays(x, y, message):

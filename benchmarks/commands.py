@@ -1,4 +1,4 @@
-"""Time and memory of whole commands on large simulated files: python -m benchmarks.million_rows"""
+"""Time and memory of whole commands on simulated files: python -m benchmarks.commands"""
 
 import argparse
 import os
@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-TARGET_SECONDS, TARGET_MEGABYTES = 30, 1000
+TARGETS = "--help 0.3 s; demo 20 s; train on a million rows 30 s and 1,000 MB"
 NAMES = [f"s{number}" for number in range(16)]
 LABELS = ("idle", "walk", "run", "fall")
 CHUNK = 10_000
@@ -52,15 +52,17 @@ def measure(title: str, *arguments: object) -> None:
         raise SystemExit(f"{' '.join(command)} failed.")
     seconds, cpu = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
     megabytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
-    print(f"{title:46}{seconds:7.1f}{cpu:7.1f}{megabytes:7.0f}", flush=True)
+    print(f"{title:46}{seconds:7.2f}{cpu:7.2f}{megabytes:7.0f}", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
     rows = parser.parse_args().rows
-    print(f"16 columns and a label. Target for train: {TARGET_SECONDS} s, {TARGET_MEGABYTES} MB.")
+    print(f"Files have 16 columns and a label. Targets: {TARGETS}.")
     print(f"{'':46}{'s':>7}{'CPU s':>7}{'MB':>7}")
+    for command in ("--help", "demo"):
+        measure(command, command)
     with tempfile.TemporaryDirectory() as folder:
         data, model = Path(folder, "data.csv"), Path(folder, "model.npz")
         for count in (rows // 10, rows):
@@ -69,6 +71,7 @@ def main() -> None:
         measure(f"data, {rows:,} rows, CSV", "data", data)
         for command in ("eval", "predict"):
             measure(f"{command}, {rows:,} rows, CSV", command, model, data)
+        measure(f"report, {rows:,} rows, CSV", "report", model, data, "-o", Path(folder, "r.html"))
         for form in list(FORMS)[1:]:
             write(data, form, rows)
             measure(f"train, {rows:,} rows, {form}", "train", data, "-o", model)
