@@ -1,7 +1,9 @@
 """Each example's own main.py, on a virtual board whose sensors replay simulated readings."""
 
 import json
+import re
 import runpy
+import shlex
 import shutil
 import subprocess
 import sys
@@ -9,41 +11,34 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 
 import microdelta
-from microdelta.cli import main
+from microdelta_firmware.virtual.sim import flash_folder
 from support import streams
 from support.boards import power_on
 from support.repl import run
+from support.tables import command_json
 
 TESTS = Path(__file__).parent
 EXAMPLES = TESTS.parent / "examples"
 
 
 class Rig:
-    def __init__(self, folder):
-        self.flash = folder / "flash"
-        self.port = f"sim:{self.flash}"
+    """The board that `--port sim` names."""
+
+    def __init__(self):
+        self.flash = flash_folder("sim")
         with power_on("sim", self.flash):
             shutil.copy(TESTS / "support" / "replay_board.py", self.flash / "boot.py")
-
-    def command(self, *words):
-        result = CliRunner().invoke(main, [*words, "--json"], catch_exceptions=False)
-        assert result.exit_code == 0, result.output
-        return json.loads(result.stdout)
 
     def wire(self, moments, again=False):
         lines = map(json.dumps, [{"again": again}, *moments])
         (self.flash / "replay.json").write_text("\n".join(lines))
 
-    def record(self, example, moments, label):
+    def start(self, example, moments):
+        """Make the example the board's main.py, with these moments going round. Gives its path."""
         self.wire(moments, again=True)
-        program = Path(shutil.copy(EXAMPLES / example / "main.py", self.flash))
-        limit = ("--rows", str(len(moments)), "--port", self.port)
-        result = self.command("record", "-o", "recordings", "--label", label, *limit)
-        program.unlink()
-        return result
+        return Path(shutil.copy(EXAMPLES / example / "main.py", self.flash))
 
     def play(self, example, moments):
         """The lines that the program prints, from power-on to the last moment."""
@@ -57,7 +52,7 @@ class Rig:
 @pytest.fixture
 def rig(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    return Rig(tmp_path)
+    return Rig()
 
 
 def moments_of(readings):
@@ -65,14 +60,18 @@ def moments_of(readings):
 
 
 def test_gestures_are_recorded_recognised_and_taught(rig):
+    """By the commands in the manual."""
     rng = np.random.default_rng(0)
     known = ["circle", "punch", "shake"]
     for number, (recording, label) in enumerate(zip(*streams.gestures(rng, known, 8), strict=True)):
         Path("recordings", label).mkdir(parents=True, exist_ok=True)
         np.savetxt(f"recordings/{label}/{number}.csv", recording, "x: %d, y: %d, z: %d")
-    assert rig.record("gestures", moments_of(streams.rest(rng, 60)), "rest")["rows"] == 60
-    rig.command("train", "recordings", "--window", "file", "-o", "gestures.npz")
-    rig.command("deploy", "gestures.npz", "--port", rig.port)
+    program = rig.start("gestures", moments_of(streams.rest(rng, 80)))
+    page = (TESTS.parent / "docs" / "streams.md").read_text(encoding="utf-8")
+    for line in re.findall(r"^microdelta (.*)", page, re.MULTILINE):
+        result = command_json(*shlex.split(line))
+        program.unlink(missing_ok=True)  # it is `play` that runs it from here on
+    assert (result["rows"], result["mismatches"]) == (25, 0)
 
     def perform(names):
         return moments_of(streams.with_rest(rng, [streams.gesture(rng, n) for n in names])[0])
@@ -97,9 +96,11 @@ def test_an_ageing_sensor_recalibrates_itself(rig):
             moments[at]["sent"] = f"{ppm[at]:.1f}\r\n"
         return moments, ppm
 
-    rig.record("recalibration", seconds(300, 0, every=1)[0], "calibration")
-    rig.command("train", "recordings", "--task", "regress", "-o", "gas.npz")
-    rig.command("deploy", "gas.npz", "--port", rig.port)
+    program = rig.start("recalibration", seconds(300, 0, every=1)[0])
+    command_json("record", "-o", "recordings", "--label", "first", "--rows", 300, "--port", "sim")
+    program.unlink()
+    command_json("train", "recordings", "--task", "regress", "-o", "gas.npz")
+    command_json("deploy", "gas.npz", "--port", "sim")
     moments, ppm = seconds(1000, 4500, every=20)
     errors = np.abs([float(line.split()[0]) for line in rig.play("recalibration", moments)] - ppm)
     assert errors[:19].mean() > 12
@@ -109,10 +110,10 @@ def test_an_ageing_sensor_recalibrates_itself(rig):
 def test_a_users_own_hardware_test_passes_and_its_program_runs(rig):
     tests = EXAMPLES / "hardware_test" / "test_motor.py"
     copy = shutil.copy(tests, ".")
-    command = [sys.executable, "-m", "pytest", copy, "--microdelta-port", rig.port]
+    command = [sys.executable, "-m", "pytest", copy, "--microdelta-port", "sim"]
     done = subprocess.run(command, capture_output=True, text=True, timeout=120)
     assert "2 passed" in done.stdout, done.stdout
-    with microdelta.connect(rig.port) as board:
+    with microdelta.connect("sim") as board:
         assert board.pull("motor").steps == 0
     sound, worn = runpy.run_path(str(tests))["recordings"](1, seed=3)[0]
     stopped = np.full((500, 1), 32768)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from microdelta.data.dataset import Dataset
 from microdelta.reference.forward import scale
+from microdelta.training.validation import split
 from microdelta.windows import bands, triggers
 from microdelta.windows.cutting import cut_every
 from microdelta.windows.features import held, rows
@@ -63,10 +64,11 @@ def plan(dataset: Dataset, size: int | str, hop: int | None = None) -> Plan:
     )
     overlap = (length - 1) // hop if hop else 0
 
-    sample = windows.take(_sample(windows, overlap))
-    recordings = held(window, sample.x)
-    scaled = [scale(window.scaling, recording) for recording in recordings]
-    window = _choose_features(window, sample, scaled)
+    # Bands picked with the validation rows in view would flatter their score.
+    parts = split(replace(windows, x=np.empty((len(windows), 0))), overlap)
+    seen = windows if parts is None else windows.take(parts.training)
+    window = _choose_features(window, *_sample(window, seen, overlap))
+    sample, scaled = _sample(window, windows, overlap)
     if window.whole:
         trigger = triggers.for_gestures(scaled, None if sample.labels is None else sample.answers)
     else:
@@ -96,15 +98,15 @@ def _scaling(readings: Floats) -> Scaling:
     return Scaling.around((low + high - step * READING_HIGH) / 2, step, 0, READING_HIGH)
 
 
-def _sample(windows: Dataset, overlap: int) -> Ints:
-    """Rows that share no readings, spread evenly over each class."""
+def _sample(window: Window, windows: Dataset, overlap: int) -> tuple[Dataset, list[Ints]]:
+    """Windows that share no readings, spread evenly over each class; and their scaled readings."""
     classes = _classes(windows)
-    values = np.mean([each.size for each in windows.x[:: len(windows) // SAMPLE_WINDOWS + 1]])
-    share = max(min(SAMPLE_WINDOWS, SAMPLE_VALUES // values) // (classes.max() + 1), 2 * FOLDS)
+    most = min(SAMPLE_WINDOWS, SAMPLE_VALUES // (window.length * window.channels))
+    share = max(most // (int(classes.max()) + 1), 2 * FOLDS)
     members = (np.flatnonzero(classes == number) for number in np.unique(classes))
-    return np.concatenate(
-        [each[:: max(overlap + 1, int(np.ceil(len(each) / share)))] for each in members]
-    )
+    picked = [each[:: max(overlap + 1, -(-len(each) // share))] for each in members]
+    sample = windows.take(np.concatenate(picked))
+    return sample, [scale(window.scaling, recording) for recording in held(window, sample.x)]
 
 
 def _classes(windows: Dataset) -> Ints:

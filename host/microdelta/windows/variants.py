@@ -31,7 +31,8 @@ def _recut(recording: Floats, rng: np.random.Generator) -> Floats:
     """Past its ends a recording is mirrored, which keeps its level and its spread."""
     last = len(recording) - 1
     start, end = (rng.uniform(-RECUT, RECUT, 2) * last).astype(int)
-    return recording.take(last - np.abs(last - np.abs(np.arange(start, last + end + 1))), axis=0)
+    cut: Floats = recording[last - np.abs(last - np.abs(np.arange(start, last + end + 1)))]
+    return cut
 
 
 def _posed(recording: Floats, pose: Floats, trigger: Trigger, rng: np.random.Generator) -> Floats:

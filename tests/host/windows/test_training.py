@@ -146,3 +146,15 @@ def test_a_wrong_recording_is_refused():
     ]:
         with pytest.raises(MicrodeltaError, match=message):
             model.predict([recording])
+
+
+def test_bands_are_chosen_without_the_validation_rows():
+    rng = np.random.default_rng(0)
+    labels = ["low", "high"] * 20
+    X = np.array([streams.vibration(rng, 0.1 + 0.02 * (n % 2), 64) for n in range(40)])
+    first = windows.plan(windows.from_recordings(X, labels), 64)
+    held = split(first.dataset).held
+    X[held] = rng.permuted(X[held], axis=1)  # the same values, so the same scaling
+    second = windows.plan(windows.from_recordings(X, labels), 64)
+    assert len(first.window.bands)
+    np.testing.assert_array_equal(first.window.bands, second.window.bands)
