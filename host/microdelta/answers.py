@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from microdelta import data
 from microdelta.data import Label
+from microdelta.data.table import listing
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.network import MAX_UNITS
 from microdelta_firmware.scaling import Floats, Ints
@@ -45,9 +46,13 @@ def class_numbers(
 
 def quantities(y: Any, rows: int, targets: Sequence[str]) -> Floats:
     """y as finite numbers, (rows, targets)."""
-    values = data.readings(
-        np.reshape(y, (-1, 1)) if np.ndim(y) < 2 and len(targets) == 1 else y, targets
-    )
+    try:
+        values = data.readings(y, targets)
+    except MicrodeltaError as error:
+        raise MicrodeltaError(
+            f"y must hold a number for each row and each target ({listing(targets)}). "
+            "Leave out rows that lack one."
+        ) from error
     _check_rows(len(values), rows)
     return values
 

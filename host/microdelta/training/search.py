@@ -25,7 +25,7 @@ CLEARLY_WORSE = 1.4
 SAFE_LEAD = 0.25
 
 WANDERING = 0.2  # deviations that an input's mean has moved
-SEPARATED = 0.9  # the accuracy above which classes leave little noise to overfit
+SEPARATED = 0.95  # a line's accuracy above which classes leave little noise to overfit
 
 IMITATED_ROWS = 8192
 IMITATED_SPREAD = 3.0  # deviations of noise, at most, that carry those rows beyond the data
@@ -33,7 +33,10 @@ WIDER_CLIP = 3.0
 
 
 def choose_decay(
-    trial: Callable[[Run | None, float], Run], linear: FloatLayer, held: Patterns
+    trial: Callable[[Run | None, float], Run],
+    linear: FloatLayer,
+    training: Patterns,
+    held: Patterns,
 ) -> tuple[Run, float | None]:
     """The best run and its decay; None for the decay if the linear model is the better choice.
 
@@ -61,7 +64,7 @@ def choose_decay(
     elif held.codes is None:  # a stiff network that keeps up with the line is as safe, and bends
         line_wins = best != heavy or errors[best] > min(AS_GOOD, 1.25 * luck) * line_error
     else:
-        line_wins = _line_classifies_better(line, outputs, held)
+        line_wins = _line_classifies_better(linear, outputs, training, held)
     return runs[best], None if line_wins else best
 
 
@@ -124,14 +127,15 @@ def _wins(first: Array, second: Array, held: Patterns) -> Ints:
     return wins
 
 
-def _line_classifies_better(line: Array, network: Array, held: Patterns) -> bool:
+def _line_classifies_better(
+    linear: FloatLayer, network: Array, training: Patterns, held: Patterns
+) -> bool:
     """Where classes overlap, a network that is no better is fitting their noise.
 
     Where they do not, it is kept for its learning on a board, unless a sign test is beyond doubt.
     """
-    wins, separated = (
-        _wins(line, network, held),
-        np.mean(line.argmax(axis=1) == held.y) >= SEPARATED,
-    )
+    wins = _wins(_linear_outputs(linear, held), network, held)
     doubt = np.sqrt(np.count_nonzero(wins))
+    # Judged on the training rows: errors on the held ones may come from a new person or day.
+    separated = np.mean(forward([linear], training.x)[1].argmax(axis=1) == training.y) >= SEPARATED
     return bool(wins.sum() > (3 * doubt if separated else -1.5 * doubt - 0.5))

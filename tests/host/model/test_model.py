@@ -87,3 +87,17 @@ def test_a_state_must_fit_the_network_and_the_labels(model):
     for state, labels in ((model.state[:-4], model.labels), (model.state, ("a", "b"))):
         with pytest.raises(MicrodeltaError, match="do not fit"):
             model.with_state(state, labels)
+
+
+@pytest.mark.parametrize("y", [[1, float("nan")], ["low", "high"], [[1, 2], [3, 4]]])
+def test_a_regression_refuses_answers_that_are_not_its_quantities(y):
+    model = microdelta.train(*plane(), epochs=5)
+    with pytest.raises(MicrodeltaError, match="y must hold a number"):
+        model.learn(plane(2)[0], y)
+
+
+def test_no_rows_give_no_predictions_and_no_score(model):
+    nothing = np.empty((0, 4))
+    assert len(model.predict(nothing)) == len(model.predict_proba(nothing)) == 0
+    with pytest.raises(MicrodeltaError, match="no rows"):
+        model.evaluate(nothing, [])
