@@ -9,7 +9,7 @@ from microdelta import data
 from microdelta.data.dataset import Dataset
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.scaling import Ints
-from microdelta_firmware.window import MIN_LENGTH, Window
+from microdelta_firmware.window import MAX_CHANNELS, MIN_LENGTH, Window
 
 
 def cut(dataset: Dataset, window: Window | None) -> Dataset:
@@ -53,17 +53,33 @@ def _stretches(dataset: Dataset) -> tuple[Ints, Ints]:
     return edges[:-1], edges[1:]
 
 
-def is_one_recording(readings: Any) -> bool:
-    """Whether this is (readings, channels), and not a sequence of such."""
-    if hasattr(readings, "columns"):
+def is_one_recording(readings: Any, widest: int) -> bool:
+    """Whether this is a sequence of readings, and not of recordings.
+
+    Rows that are ragged, or wider than any reading, are recordings of one channel.
+    """
+    if hasattr(readings, "columns") or not hasattr(readings, "__len__"):
         return True
-    return len(readings) > 0 and np.ndim(readings[0]) < 2
+    first: Any = next(iter(readings), [[]])
+    if np.ndim(first) != 1:
+        return np.ndim(first) == 0
+    regular = isinstance(readings, np.ndarray) and readings.ndim == 2
+    return len(first) <= widest and (regular or len(set(map(np.size, readings))) == 1)
+
+
+def in_columns(recording: Any) -> Any:
+    """One channel's bare values as (readings, 1); anything else as it is."""
+    if hasattr(recording, "columns") or not hasattr(recording, "__len__"):
+        return recording
+    bare = np.ndim(next(iter(recording), [])) == 0
+    return np.asarray(recording)[:, None] if bare else recording
 
 
 def from_recordings(recordings: Any, y: Any, *, task: str | None = None) -> Dataset:
     """Uncut readings, from recordings with an answer each, or one with an answer per reading."""
-    if is_one_recording(recordings):
-        return data.from_arrays(recordings, y, task=task)
+    if is_one_recording(recordings, MAX_CHANNELS):
+        return data.from_arrays(in_columns(recordings), y, task=task)
+    recordings, y = [*map(in_columns, recordings)], () if y is None else y
     if len(recordings) != len(y) or not len(y):
         raise MicrodeltaError(
             f"There are {len(recordings):,} recordings and {len(y):,} answers. "

@@ -8,10 +8,10 @@ import numpy as np
 from microdelta import data
 from microdelta.reference import window as reference
 from microdelta.reference.forward import scale
-from microdelta.windows.cutting import cut, is_one_recording
+from microdelta.windows.cutting import cut, in_columns, is_one_recording
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.scaling import Floats, Ints
-from microdelta_firmware.window import MIN_LENGTH, Window
+from microdelta_firmware.window import MAX_CHANNELS, MIN_LENGTH, Window
 
 BATCH_VALUES = 1 << 16  # readings * channels; stays in the processor's cache
 
@@ -31,12 +31,12 @@ def held(window: Window, recordings: Any, inputs: Sequence[str] | None = None) -
     One recording on its own is cut as in training. Data frames are matched to `inputs` by name.
     """
     names = inputs or [f"channel {number}" for number in range(window.channels)]
-    if is_one_recording(recordings):
-        recordings = cut(data.from_arrays(data.readings(recordings, names)), window).x
+    if is_one_recording(recordings, widest=1 if window.channels == 1 else MAX_CHANNELS):
+        recordings = cut(data.from_arrays(data.readings(in_columns(recordings), names)), window).x
     kept = []
     for recording in recordings:
         if not _is_plain(recording, window.channels):
-            recording = data.readings(recording, names)
+            recording = data.readings(in_columns(recording), names)
         if len(recording) < (needed := MIN_LENGTH if window.whole else window.length):
             raise MicrodeltaError(
                 f"A recording has {len(recording):,} readings, and this model needs {needed:,}."

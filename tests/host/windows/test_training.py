@@ -158,3 +158,14 @@ def test_bands_are_chosen_without_the_validation_rows():
     second = windows.plan(windows.from_recordings(X, labels), 64)
     assert len(first.window.bands)
     np.testing.assert_array_equal(first.window.bands, second.window.bands)
+
+
+def test_one_channel_needs_no_axis_of_its_own():
+    rng = np.random.default_rng(0)
+    labels = ["soft", "loud"] * 6
+    even = rng.normal(size=(12, 80)) * np.tile([[1], [5]], (6, 1))
+    ragged = [list(row[: 30 + n]) for n, row in enumerate(even)]
+    assert list(microdelta.train(ragged, labels, window="file").predict(ragged)) == labels
+    assert list(microdelta.train(even, labels, window=80).predict(even)) == labels
+    model = microdelta.train(even.ravel(), np.repeat(labels, 80), window=80)
+    assert list(model.predict(even.ravel())) == labels
