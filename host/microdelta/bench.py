@@ -25,7 +25,7 @@ class Bench(Costs):
     unit: str | None  # of the costs: "cycles" or "instructions"
     predict_us: float | None
     learn_us: float | None
-    ram_bytes: int  # the free heap that loading needs
+    ram_bytes: int  # the heap that stays in use, with the runtime and all code
     flash_bytes: int  # of the model and the runtime
     note: str
 
@@ -53,7 +53,7 @@ def bench(model: Model, board: str, firmware: str | None = None) -> Bench:
         unit=unit,
         predict_us=microseconds(costs.predict_cost),
         learn_us=microseconds(costs.learn_cost),
-        ram_bytes=bundle.ram_bytes,
+        ram_bytes=bundle.held_bytes,
         flash_bytes=sum(map(len, files)),
         note=note,
     )

@@ -46,6 +46,7 @@ def _modelled(model: Model, board: str, firmware: str | None, as_json: bool) -> 
     costs = (
         ("the network alone", found.network_cost, None),
         ("predict", found.predict_cost, found.predict_us),
+        ("push", found.push_cost, None),
         ("one learning step", found.learn_step_cost, None),
         ("learn", found.learn_cost, found.learn_us),
     )
@@ -53,7 +54,7 @@ def _modelled(model: Model, board: str, firmware: str | None, as_json: bool) -> 
     emit(
         as_json,
         asdict(found),
-        f"{found.board}, {found.backend} code: {found.ram_bytes:,} bytes of RAM to load, "
+        f"{found.board}, {found.backend} code: {found.ram_bytes:,} bytes of RAM held, "
         f"{found.flash_bytes:,} of flash.",
         *(table(("", found.unit, "µs"), rows) if found.unit else ()),
         found.note,
