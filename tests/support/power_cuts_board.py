@@ -52,7 +52,7 @@ def deployed(system, name):
     flash, folder = Flash(system), "model-" + name + "/"
     mount(system, flash, new=True)
     os.mkdir("/disk/" + folder[:-1])
-    for file in os.listdir(LIB + folder[:-1]):
+    for file in sorted(os.listdir(LIB + folder[:-1])):
         with open(LIB + folder + file, "rb") as source, open("/disk/" + folder + file, "wb") as to:
             to.write(source.read())
     with open("/disk/main.py", "w") as file:
