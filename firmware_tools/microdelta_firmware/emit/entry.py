@@ -1,6 +1,7 @@
 """The native entry point: from MicroPython's objects to a checked call of the kernel."""
 
 from microdelta_firmware.emit.llvm import ATTRIBUTES
+from microdelta_firmware.ir import I32, Program
 from udelta import ops
 
 # Places in the runtime's function table (py/nativeglue.h), fixed for .mpy version 6.3.
@@ -8,6 +9,7 @@ NEW_TUPLE, CALL, NEW_CLOSURE, GET_TYPE, GET_BUFFER = 19, 27, 43, 56, 65
 SET_ITEM, TYPE_STR, TYPE_LIST = 71, 74, 75
 _READ, _WRITE = 1, 2  # flags of get_buffer
 _BYTEARRAY = 1  # its typecode
+_STACK_FLOATS = 64
 
 
 def _field(name: str, kind: str, record: str, index: int) -> str:
@@ -17,9 +19,9 @@ def _field(name: str, kind: str, record: str, index: int) -> str:
     )
 
 
-def entry_text(kernel: str, word: str, work: int, stage: int, longest_row: int, size: int) -> str:
-    """`word` is the type of a size_t. `work` and `stage` are offsets in a memory of `size`."""
-    return _run_text(word) + _checked_call_text(kernel, word, work, stage, longest_row, size)
+def entry_text(word: str, program: Program, longest_row: int) -> str:
+    """`word` is the type of a size_t. This completes the program's memory."""
+    return _run_text(word) + _checked_call_text(word, program, longest_row)
 
 
 def _run_text(word: str) -> str:
@@ -91,16 +93,19 @@ hand.over:
 """
 
 
-def _checked_call_text(
-    kernel: str, word: str, work: int, stage: int, longest_row: int, size: int
-) -> str:
-    """A list or tuple is stored as float32 at `stage`, by the runtime, which raises TypeError
-    for an item that is no number.
+def _checked_call_text(word: str, program: Program, longest_row: int) -> str:
+    """A list or tuple is first stored as float32, by the runtime, which raises TypeError for an
+    item that is no number. A short one goes on the stack, and so takes no heap.
     """
+    kernel, on_stack = program.functions[-1].name, longest_row <= _STACK_FLOATS
+    buffer = program.bulk(I32, 0 if on_stack else longest_row)
+    size, work = program.lay_out(), program.work.start
+    stage = f"getelementptr i8, ptr %memory, i32 {work + program.distance(buffer)}"
     return f"""
 define internal i32 @checked_call(ptr %table, ptr %memory.object, i32 %op, ptr %object)
     {ATTRIBUTES} {{
   %info = alloca [3 x ptr]
+  %floats = alloca [{longest_row} x i32]
   {_field("get_buffer", "ptr", "table", GET_BUFFER)}
   %opened = call zeroext i1 %get_buffer(ptr %memory.object, ptr %info, {word} {_WRITE})
   br i1 %opened, label %measure, label %refuse
@@ -155,7 +160,7 @@ tuple:
 sequence:
   %count = phi i32 [%list.count, %list], [%tuple.count, %tuple]
   %items = phi ptr [%list.items, %list], [%tuple.items, %tuple]
-  %stage = getelementptr i8, ptr %memory, i32 {stage}
+  %stage = {"getelementptr i8, ptr %floats, i32 0" if on_stack else stage}
   %stage.size = shl i32 %count, 2
   {_field("set_item", "ptr", "table", SET_ITEM)}
   %last = sub i32 %count, 1

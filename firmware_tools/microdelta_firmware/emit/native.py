@@ -11,7 +11,7 @@ from elftools.elf.sections import SymbolTableSection
 from microdelta_firmware.emit.entry import entry_text
 from microdelta_firmware.emit.llvm import llvm_text
 from microdelta_firmware.emit.thumb import branch_with_link
-from microdelta_firmware.ir import I32, Program
+from microdelta_firmware.ir import Program
 from microdelta_firmware.targets import Core
 
 _R_ARM_THM_CALL, _R_ARM_THM_JUMP24 = 10, 30
@@ -24,17 +24,8 @@ class MachineCode:
 
 
 def machine_code(program: Program, longest_row: int, core: Core) -> MachineCode:
-    stage = program.bulk(I32, longest_row)
-    size, work = program.lay_out(), program.work.start
+    entry = entry_text(f"i{core.bits}", program, longest_row)
     functions, routines = llvm_text(program)
-    entry = entry_text(
-        program.functions[-1].name,
-        f"i{core.bits}",
-        work,
-        work + program.distance(stage),
-        longest_row,
-        size,
-    )
     return _link(_compile(entry + functions, core), [routine.assemble() for routine in routines])
 
 

@@ -73,6 +73,7 @@ class _Writer(PythonWriter):
 
     def __init__(self, function: nodes.Function) -> None:
         super().__init__(function)
+        self._mentions = Counter([*function.parameters, *variables(function.body)])
         self._lent: dict[Local | Pointer, str] = {}
 
     def name(self, variable: Local | Pointer) -> str:
@@ -139,7 +140,12 @@ class _Writer(PythonWriter):
         always = [part.condition if isinstance(part, nodes.If) else part for part in statement.body]
         counts = Counter(variables([statement.condition, *always]))
         busiest = [variable for variable, _ in counts.most_common(2)]
-        homes = list(zip(_REGISTERS, map(self.name, busiest), strict=False))
+        inside = Counter(variables(statement))
+        homes = [
+            (register, self.name(variable))
+            for register, variable in zip(_REGISTERS, busiest, strict=False)
+            if inside[variable] < self._mentions[variable]
+        ]
         self._lent = dict(zip(busiest, _REGISTERS, strict=False))
         yield from (f"{register}={home}" for register, home in homes)
         yield from super().statement(statement)
@@ -148,13 +154,11 @@ class _Writer(PythonWriter):
 
     def lines(self) -> list[str]:
         parameters = [*_REGISTERS, *map(self.name, self.function.parameters)]
-        others = sorted({self.name(v) for v in variables(self.function.body)} - set(parameters))
         return [
             "@micropython.viper",
             f"def {self.function.name}({','.join(f'{name}:int' for name in parameters)})->int:",
             " m=r0<<2",
             " d=m+r1",
-            *(f" {name}=r0" for name in others),  # a local needs its type before it is read
             *self.block(self.function.body),
         ]
 
