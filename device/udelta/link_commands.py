@@ -4,6 +4,7 @@ A command returns what JSON can hold, or is a generator (see link.py).
 """
 
 import gc
+import io
 import os
 import struct
 import time
@@ -12,6 +13,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from udelta.checksum import file_crc32
+
+try:
+    import deflate
+except ImportError:  # before 1.21
+    deflate = None  # type: ignore[assignment]
 
 _FOLDER = 0x4000
 _NO_SUCH_FILE = 2  # ENOENT
@@ -50,16 +56,23 @@ def _read(path: str) -> Iterator[bytes]:
             yield chunk
 
 
-def _create(path: str) -> None:
+def _create(path: str) -> bool:
+    """Returns whether the file's pieces may come deflated."""
     global _file
     _file = open(path, "wb")  # noqa: SIM115
+    return deflate is not None
 
 
-def _write(count: int) -> Iterator[bytearray]:
+def _write(count: int, window_bits: int) -> Iterator[bytearray]:
     """Flash is touched only after the last byte, when the host has gone quiet."""
     data = bytearray(count)
     yield data
-    _file.write(data)
+    if window_bits:
+        with deflate.DeflateIO(io.BytesIO(data), deflate.RAW, window_bits) as inflated:
+            while chunk := inflated.read(512):
+                _file.write(chunk)
+    else:
+        _file.write(data)
 
 
 def _finish(path: str, size: int, crc: int, target: str) -> None:
@@ -133,20 +146,22 @@ def _rows(count: int, code: str, size: int, form: str, every: int, new: list[Any
             model.learn(reading, wanted)
 
 
-def _time(method: str, code: str, size: int, lessons: list[Any]) -> Iterator[Any]:
+def _time(method: str, code: str, size: int, lessons: list[Any], least: int) -> Iterator[Any]:
     """Microseconds per call, without the loop's own time. A reading follows for each lesson.
 
-    A lesson of None is not passed. With no `code`, readings come as float32 and become lists.
+    A lesson of None is not passed. With no `code`, readings come as float32 and become lists;
+    with no `size`, they are None. At `least` so many calls are made.
     """
     samples = []
     for wanted in lessons:
         row = bytearray(size)
         yield row
-        samples.append((array(code, row) if code else list(array("f", row)), wanted))
+        reading = array(code, row) if code else list(array("f", row))
+        samples.append((reading if size else None, wanted))
     call = getattr(_model, method)
     spent = calls = 0
     gc.collect()
-    while spent < _TIMED_US and calls < 20_000:
+    while calls < least or (spent < _TIMED_US and calls < 20_000):
         took = _pass(call, samples) - _pass(None, samples)
         spent, calls = spent + took, calls + len(samples)
         if took < _TIMED_US // 20 and len(samples) < 128:

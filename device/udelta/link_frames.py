@@ -27,7 +27,7 @@ DONE = 3
 FAILED = 4  # the payload is the exception, as text
 # From the board, unasked.
 BUSY = 5  # still working on a frame
-AGAIN = 6  # its input is empty: send each frame that has had no reply
+AGAIN = 6  # it has met noise or a Ctrl-C, and emptied its input
 
 
 def encode(kind: int, number: int, payload: bytes = b"") -> bytes:

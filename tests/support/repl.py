@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 
 from mpremote.transport_serial import SerialTransport
 
@@ -20,6 +21,14 @@ def run(port, code, *, timeout=20, soft_reset=False):
         board.serial.close()
     assert not error, error.decode(errors="replace")
     return output.decode().replace("\r\n", "\n")
+
+
+def eventually(condition, timeout=10):
+    """Wait until `condition()` is true."""
+    deadline = time.monotonic() + timeout
+    while not condition():
+        assert time.monotonic() < deadline, "It did not happen in time."
+        time.sleep(0.01)
 
 
 def mpremote(port, *arguments, timeout=30):

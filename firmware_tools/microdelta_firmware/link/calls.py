@@ -59,6 +59,7 @@ class Link:
         self._number = 0
         self._unanswered: deque[tuple[int, bytes]] = deque()
         self._arrived: deque[Frame] = deque()
+        self._probed = False  # whether a probe was the last thing sent
         self._pace = 0.02  # seconds that a reply has lately taken
 
     def greeted(self, seconds: float) -> bool:
@@ -110,7 +111,16 @@ class Link:
         frame = frames.encode(kind, self._number, payload)
         self._unanswered.append((self._number, frame))
         self._number = (self._number + 1) % frames.NUMBERS
-        self._line.write(frame)
+        self._write(frame)
+
+    def _write(self, data: bytes) -> None:
+        self._probed = data == frames.CTRL_C
+        self._line.write(data)
+
+    def _again(self) -> int:
+        """Send the frames again once none can still be on its way. Returns the probes sent."""
+        self._write(b"".join(f for _, f in self._unanswered) if self._probed else frames.CTRL_C)
+        return int(self._probed)
 
     def _reply(self, seconds: float, last: bool) -> tuple[int, bytes]:
         """The oldest frame's reply. After a call's `last`, flash may be written: keep quiet."""
@@ -126,8 +136,7 @@ class Link:
                     alive = stirred = now
                     pause = max(pause, 0.5)
                 elif kind == AGAIN:
-                    self._line.write(b"".join(frame for _, frame in self._unanswered))
-                    stirred, probes = now, 0
+                    stirred, probes = now, self._again()
                 elif kind > DATA and number == self._unanswered[0][0]:
                     self._unanswered.popleft()
                     self.last_heard = time.monotonic()
@@ -137,6 +146,6 @@ class Link:
             elif self.parser.noise.endswith((b"\n>>> ", b"\x04\x04>", b"\n\x04>")):
                 raise Lost("it restarted")
             elif probes < PROBES and now > stirred + min(pause * 3**probes, _LONGEST_PAUSE):
-                self._line.write(frames.CTRL_C)
+                self._write(frames.CTRL_C)
                 stirred, probes = now, probes + 1
         raise Lost("it stopped answering")

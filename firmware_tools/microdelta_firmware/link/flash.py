@@ -1,14 +1,15 @@
 """The files in a board's udelta folder. No path here can lead outside it."""
 
 from collections.abc import Callable, Iterable
-from zlib import crc32
+from zlib import compress, crc32
 
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.link import scripts
 from microdelta_firmware.link.session import Session
 
 PART = "part"  # a file on its way in
-WRITE_BYTES = 2048  # held in the board's RAM until the line is quiet
+WINDOW_BITS = 12
+WRITE_BYTES = 1 << WINDOW_BITS  # held in the board's RAM until the line is quiet
 FOLDER = -1  # as a size
 _FOLDER_BLOCKS = 2  # littlefs keeps each folder in a pair of blocks
 
@@ -32,10 +33,11 @@ class Flash:
 
     def write(self, path: str, content: bytes, sent: Callable[[int], None]) -> None:
         """The file appears whole and checked, or not at all. `sent` is told of each piece."""
-        self._session.call("create", self._path(PART))
+        inflates = self._session.ask("create", self._path(PART))
         for start in range(0, len(content), WRITE_BYTES):
             piece = content[start : start + WRITE_BYTES]
-            self._session.call("write", len(piece), data=piece)
+            data = min(piece, compress(piece, 9, -WINDOW_BITS), key=len) if inflates else piece
+            self._session.call("write", len(data), 0 if data is piece else WINDOW_BITS, data=data)
             sent(len(piece))
         self._session.call(
             "finish", self._path(PART), len(content), crc32(content), self._path(path)

@@ -42,7 +42,7 @@ class Repl:
     def __init__(self, line: Line) -> None:
         self.line = line
         self.ring = SMALLEST_RING
-        self._ready = False  # whether the helpers have been defined since the last reset
+        self._ready = False  # whether the helpers have been seen to work since the last reset
 
     def interrupt(self) -> bytes:
         """Stop whatever runs, and enter the raw REPL. Returns what the board said meanwhile."""
@@ -128,9 +128,10 @@ class Repl:
     def _send_piece(self, command: str, receipt: bytes) -> None:
         for _ in range(_TRIES):
             if not self._ready:
-                self._ready = b"OK\x04\x04" in self.send(_HELPERS)
+                self.send(_HELPERS)
             said = self.send(command)
             if receipt in said:
+                self._ready = True
                 return
             self._mend(said)
         raise Lost("it does not take commands")

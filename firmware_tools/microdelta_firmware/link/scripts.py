@@ -3,12 +3,13 @@
 import base64
 import functools
 import hashlib
+import re
 from dataclasses import dataclass
 
 from microdelta_firmware.emit.mpy import compile_source
 from microdelta_firmware.runtime import board_source
 
-LINK_PREFIX = "link_"
+LINK_FILE = re.compile(r"link_[0-9a-f]{8}\.mpy")
 _MODULES = ("checksum", "link_frames", "link_commands", "link")
 
 # A watchdog cannot be stopped, but making it again feeds it and sets its time. 8 s is about the
@@ -109,4 +110,4 @@ _r=0
 @functools.cache
 def link_module() -> LinkModule:
     content = compile_source(board_source(*_MODULES), "link")
-    return LinkModule(LINK_PREFIX + hashlib.sha256(content).hexdigest()[:8], content)
+    return LinkModule(f"link_{hashlib.sha256(content).hexdigest()[:8]}", content)

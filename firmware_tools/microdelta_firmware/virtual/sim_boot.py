@@ -16,6 +16,7 @@ import vfs
 SIGINT = 2
 WORD = 8
 PENDING_EXCEPTION = 4  # words from dict_locals, in mp_state_thread_t (py/mpstate.h)
+ANSWERS = (b"ready\n", b"pending\n")
 
 control = open(settings["control"], "wb")  # noqa: SIM115
 libc = ffi.open(None)
@@ -25,19 +26,20 @@ interrupt = KeyboardInterrupt()
 interrupt_address = id(interrupt)
 
 
-def find_thread_state():
-    """The interpreter's state, as words. It lies just before the REPL's globals."""
-    layout = (uctypes.ARRAY, uctypes.UINT64 | PENDING_EXCEPTION + 1)
+def find_pending_exception():
+    """Its place in the interpreter's state, which lies just before the REPL's globals."""
     for address in range(id(main), id(main) - 1024, -WORD):
-        words = uctypes.struct(address, layout)
+        words = uctypes.struct(address, (uctypes.ARRAY, uctypes.UINT64 | 2))
         if words[0] == words[1] == id(globals()):
-            return words
+            views = {"address": uctypes.UINT64, "is_set": uctypes.UINT32}
+            return uctypes.struct(address + PENDING_EXCEPTION * WORD, views)
     raise RuntimeError("unknown interpreter layout")
 
 
-thread_state = find_thread_state()
+pending = find_pending_exception()
 
 
+# The two handlers cannot allocate, and any jump in them would raise an exception that is pending.
 def on_ctrl_c(_signal):
     """Do what a board's receive handler does with 0x03.
 
@@ -45,12 +47,18 @@ def on_ctrl_c(_signal):
     leaves the exception pending for the interpreter, so we do that; whether SIGINT has a handler
     only tells us if kbd_intr is on.
     """
+    pending.address = 0
     sigaction(SIGINT, None, action)
     if not (action[0] or action[1]):
         control.write(b"byte\n")
         return
-    control.write(b"taken\n")
-    thread_state[PENDING_EXCEPTION] = interrupt_address  # last: any jump here would raise it
+    control.write(b"pending\n")
+    pending.address = interrupt_address
+
+
+def on_nudge(_signal):
+    """Wakes a read that began just after Ctrl-C came, and says whether that has been raised."""
+    control.write(ANSWERS[min(pending.is_set, 1)])
 
 
 class WDT:
@@ -94,9 +102,10 @@ def run_file(name):
 
 # With the pty as its terminal, this process is hung up on however the supervisor ends.
 libc.func("i", "ioctl", "iLl")(0, settings["take_terminal"], 0)
-ctrl_c_handler = ffi.callback("v", on_ctrl_c, "i", lock=True)
-libc.func("p", "signal", "ip")(settings["ctrl_c"], ctrl_c_handler)
-libc.func("i", "siginterrupt", "ii")(settings["ctrl_c"], 1)
+handlers = [ffi.callback("v", handler, "i", lock=True) for handler in (on_ctrl_c, on_nudge)]
+for number, handler in enumerate(handlers):
+    libc.func("p", "signal", "ip")(settings["signals"][number], handler)
+    libc.func("i", "siginterrupt", "ii")(settings["signals"][number], 1)
 
 flash = vfs.VfsPosix(os.getcwd())
 vfs.umount("/")
@@ -104,7 +113,7 @@ vfs.mount(flash, "/")
 sys.path[:] = ["", ".frozen", "/lib"]
 sys.modules["machine"] = Machine()
 
-control.write(b"up\n")
+control.write(b"ready\n")
 run_file("boot.py")
 if not settings["raw"]:
     run_file("main.py")

@@ -15,7 +15,8 @@ from pathlib import Path
 
 BOOT = Path(__file__).with_name("sim_boot.py")
 POWER_ON, HARD_RESET, WATCHDOG_RESET = 1, 2, 3  # as in sim_boot.py
-CTRL_C = signal.SIGUSR2
+CTRL_C, NUDGE = signal.SIGUSR2, signal.SIGURG
+RETRY_SECONDS = 0.002
 BANNER = re.compile(rb"MicroPython [^\n]*\n[^\n]*\n>>> ")
 RAW_ENDINGS = (b">OK\r\n", b"\x04\x04")  # the last words of a process that was in the raw REPL
 BUFFER_BYTES = 1 << 16
@@ -58,7 +59,7 @@ class Supervisor:
         self._control, control = os.pipe()
         settings = {
             "control": control,
-            "ctrl_c": int(CTRL_C),
+            "signals": (int(CTRL_C), int(NUDGE)),
             "take_terminal": termios.TIOCSCTTY,
             "cause": self._cause,
             "raw": raw,
@@ -77,6 +78,7 @@ class Supervisor:
         os.close(console)
         os.close(control)
         self._asking = True  # input waits for the process's next word on the control pipe
+        self._nudge_at = math.inf
         self._hidden = b"" if raw else None  # output held back until the raw REPL is entered
         self._last_words = b""
 
@@ -109,7 +111,8 @@ class Supervisor:
         sources = [self._stopping, self._control, self._console]
         if len(self._input) < BUFFER_BYTES:
             sources.append(self._line)
-        timeout = 0.01 if self._input else min(max(self._watchdog - time.monotonic(), 0), 60)
+        due = min(self._watchdog, self._nudge_at) - time.monotonic()
+        timeout = min(max(due, 0), RETRY_SECONDS if self._input else 60)
         return select.select(sources, [], [], timeout)[0]
 
     def _obey(self, words: bytes) -> None:
@@ -120,12 +123,17 @@ class Supervisor:
                 self._pass_output()
                 self._reset(HARD_RESET)
                 return
+            elif line == b"pending":
+                self._nudge_at = time.monotonic() + RETRY_SECONDS
             else:
                 self._asking = False
                 if line == b"byte":
                     self._type(b"\x03")
 
     def _pass_input(self) -> None:
+        if time.monotonic() >= self._nudge_at:
+            self._nudge_at = math.inf
+            self._process.send_signal(NUDGE)
         if self._asking or not self._input:
             return
         text = self._input.partition(b"\x03")[0]

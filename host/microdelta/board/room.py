@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from microdelta.board.stored import Stored
-from microdelta_firmware.bundle import Bundle
+from microdelta_firmware.bundle import Bundle, saved_files
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.link import scripts
 from microdelta_firmware.link.flash import footprint
@@ -13,17 +13,20 @@ from microdelta_firmware.network import Network
 LINK_HEAP = 14 * 1024  # the link's code and buffers, beside a model that it runs
 _SAVED_HEADER = 512
 _REPLAYED_ROWS = 96  # about what learning keeps; it does not shrink with the layers
-_MARGIN = 0.85  # on an estimate of the weights that would fit
+_MARGIN = 0.65  # on the weights that would fit: smaller layers spend more bytes on each
 
 
 def check_ram(session: Session, bundle: Bundle, network: Network, old: Stored) -> None:
     """The model must load beside the link; and beside main.py, if that is going to load it."""
-    memory, need = bundle.record["memory"], bundle.ram_bytes
+    record, need = bundle.record, bundle.ram_bytes
+    # Bytecode, and any code on the unix port, keeps a copy of the state to undo half an update.
+    on_unix = session.facts.platform in ("linux", "darwin") and record["backend"] != "bytecode"
+    undo = record["state_bytes"] * (on_unix or record["backend"] == "bytecode")
+    memory, need = record["memory"], need + undo * on_unix
 
     def refusal(free: int, where: str) -> MicrodeltaError:
-        return _refusal(
-            f"RAM, and the board has {max(free, 0):,} {where}", need, free, memory, network
-        )
+        shortage = f"RAM, and the board has {max(free, 0):,} {where}"
+        return _refusal(shortage, need, free, memory + undo, network)
 
     if need > (free := session.facts.free_heap - LINK_HEAP):
         raise refusal(free, "to give")
@@ -33,7 +36,7 @@ def check_ram(session: Session, bundle: Bundle, network: Network, old: Stored) -
     free = session.program.free_heap
     if old.deployed and _is_loaded(old, session.program.kernels):
         kernel = old.record["kernel"]
-        free += Bundle({kernel: bytes(old.sizes.get(kernel, 0))}, old.record).ram_bytes
+        free += Bundle({kernel: bytes(old.sizes.get(kernel, 0))}, old.record).held_bytes
         if need > free:
             raise refusal(free, "beside the main.py that loads it")
     elif need > free and not session.program.kernels:
@@ -44,15 +47,18 @@ def check_ram(session: Session, bundle: Bundle, network: Network, old: Stored) -
 
 
 def check_flash(
-    old: Stored, bundle: Bundle, network: Network, sizes: list[int], folders: int, saved: int
+    session: Session, bundle: Bundle, network: Network, old: Stored, sizes: list[int], folders: int
 ) -> None:
-    """There must be room for files of these `sizes`, and then for both saved states.
+    """There must be room for new files of these `sizes`, and then for both saved states.
 
-    The old model's files count as taken, since they stay until the switch. `saved` states exist.
+    The old model's files count as taken, since they stay until the switch.
     """
     block, free = old.flash.room()
+    if not session.has_link:
+        sizes, folders = [*sizes, len(scripts.link_module().content)], folders + 2
+    unsaved = sum(name not in old.sizes for name in saved_files(bundle.record))
     state = bundle.record["state_bytes"]
-    states = [state + _SAVED_HEADER] * (2 - saved) if state else []
+    states = [state + _SAVED_HEADER] * unsaved if state else []
     # A file system that copies on write needs a few blocks to work in.
     need = footprint(block, sizes + states, folders + 1)
     if need > free:
@@ -66,8 +72,7 @@ def check_flash(
 
 
 def _is_loaded(stored: Stored, kernels: list[str]) -> bool:
-    modules = (stored.record.get(role, "") for role in ("kernel", "fallback"))
-    return any(module.removesuffix(".mpy") in kernels for module in modules)
+    return any(name.removesuffix(".mpy") in kernels for name in stored.files.values())
 
 
 def _refusal(

@@ -12,6 +12,8 @@ from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.link.flash import Flash
 from udelta.layout import MODEL, content_name, model_folder
 
+ROLES = ("kernel", "fallback", "image", "start", "file")
+
 
 @dataclass(frozen=True)
 class Stored:
@@ -49,10 +51,22 @@ class Stored:
     def name(self) -> str:
         return str(self.record["name"])
 
+    @property
+    def files(self) -> dict[str, str]:
+        """The names of the deployed files, by role."""
+        return {role: self.record[role] for role in ROLES if role in self.record}
+
     def is_of(self, model: Model) -> bool:
         """Whether this is the model that was deployed here."""
         return bool(
             self.record["file"] == content_name("file", crc32(model.to_bytes(floats=False)))
+        )
+
+    def is_intact(self) -> bool:
+        """Whether each file that the record names has the checksum that its name gives."""
+        found = self.flash.checksums(self.folder)
+        return all(
+            name == content_name(role, found.get(name, 0)) for role, name in self.files.items()
         )
 
     def saved(self) -> dict[str, bytes]:
@@ -69,9 +83,7 @@ class Stored:
                 f"The board's copy of {self.name!r} is damaged. Deploy the same model again, "
                 "which keeps what it has learned."
             )
-        return self.with_learning(Model.from_bytes(content), saved)
-
-    def with_learning(self, deployed: Model, saved: dict[str, bytes] | None = None) -> Model:
+        deployed = Model.from_bytes(content)
         files = self.saved() if saved is None else saved
         found = bundle.read_saved(self.record, files)
         if files and (found is None or found.damaged):

@@ -11,6 +11,7 @@ from microdelta.board.rows import to_bytes
 from microdelta.model import Model
 from microdelta.reference.forward import unscale
 from microdelta_firmware.scaling import Scaling
+from microdelta_firmware.window import MIN_LENGTH
 
 READINGS = 4  # different ones, taken in turn
 
@@ -25,6 +26,7 @@ class Timing:
     predict_list_us: float | None  # for a list of floats; None for a window model
     learn_us: float | None  # None for a model that cannot learn
     push_us: float | None  # a window model's mean, with the predictions that pushing sets off
+    window_us: float | None  # `predict()` of the current window, if the model has a hop
     ram_bytes: int  # heap held after `import udelta` and loading
     flash_bytes: int  # this model's files
 
@@ -35,28 +37,34 @@ def measure(remote: Remote, model: Model, name: str | None) -> Timing:
     ram_bytes = remote.load(stored.record)
     network, window = model.network, model.network.window
     random = np.random.default_rng(0)
-    if window:
-        readings = _random_rows(window.scaling, window.length, random).reshape(1, -1)
-    else:
-        readings = _random_rows(network.inputs, READINGS, random)
 
     def time(method: str, code: str, rows: NDArray[Any], lessons: Any = None) -> float:
         data = to_bytes(rows, code or "f")
-        lessons = lessons or [None] * len(rows)
-        spent = remote.ask("time", method, code, len(data) // len(rows), lessons, data=data)
-        return round(max(float(spent), 0), 2)
+        least = 2 * max(window.length, window.hop) if window and method == "push" else 1
+        command = (method, code, len(data) // len(rows), lessons or [None] * len(rows), least)
+        return round(max(float(remote.ask("time", *command, data=data)), 0), 2)
 
-    if network.targets is None:
-        lessons: list[Any] = [*(model.labels or ())] * len(readings)
+    push_us = window_us = None
+    if window is None:
+        rows = _random_rows(network.inputs, READINGS, random)
     else:
-        lessons = _random_rows(network.targets, len(readings), random).tolist()
+        push_us = time("push", "f", _random_rows(window.scaling, READINGS**2 + 1, random))
+        window_us = None if window.whole else time("predict", "f", np.empty((1, 0)))
+        # A model of whole recordings has room for twice the longest that it was trained on.
+        length = max(window.length // 2, MIN_LENGTH) if window.whole else window.length
+        rows = _random_rows(window.scaling, length, random).reshape(1, -1)
+    if network.targets is None:
+        lessons: list[Any] = [*(model.labels or ())] * len(rows)
+    else:
+        lessons = _random_rows(network.targets, len(rows), random).tolist()
     return Timing(
         remote.describe().backend,
-        time("predict", "h", np.clip(readings, -32768, 32767)),
-        time("predict", "f", readings),
-        None if window else time("predict", "", readings),
-        time("learn", "f", readings, lessons[: len(readings)]) if network.learning else None,
-        time("push", "f", readings.reshape(window.length, -1)[:16]) if window else None,
+        time("predict", "h", np.clip(rows, -32768, 32767)),
+        time("predict", "f", rows),
+        None if window else time("predict", "", rows),
+        time("learn", "f", rows, lessons[: len(rows)]) if network.learning else None,
+        push_us,
+        window_us,
         ram_bytes,
         sum(stored.sizes.values()),
     )

@@ -69,6 +69,7 @@ def _measured(model: Model, port: str | None, name: str, as_json: bool) -> None:
         ("predict(array('f'))", found.predict_float_us),
         ("predict(list of floats)", found.predict_list_us),
         ("push(array('f'))", found.push_us),
+        ("predict()", found.window_us),
         ("learn(array('f'), ...)", found.learn_us),
     )
     emit(
