@@ -15,22 +15,22 @@ ERROR_LIMIT = 1 << ERROR_BITS  # every unit's error is within +-this
 GAIN_BITS = 15  # what multiplies an error is under 2^this
 STEPS_LIMIT = (1 << 30) - 1
 
-# A linear congruential generator whose product stays under 2^30.
+# A linear congruential generator whose product stays under 2^30. The plain rules only add
+# the increment: steps of the golden ratio spread evenly, so their roundings cancel much sooner.
 RANDOM_BITS = 20
 RANDOM_MULTIPLIER = 957
-RANDOM_INCREMENT = 221591
+RANDOM_INCREMENT = 648055
 
 # One step of the default rule.
 COARSE_BITS = 7  # u is within +-2^this
 ENERGY_BITS = 5  # an energy is brought to 16..31 before its reciprocal is taken
-FACTOR_LIMIT = 1 << 13  # of d
-BIAS_GAIN_LIMIT = 1 << 16
+BIAS_GAIN_LIMIT = 1 << 20
 
 # The pace, in 256ths of a full step, follows two running shares of wrong predictions, Q14.
 PACE_BITS = 8
-FULL_PACE, RESTING_PACE, DOUBTING_PACE = 256, 48, 8
+FULL_PACE, RESTING_PACE, DOUBTING_PACE = 256, 40, 8
 FAST_BITS, SLOW_BITS = 3, 5  # they remember about 8 and 32 samples
-PACE_PER_MISS = 800  # for a fast share that is higher than the slow one by 1
+PACE_PER_MISS = 560  # for a fast share that is higher than the slow one by 1
 DOUBT = 11469  # 0.7 of the share that guessing gets wrong
 SUSPECT_BITS = 3  # a reading that is mostly saturated, or repeats the last, gets 1/8 of the pace
 SAME_BITS = 7  # it repeats if the mean difference is within 1/128 of the inputs' range
@@ -46,7 +46,8 @@ MAX_REPLAY_ROWS = 1 << 14
 RATE_BITS = 22
 RATE_WIDTH = 26
 CHANGE_BITS = 28
-CHANGE_LIMIT = 1 << CHANGE_BITS
+CHANGE_LIMIT = 1 << CHANGE_BITS  # of all that is gathered for one weight
+PRODUCT_BITS = 29  # of one sample's change
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +77,7 @@ class LayerStep:
             and 0 <= self.shift <= CHANGE_BITS
             and 0 <= self.bias_gain <= BIAS_GAIN_LIMIT
             and 0 <= self.plain_gain < 1 << GAIN_BITS
-            and 0 <= self.bias_input <= ERROR_LIMIT
+            and 0 <= self.bias_input < ERROR_LIMIT
             and max(abs(self.plain_shift), abs(self.bias_shift)) < 1 << 10
         )
 
@@ -135,6 +136,11 @@ def within(values: Ints, low: int, high: int) -> bool:
 def same_distance(inputs: Scaling) -> int:
     """The most that the differences between two rows add up to, if one repeats the other."""
     return len(inputs) * (inputs.high - inputs.low) >> SAME_BITS
+
+
+def factor_range(weight_limit: int) -> tuple[int, int]:
+    """Of the default rule's d. Larger steps would throw small weights about, and kill units."""
+    return -(weight_limit >> 7) - 1, max(weight_limit >> 7, 1)
 
 
 def fraction_bits(limit: int) -> int:

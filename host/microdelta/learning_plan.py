@@ -72,6 +72,7 @@ def make_learning(
     stages = _stages(layers, inputs, input_unit, dropped, x[:: 1 + len(x) // MEASURED_ROWS])
     steps = _steps([s for s in stages if s.layer.learns], unit, error_shift, shares, lms)
     rows = _replay_rows(replay, classes, len(inputs) * bits // 8)
+    kept = 0 if y is None else int(rows * adaptable.KEPT_SHARE + 0.01)
     learning = Learning(
         steps=tuple(steps)[::-1],
         rate=rate_number(adaptable.RATE if rate is None else rate),
@@ -80,12 +81,12 @@ def make_learning(
         off=off,
         on=on,
         error_limit=min(math.ceil(adaptable.ERROR_CLIP / unit), rule.ERROR_LIMIT),
-        ring=rows - rows // 2,
-        examples=min(-(-rows // 8), adaptable.EXAMPLES),
+        ring=rows - kept,
+        examples=min(-(-rows // 7), adaptable.EXAMPLES),
         kept_rows=x[:0],
         kept_classes=np.zeros(0, np.int64),
     )
-    if y is None or rows < 2:
+    if y is None or not kept:
         return learning
     # The rows that the network is least sure of are those that hold its borders in place.
     final = _stages(layers, inputs, input_unit, dropped, x)[-1].x
@@ -95,7 +96,7 @@ def make_learning(
     else:
         outputs = errors.outputs(learning, last, total) / on
     doubt = np.clip(1 - outputs[np.arange(len(y)), y], LEAST_DOUBT, 1)
-    kept_rows, kept_classes = prototypes(x, y, doubt, rows // 2)
+    kept_rows, kept_classes = prototypes(x, y, doubt, kept)
     return replace(learning, kept_rows=kept_rows, kept_classes=kept_classes)
 
 

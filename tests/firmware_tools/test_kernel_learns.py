@@ -1,13 +1,17 @@
 """Every backend learns as the reference does, bit for bit."""
 
+import ast
 from array import array
 
 import numpy as np
 import pytest
 
+from microdelta_firmware.emit.bytecode import bytecode_source
 from microdelta_firmware.emulator.machine import CORES
 from microdelta_firmware.kernel.learning.plain import gather_bytes
+from microdelta_firmware.kernel.operations import describe
 from microdelta_firmware.state import initial_state, read_state
+from microdelta_firmware.targets import TARGETS
 from support.kernels import EVERY_TARGET, play
 from support.lessons import lessons
 from support.networks import random_network, random_readings
@@ -61,6 +65,31 @@ def test_long_runs_new_classes_and_a_ring_that_wraps(target):
 @pytest.mark.parametrize("shape", [(64, 32, 10), (601, 3, 2), (3, 300, 2)])
 def test_large_layers(target, shape):
     check(target, random_network(shape, learn="all", spare=2), 12)
+
+
+class CheckEveryResult(ast.NodeTransformer):
+    def visit_BinOp(self, node):
+        return ast.Call(ast.Name("small", ast.Load()), [self.generic_visit(node)], [])
+
+
+def small(value):
+    assert -(1 << 30) <= value < 1 << 30
+    return value
+
+
+@pytest.mark.parametrize("seed", range(0, 30, 5))
+def test_no_number_leaves_the_small_integers(seed):
+    """Beyond them bytecode would allocate, and soon after machine code would overflow."""
+    network = draw_network(seed)
+    program = describe(network, TARGETS["bytecode"], words=False)
+    memory, start = bytearray(program.lay_out()), program.image + initial_state(network)
+    memory[: len(start)] = start
+    tree, scope = ast.parse(bytecode_source(program, 64)), {"small": small}
+    exec(ast.unparse(CheckEveryResult().visit(tree)), scope)
+    calls, results, state = lessons(network, 16, seed, rate=15)
+    found = [scope["run"](memory, *call) for call in [(ops.PREPARE, None), *calls]]
+    assert found[1:] == results
+    assert memory[len(program.image) : len(start)] == state
 
 
 def test_learning_leaves_the_last_predictions_confidence():

@@ -4,6 +4,7 @@ from array import array
 
 import numpy as np
 
+from microdelta.learning_plan import rate_number
 from microdelta.reference import forward
 from microdelta.reference.learner import Learner
 from microdelta_firmware.kernel.learning.plain import gather_bytes
@@ -13,19 +14,25 @@ from udelta import ops
 EVERY_RULE = (ops.LEARN,) * 4 + (ops.STEP, ops.STEP, ops.GATHER, ops.GATHER, ops.APPLY, ops.RATE)
 
 
-def lessons(network, count, seed=0, operations=EVERY_RULE, run=1):
+def lessons(network, count, seed=0, operations=EVERY_RULE, run=1, rate=None):
     """(calls, their results, the final state). Each label comes `run` times in a row."""
     rng, learner = np.random.default_rng(seed), Learner(network)
     gathered, last = bytearray(gather_bytes(network)), network.layers[-1]
-    calls, results, wanted = [], [], 0
+    calls, results, wanted, previous = [], [], 0, None
 
     def call(op, data=None, result=0):
         calls.append((op, data))
         results.append(int(result))
 
+    if rate:
+        learner.rate = rate_number(rate)
+        call(ops.RATE + ops.ARGUMENT * learner.rate)
     for turn, reading in enumerate(random_readings(network, count, seed)):
-        if turn % 7 == 6:
+        if turn % 11 == 10:
+            reading = previous
+        elif turn % 7 == 6:
             reading = rng.choice([-np.inf, np.inf], len(reading))
+        previous = reading
         x, op = forward.scale(network.inputs, reading), int(rng.choice(operations))
         call(ops.PREDICT, array("f", reading), learner.predict(x) if network.classes else 0)
         if not network.classes:
@@ -39,8 +46,10 @@ def lessons(network, count, seed=0, operations=EVERY_RULE, run=1):
             learner.rate = int(2 ** rng.uniform(0, 26))
             call(op + ops.ARGUMENT * learner.rate)
         elif op == ops.APPLY:
+            before = learner.state
             learner.apply()
-            call(op, gathered)
+            if learner.state != before:  # a board makes no call when nothing is gathered
+                call(op, gathered)
         else:
             rule = {ops.LEARN: learner.learn, ops.STEP: learner.step, ops.GATHER: learner.gather}
             rule[op](x, wanted)

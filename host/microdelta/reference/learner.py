@@ -87,6 +87,7 @@ class Learner:
         for index, step, inputs, error in self._errors(x, wanted, plain=False):
             layer = self.network.layers[index]
             d, u = updates.normalised(step, inputs, error, pace, random)
+            d = clip(d, *rule.factor_range(layer.weight_limit))
             weights, bias = self.weights[index][: len(d)], self.biases[index][: len(d)]
             weights[:] = clip(weights + d[:, None] * u, -layer.weight_limit, layer.weight_limit)
             bias[:] = clip(bias + d * step.bias_gain, -layer.bias_limit, layer.bias_limit)
@@ -106,8 +107,8 @@ class Learner:
             )
 
     def apply(self) -> None:
-        self._learning()
-        self._move(self._gathered)
+        if any(part.any() for change in self._gathered.values() for part in change):
+            self._move(self._gathered)
         self._gathered = {}
 
     def _learning(self) -> Learning:
@@ -129,8 +130,8 @@ class Learner:
         self._count["steps"] = min(self.steps + 1, rule.STEPS_LIMIT)
         return wanted
 
-    def _random(self) -> int:
-        self._count["random"] = updates.next_random(self._count["random"])
+    def _random(self, multiplier: int = rule.RANDOM_MULTIPLIER) -> int:
+        self._count["random"] = updates.next_random(self._count["random"], multiplier)
         return self._count["random"]
 
     def _forward(self, x: Ints) -> tuple[list[Ints], Ints]:
@@ -161,14 +162,15 @@ class Learner:
             index -= 1
 
     def _changes(self, x: Ints, wanted: Wanted) -> Changes:
-        changes = {}
+        changes, rate = {}, self.rate or self._learning().rate
         for index, step, inputs, error in self._errors(x, self._begin(wanted), plain=True):
             error = np.pad(error, (0, self.network.layers[index].rows - len(error)))
-            changes[index] = updates.plain(step, inputs, error, self.rate or self._learning().rate)
+            low, high = self.network.input_range(index)
+            changes[index] = updates.plain(step, inputs, max(high, -low), error, rate)
         return changes
 
     def _move(self, changes: Changes) -> None:
-        random = self._random()
+        random = self._random(multiplier=1)
         for index, (weights, bias) in changes.items():
             layer = self.network.layers[index]
             self.weights[index] = updates.moved(

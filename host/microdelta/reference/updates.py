@@ -8,8 +8,8 @@ from microdelta_firmware.learning import LayerStep
 from microdelta_firmware.scaling import Ints
 
 
-def next_random(number: int) -> int:
-    return (number * rule.RANDOM_MULTIPLIER + rule.RANDOM_INCREMENT) % (1 << rule.RANDOM_BITS)
+def next_random(number: int, multiplier: int = rule.RANDOM_MULTIPLIER) -> int:
+    return (number * multiplier + rule.RANDOM_INCREMENT) % (1 << rule.RANDOM_BITS)
 
 
 def dithered(values: Ints, shift: int, random: int) -> Ints:
@@ -27,19 +27,18 @@ def normalised(step: LayerStep, x: Ints, error: Ints, pace: int, random: int) ->
     octaves = energy.bit_length() - rule.ENERGY_BITS
     reciprocal = 48 - (energy >> octaves)  # for m in 16..31, 48 - m is 544 / m to within 6%
     gain = (step.gain >> octaves) * reciprocal * pace >> rule.ENERGY_BITS + rule.PACE_BITS
-    d = dithered(error * gain, step.shift, random)
-    return clip(d, -rule.FACTOR_LIMIT, rule.FACTOR_LIMIT), u
+    return dithered(error * gain, step.shift, random), u
 
 
-def plain(step: LayerStep, x: Ints, error: Ints, rate: int) -> tuple[Ints, Ints]:
+def plain(step: LayerStep, x: Ints, largest_x: int, error: Ints, rate: int) -> tuple[Ints, Ints]:
     """The handbook's c * x * error for the weights and for the biases, with fraction bits."""
     octaves = rule.RATE_WIDTH - rate.bit_length()
     mantissa = rate << octaves >> rule.RATE_WIDTH - rule.GAIN_BITS
     gain = mantissa * step.plain_gain >> rule.GAIN_BITS
     d = error * gain + rule.ERROR_LIMIT // 2 >> rule.ERROR_BITS  # within +-2^15
     return (
-        _change(np.multiply.outer(d, x), step.plain_shift + octaves),
-        _change(d * step.bias_input, step.bias_shift + octaves),
+        _change(d, x, largest_x, step.plain_shift + octaves),
+        _change(d, step.bias_input, step.bias_input, step.bias_shift + octaves),
     )
 
 
@@ -48,7 +47,10 @@ def moved(values: Ints, change: Ints, limit: int, random: int) -> Ints:
     return clip(values + dithered(change, rule.fraction_bits(limit), random), -limit, limit)
 
 
-def _change(products: Ints, shift: int) -> Ints:
-    down, up = (min(max(each, 0), rule.CHANGE_BITS) for each in (shift, -shift))
-    limit = rule.CHANGE_LIMIT >> up
-    return clip(products >> down, -limit, limit) << up
+def _change(d: Ints, x: Ints | int, largest_x: int, shift: int) -> Ints:
+    """d * x / 2^shift. Where that would overflow, d saturates, which keeps the direction."""
+    spare = rule.PRODUCT_BITS - largest_x.bit_length()
+    up, down = min(max(-shift, 0), spare), min(max(shift, 0), rule.PRODUCT_BITS)
+    limit = 1 << spare - up
+    products: Ints = np.multiply.outer(clip(d, -limit, limit) << up, x)
+    return products >> down

@@ -12,7 +12,8 @@ SPARE_CLASSES = 2
 
 RATE = 0.01  # the plain rules' c on a board, for a model that was not trained with one
 ERROR_CLIP = 2.0  # of an output under the default rule; for a regression, in deviations
-REPLAY_ROWS = 64  # half for the newest samples, half to stand for the training data
+REPLAY_ROWS = 56
+KEPT_SHARE = 4 / 7  # of them stand for the training data; the others hold the newest samples
 REPLAY_BYTES = 16384  # long rows get fewer, down to half as many
 EXAMPLES = 8  # further rows, for each class that is taught on the board
 

@@ -40,7 +40,7 @@ class DefaultRule:
         def move(row: Value, how: Callable[[Value, Expr], object]) -> None:
             d = k.let(stage.errors[row] * gain + rounding >> stage.step.shift)
             with k.when(d):
-                how(row, d)
+                how(row, k.clip(d, *rule.factor_range(stage.layer.weight_limit)))
 
         unroll = stages.unroll(stage.dense.target.update_unroll)
         fast = functools.partial(update.move, cost=cost, unroll=unroll)

@@ -1,5 +1,7 @@
 """The handbook's rules, with the user's own constant c."""
 
+from collections.abc import Callable
+
 from microdelta_firmware import learning as rule
 from microdelta_firmware.ir import I32, Expr, Value
 from microdelta_firmware.kernel.learning.errors import Errors
@@ -20,9 +22,10 @@ class PlainRules:
     def __init__(self, stages: Stages, errors: Errors) -> None:
         self._stages, self._errors, self._k = stages, errors, stages.k
         cells = self._k.scratch(I32, 3)
-        # The operation, and the place in GATHER's buffer, are for `_counts`.
+        # The operation, and the place in GATHER's buffer, are for `_gather`.
         self._rate, self._operation, self._place = (cells.skip(index) for index in range(3))
-        self._counts = self._k.function(self._describe_counts, 3, separate=True)
+        self._raised = self._k.function(self._describe_raised, 3, separate=True)
+        self._gather = self._k.function(self._describe_gather, 1, separate=True)
         self.run = self._k.function(self._run, 2, separate=True)
 
     def set_rate(self, number: Expr) -> None:
@@ -39,7 +42,7 @@ class PlainRules:
                 rate.add(rate)
                 octaves.add(1)
         with k.when(operation.ne(ops.GATHER)):
-            random.set(self._stages.next_random())
+            random.set(self._stages.next_random(multiplier=1))
         start = 0
         for stage in self._stages.all:
             gain = (rate >> rule.RATE_WIDTH - rule.GAIN_BITS) * stage.step.plain_gain
@@ -48,38 +51,49 @@ class PlainRules:
 
     def _layer(self, stage: Stage, start: int, gain: Expr, octaves: Expr, random: Expr) -> None:
         k, step, layer, dense = self._k, stage.step, stage.layer, stage.dense
+        operation = self._operation[0]
 
-        def moved(value: Expr, product: Expr, shift: int, limit: int) -> Expr:
+        def mover(d: Expr, largest_x: int, shift: int, limit: int) -> Callable[[Expr, Value], Expr]:
+            """Gives what describes the new value of a weight or a bias, from the old one and x."""
             bits = rule.fraction_bits(limit)
-            change = self._counts(product, octaves + shift, dither(random, bits))
-            return k.clip(value + (change >> bits), -limit, limit)
+            factor = self._raised(d, octaves + shift, rule.PRODUCT_BITS - largest_x.bit_length())
+            down = k.clip(octaves + shift, 0, rule.PRODUCT_BITS)
+
+            def moved(old: Expr, x: Value) -> Expr:
+                change = k.let(factor * x >> down)
+                with k.when(operation.ne(ops.STEP), seldom=True):
+                    change.set(self._gather(change))
+                return k.clip(old + (change + dither(random, bits) >> bits), -limit, limit)
+
+            return moved
 
         with k.each(stage.rows) as row:
             d = k.let(stage.errors[row] * gain + rule.ERROR_LIMIT // 2 >> rule.ERROR_BITS)
-            with k.when(d.ne(0) | self._operation[0].eq(ops.APPLY)):
+            with k.when(d.ne(0) | operation.eq(ops.APPLY)):
                 self._place[0] = row * (layer.inputs + 1) + start
                 weights = k.cursor(dense.weights, row * dense.columns)
+                largest = max(dense.x.high, -dense.x.low)
+                moved = mover(d, largest, step.plain_shift, layer.weight_limit)
                 with k.each(layer.inputs) as column:
-                    old, product = weights[column] - WEIGHT_OFFSET, d * dense.x[column]
-                    new = moved(old, product, step.plain_shift, layer.weight_limit)
+                    new = moved(weights[column] - WEIGHT_OFFSET, dense.x[column])
                     weights[column] = new + WEIGHT_OFFSET
-                product = d * step.bias_input
-                dense.bias[row] = moved(dense.bias[row], product, step.bias_shift, layer.bias_limit)
-                with k.when(self._operation[0].ne(ops.GATHER)):
+                moved = mover(d, step.bias_input, step.bias_shift, layer.bias_limit)
+                dense.bias[row] = moved(dense.bias[row], step.bias_input)
+                with k.when(operation.ne(ops.GATHER)):
                     stage.update.move_clipped(row, 0)
 
-    def _describe_counts(self, product: Expr, shift: Expr, rounding: Expr) -> Value:
-        """The change to make now to the next weight or bias, with fraction bits and dither."""
-        k, gathered = self._k, self._k.data(I32)
-        down, up = (k.clip(each, 0, rule.CHANGE_BITS) for each in (shift, -shift))
-        limit = k.let(rule.CHANGE_LIMIT >> up)
-        change = k.let(k.clip(product >> down, -limit, limit) << up)
-        with k.when(self._operation[0].ne(ops.STEP)):
-            place = k.let(self._place[0])
-            self._place[0] = place + 1
-            change.set(k.clip(change + gathered[place], -rule.CHANGE_LIMIT, rule.CHANGE_LIMIT))
-            with k.when(self._operation[0].eq(ops.GATHER)):
-                gathered[place] = change
-                k.give(0)
-            gathered[place] = 0
-        return change + rounding
+    def _describe_raised(self, d: Expr, shift: Expr, spare: Expr) -> Value:
+        """d << -shift for a negative shift, saturated at +-2^spare."""
+        k = self._k
+        up = k.clip(-shift, 0, spare)
+        limit = k.let(1 << spare - up)
+        return k.clip(d, -limit, limit) << up
+
+    def _describe_gather(self, change: Expr) -> Value:
+        """Add to the buffer's next number. Gives the change that is to be made now."""
+        k = self._k
+        gathered = k.cursor(k.data(I32), self._place[0])
+        self._place[0] = self._place[0] + 1
+        total = k.clip(change + gathered[0], -rule.CHANGE_LIMIT, rule.CHANGE_LIMIT)
+        gathered[0] = kept = k.select(self._operation[0].eq(ops.GATHER), total, 0)
+        return total - kept

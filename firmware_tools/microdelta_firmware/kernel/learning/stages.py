@@ -58,9 +58,9 @@ class Stages:
             with self.k.each(rows, written) as index:
                 describe(index)
 
-    def next_random(self) -> Expr:
+    def next_random(self, multiplier: int = rule.RANDOM_MULTIPLIER) -> Expr:
         state = self.layers.state("random")
-        product = state[0] * rule.RANDOM_MULTIPLIER + rule.RANDOM_INCREMENT
+        product = state[0] * multiplier + rule.RANDOM_INCREMENT
         state[0] = number = self.k.let(product & (1 << rule.RANDOM_BITS) - 1)
         return number
 

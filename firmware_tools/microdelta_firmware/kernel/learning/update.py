@@ -4,13 +4,12 @@ from microdelta_firmware.ir import I16, I32, U8, Expr, Value, View
 from microdelta_firmware.kernel.dense import Dense
 from microdelta_firmware.kernel.packing import OFFSET, RowPlace
 from microdelta_firmware.kernel.products.portable import LOW_BYTES, in_steps
-from microdelta_firmware.learning import FACTOR_LIMIT, LayerStep
+from microdelta_firmware.learning import LayerStep
 from microdelta_firmware.state import WEIGHT_OFFSET
 
 _BOTH = 0x10001  # times a number, puts it in each half of a word
 _SUMMED_PAIRS = 256  # whose top bytes the halves of a word can add up
-# A d of 1 takes at least this much room, so no d beyond its own limit fits in any.
-_LEAST_COST = 4
+_LEAST_COST = 4  # of the room, for a d of 1; a bias's room is counted in these
 
 
 class Update:
@@ -61,7 +60,7 @@ class Update:
             self.move_clipped(row, d)
             return
         room = k.let(self._room[row] - k.absolute(d) * cost)
-        with k.when(room < 0):
+        with k.when(room < 0, seldom=True):
             self.move_clipped(row, d)
         with k.otherwise():
             self._room[row] = room
@@ -69,7 +68,6 @@ class Update:
 
     def _move_pairs(self, row: Value, d: Expr, unroll: int) -> None:
         dense, k = self._dense, self._k
-        dense.bias[row] = bias = k.let(dense.bias[row] + d * self._step.bias_gain)
         words = k.cursor(dense.weights.cast(I32), row * dense.x.pairs)
         place = dense.place(row, trained=True) if dense.x.narrow else None
         cursors = [words, place.weights] if place else [words]
@@ -99,6 +97,10 @@ class Update:
                 k.pin(*cursors)
 
         k.pin(*cursors)
+        biases = dense.bias
+        if isinstance(row, int):  # they follow the weights, where a short offset reaches them
+            biases = words.skip((dense.layer.rows - row) * dense.x.pairs)
+        biases[row] = bias = k.let(biases[row] + d * self._step.bias_gain)
         chunk = _SUMMED_PAIRS if summed and not twins else dense.x.pairs
         for start in range(0, dense.x.pairs, chunk):
             count = min(chunk, dense.x.pairs - start)
@@ -109,31 +111,37 @@ class Update:
         if place:
             self._pack_bias(place, bias, total)
 
-    def _move_clipped(self, row: Expr, asked: Expr) -> None:
+    def _move_clipped(self, row: Expr, d: Expr) -> None:
         dense, k, layer = self._dense, self._k, self._dense.layer
-        d, limit = k.clip(asked, -FACTOR_LIMIT, FACTOR_LIMIT), layer.weight_limit
+        limit = layer.weight_limit
         weights = k.cursor(dense.weights, row * dense.columns)
-        place = dense.place(row) if dense.x.narrow else None
-        total, largest = k.let(0), k.let(0)
+        largest = k.let(0)
         with k.along(self._pairs, dense.x.pairs) as pair:
             low = k.let(pair.cast(I16)[0])
-            tops = []
             for index, u in enumerate((low, pair.cast(I16)[1] + (low < 0))):
-                weight = k.clip(weights[index] - WEIGHT_OFFSET + d * u, -limit, limit)
-                largest.set(k.maximum(k.absolute(weight), largest))
-                weight.add(WEIGHT_OFFSET)
+                weight = k.let(weights[index] + d * u)
+                size = k.absolute(weight - WEIGHT_OFFSET)
+                with k.when(size > largest):
+                    largest.set(k.minimum(size, limit))
+                    weight.set(k.clip(weight, WEIGHT_OFFSET - limit, WEIGHT_OFFSET + limit))
                 weights[index] = weight
-                tops.append(weight >> 8)
             weights.advance(2)
-            if place:
-                total.add(tops[0] + tops[1])
-                self._pack_pair(place, k.let(tops[0] + (tops[1] << 16)), LOW_BYTES)
         bias = dense.bias[row] + d * self._step.bias_gain
         dense.bias[row] = bias = k.clip(bias, -layer.bias_limit, layer.bias_limit)
-        if place:
-            self._pack_bias(place, bias, total)
+        if dense.x.narrow:
+            self._pack_row(row, bias)
         bias_room = layer.bias_limit - k.absolute(bias) >> (self._step.bias_gain - 1).bit_length()
         self._room[row] = k.minimum(limit - largest, k.minimum(bias_room, limit) * _LEAST_COST)
+
+    def _pack_row(self, row: Expr, bias: Expr) -> None:
+        dense, k = self._dense, self._k
+        place, total = dense.place(row), k.let(0)
+        stored = k.cursor(dense.weights, row * dense.columns).cast(U8)
+        with k.along(stored, dense.x.pairs, 4) as pair:
+            first, second = k.let(pair[1]), k.let(pair[3])
+            total.add(first + second)
+            self._pack_pair(place, k.let(first + (second << 16)), LOW_BYTES)
+        self._pack_bias(place, bias, total)
 
     def _pack_pair(self, place: RowPlace, tops: Expr, mask: Value) -> None:
         """The low byte of each half of `tops` is the top byte of a stored weight."""
