@@ -68,9 +68,9 @@ def _write(count: int, window_bits: int) -> Iterator[bytearray]:
     data = bytearray(count)
     yield data
     if window_bits:
-        with deflate.DeflateIO(io.BytesIO(data), deflate.RAW, window_bits) as inflated:
-            while chunk := inflated.read(512):
-                _file.write(chunk)
+        inflated: Any = deflate.DeflateIO(io.BytesIO(data), deflate.RAW, window_bits)
+        while chunk := inflated.read(512):
+            _file.write(chunk)
     else:
         _file.write(data)
 

@@ -5,19 +5,26 @@ from contextlib import ExitStack
 
 import pytest
 
-from support.boards import QEMU_BOARDS, power_on
+from support.boards import BOARDS, QEMU_BOARDS, power_on
 
-EMULATED = [
-    ("sim", "native"),
+# Each board and each backend. --microdelta-backend puts that one on every board that runs it.
+USUAL = [
+    *((name, "native") for name in BOARDS),
+    ("m0", "viper"),
+    ("rv32", "viper"),
     ("sim", "bytecode"),
-    *((name, backend) for name in QEMU_BOARDS for backend in ("native", "viper", "bytecode")),
+    ("m3", "bytecode"),
 ]
 
 
 def pytest_generate_tests(metafunc):
     if "rig" in metafunc.fixturenames:
         port, backend = map(metafunc.config.getoption, ("microdelta_port", "microdelta_backend"))
-        rigs = [(port, backend)] if port else [rig for rig in EMULATED if backend in (None, rig[1])]
+        rigs = USUAL
+        if port:
+            rigs = [(port, backend)]
+        elif backend:
+            rigs = [(name, backend) for name in (QEMU_BOARDS if backend == "viper" else BOARDS)]
         names = [f"{name}-{backend or 'fastest'}" for name, backend in rigs]
         metafunc.parametrize("rig", rigs, ids=names, indirect=True, scope="session")
 

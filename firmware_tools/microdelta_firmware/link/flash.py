@@ -71,7 +71,7 @@ class Flash:
         return block, block * free
 
     def _survey(self, command: str, folder: str) -> dict[str, int]:
-        if not self._session.facts.installed:
+        if not self._session.facts.entries and not self._session.has_link:
             return {}
         return dict(self._session.ask(command, self._path(folder)))
 

@@ -25,16 +25,16 @@ import sys as _s
 _r=any(type(v).__name__=='WDT' for g in [globals()]+[getattr(m,'__dict__',{}) for m in _s.modules.values()] for v in list(g.values())),_s.implementation.name
 """  # noqa: E501
 
-# Runs in what is left of main.py. Saves its models; gives its free heap, its kernels, and
-# whether the last reset was the watchdog's.
+# Short, to be quick. A reset has taken the REPL's helpers with it.
+WAS_BITTEN = "import machine as _m;print(_m.reset_cause()==_m.WDT_RESET and '_d' not in globals())"
+
+# Runs in what is left of main.py. Saves its models, and gives its free heap and its kernels.
 RESCUE = """
 import sys as _s,gc as _g
 _g.collect()
 for _v in list(getattr(_s.modules.get('udelta'),'live',{}).values()):_v.save()
 _g.collect()
-try:import machine as _m;_v=_m.reset_cause()==_m.WDT_RESET
-except Exception:_v=False
-_r=_g.mem_free(),[n for n in _s.modules if n[:7] in('kernel_','fallbac')],_v
+_r=_g.mem_free(),[n for n in _s.modules if n[:7] in('kernel_','fallbac')]
 """
 
 # The folder is where `import udelta` will look: one that is there already, else in lib.
@@ -44,11 +44,11 @@ def _l(p):
  try:return os.listdir(p)
  except OSError:return []
 _v=os.getcwd().rstrip('/')
-_v=[p if p[:1]=='/' else (_v+'/'+p).rstrip('/') for p in sys.path if p!='.frozen']
+_v=[(p if p[:1]=='/' else _v+'/'+p).rstrip('/') for p in sys.path if p!='.frozen']
 _v=([p for p in _v if 'udelta' in _l(p or '/')]+[p for p in _v if p[-4:]=='/lib']+_v)[0]
-_i=sys.implementation
+_v+='/udelta';_i=sys.implementation
 gc.collect()
-_r=_i.version[:3],getattr(_i,'_machine',''),sys.platform,getattr(_i,'_mpy',0),gc.mem_free(),_v+'/udelta',[n for n in _l(_v+'/udelta') if n[:5]in('link_','__ini')],hasattr(sys.stdin,'buffer')
+_r=_i.version[:3],getattr(_i,'_machine',''),sys.platform,getattr(_i,'_mpy',0),gc.mem_free(),_v,[n for n in _l(_v) if n[:5]in('link_','__ini')],len(_l(_v)),hasattr(sys.stdin,'buffer')
 """  # noqa: E501
 
 

@@ -38,6 +38,7 @@ class Facts:
     free_heap: int
     folder: str  # of the udelta package, whether or not it is there yet
     installed: list[str]  # that folder's links and __init__ files
+    entries: int  # in that folder
     binary_input: bool
 
 
@@ -59,8 +60,9 @@ class Session:
         self._repl = Repl(line)
         self._link: Link | None = None  # while the board is serving
         self._imported = False
-        self._taken = False  # the program is stopped and saved, and the board is reset
-        self._disturbed = False  # the board has reset by itself during this session
+        self._stopped = False  # we have interrupted the program
+        self._taken = False  # and saved its models, so the board may be reset
+        self._was_lost = False
         self._watchdog = False
         self._told: set[str] = set()
         self.facts: Facts
@@ -74,7 +76,7 @@ class Session:
                     self._take_over()
                 return work()
             except Lost as error:
-                cause, self._taken, self._disturbed = str(error), False, True
+                cause, self._taken, self._was_lost = str(error), False, True
                 self._tell(f"Lost the board ({cause}); starting this step again.")
             except (CallError, ScriptError) as error:
                 raise _failure(str(error)) from error
@@ -91,12 +93,12 @@ class Session:
 
     def close(self) -> None:
         """Start main.py again. After a rescue that failed, the board's RAM is left alone."""
-        if (self._taken or self._disturbed) and not self.line.is_sim and not self.line.broken:
+        if self._stopped and not self.line.is_sim and not self.line.broken:
             with suppress(Lost, MicrodeltaError):
                 if not self._taken:
                     self._rescue()
                 self._repl.restart()
-        self._taken = self._disturbed = False
+        self._taken = self._stopped = False
 
     def run(self, script: str) -> Any:
         """Run a script (see scripts.py) in the REPL."""
@@ -135,12 +137,8 @@ class Session:
             self.line.reopen()
         self._rescue()
         self._taken = True
-        try:
-            self.refresh()
-            self.facts = Facts(*self._repl.run(scripts.DESCRIBE))
-        except Lost:
-            self._taken = False
-            raise
+        self.refresh()
+        self.facts = Facts(*self._repl.run(scripts.DESCRIBE))
         if not self.line.is_sim:
             self._repl.ring = RINGS.get(self.facts.platform, SMALLEST_RING)
         _check_firmware(self.facts)
@@ -150,32 +148,38 @@ class Session:
         self._link = None
         self._repl.forget()
         self._repl.ring = SIM_RING if self.line.is_sim else SMALLEST_RING
-        if _ESP_ROM_LOG.search(self._repl.interrupt()) and not self._disturbed:
+        self._stopped = False
+        heard = self._repl.interrupt()
+        self._stopped = True
+        if self._was_lost:  # a watchdog in a local variable shows itself only by biting
+            self._watchdog |= b"OKTrue" in self._repl.send(scripts.WAS_BITTEN)
+        elif _ESP_ROM_LOG.search(heard):
             self._tell(
                 "The board restarted as its port was opened, so what it had learned since its "
                 "last save is gone. Load models with autosave_s, or call save() in main.py."
             )
         self._feed()
-        found, implementation = self._repl.run(scripts.FIND_WATCHDOG)
-        if implementation != "micropython":
-            raise MicrodeltaError(
-                f"The board on {self.line.name} runs {implementation}, not MicroPython. "
-                "Install MicroPython from https://micropython.org/download."
-            )
-        self._watchdog |= found
-        self._feed()
         try:
-            free_heap, kernels, bitten = self._repl.run(scripts.RESCUE)
+            self._find_watchdog()
+            program = Program(*self._repl.run(scripts.RESCUE))
         except ScriptError as error:
-            self._disturbed = False
+            self._stopped = False
             raise MicrodeltaError(
                 f"The board could not save what its program has learned ({error}), so it has "
                 "been stopped but not reset. Free some flash or RAM with `mpremote resume`, "
                 "which keeps the RAM, and run the command again."
             ) from error
-        self.program = self.program or Program(free_heap, kernels)
-        # A watchdog in a local variable shows itself only by biting.
-        self._watchdog |= bitten and self._disturbed
+        self.program = self.program or program
+
+    def _find_watchdog(self) -> None:
+        found, implementation = self._repl.run(scripts.FIND_WATCHDOG)
+        if implementation != "micropython":
+            self._taken = True
+            raise MicrodeltaError(
+                f"The board on {self.line.name} runs {implementation}, not MicroPython. "
+                "Install MicroPython from https://micropython.org/download."
+            )
+        self._watchdog |= found
         self._feed()
 
     def _feed(self) -> None:

@@ -176,8 +176,9 @@ class Supervisor:
             self._reset(HARD_RESET)
             return
         self._halt()
-        self._send(b"MPY: soft reboot\r\n")
         self._boot(raw=self._last_words.endswith(RAW_ENDINGS))
+        # Not before: until it starts, the new process shares the lock on a client's port.
+        self._send(b"MPY: soft reboot\r\n")
 
     def _send(self, data: bytes) -> None:
         while data:

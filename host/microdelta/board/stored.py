@@ -9,7 +9,7 @@ from microdelta.model import Model
 from microdelta_firmware import bundle
 from microdelta_firmware.bundle import RECORD_FILES, Record
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.link.flash import Flash
+from microdelta_firmware.link.flash import FOLDER, Flash
 from udelta.layout import MODEL, content_name, model_folder
 
 ROLES = ("kernel", "fallback", "image", "start", "file")
@@ -38,8 +38,9 @@ class Stored:
     @classmethod
     def every(cls, flash: Flash, notify: Callable[[str], None]) -> Iterator[Self]:
         """The models that are deployed."""
-        for folder in sorted(flash.sizes()):
-            if folder.startswith(MODEL) and (stored := cls.read(flash, folder, notify)).deployed:
+        folders = (name for name, size in flash.sizes().items() if size == FOLDER)
+        for folder in sorted(name for name in folders if name.startswith(MODEL)):
+            if (stored := cls.read(flash, folder, notify)).deployed:
                 yield stored
 
     @property

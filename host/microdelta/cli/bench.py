@@ -54,7 +54,7 @@ def _modelled(model: Model, board: str, firmware: str | None, as_json: bool) -> 
     emit(
         as_json,
         asdict(found),
-        f"{found.board}, {found.backend} code: {found.ram_bytes:,} bytes of RAM held, "
+        f"{found.board}, {found.backend} backend: {found.ram_bytes:,} bytes of RAM held, "
         f"{found.flash_bytes:,} of flash.",
         *(table(("", found.unit, "µs"), rows) if found.unit else ()),
         found.note,
@@ -75,7 +75,7 @@ def _measured(model: Model, port: str | None, name: str, as_json: bool) -> None:
     emit(
         as_json,
         asdict(found),
-        f"{name}, {found.backend} code: {found.ram_bytes:,} bytes of RAM held, "
+        f"{name}, {found.backend} backend: {found.ram_bytes:,} bytes of RAM held, "
         f"{found.flash_bytes:,} of flash.",
         *table(("call", "µs"), [(call, f"{time:,}") for call, time in times if time is not None]),
         "Timed from MicroPython by the board's own clock, on random readings.",

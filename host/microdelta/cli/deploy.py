@@ -38,6 +38,6 @@ def deploy(
     emit(
         as_json,
         asdict(done),
-        f"Deployed {done.name} as {done.backend} code; {sent}.{learned}",
+        f"Deployed {done.name} on the {done.backend} backend; {sent}.{learned}",
         f"On the board: import udelta; model = udelta.load({done.name!r})",
     )

@@ -50,8 +50,8 @@ def verify(
     emit(
         as_json,
         asdict(found),
-        f"{found.rows:,} rows and {found.learning_steps:,} learning steps on {found.backend} "
-        f"code: {found.mismatches:,} mismatches.",
+        f"{found.rows:,} rows and {found.learning_steps:,} learning steps on the {found.backend} "
+        f"backend: {found.mismatches:,} mismatches.",
     )
     if found.mismatches:
         raise MicrodeltaError(

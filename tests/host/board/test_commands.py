@@ -25,7 +25,7 @@ def files(tmp_path):
 def test_the_whole_job(files, tmp_path):
     assert command_json("status", *SIM)["models"] == []
     assert "Run `microdelta deploy`" in command("verify", *files, *SIM).stderr
-    assert "Deployed gas as native code" in command("deploy", files[0], *SIM).stdout
+    assert "Deployed gas on the native backend" in command("deploy", files[0], *SIM).stdout
     found = command_json("verify", *files, *SIM)
     assert (found["rows"], found["mismatches"], found["backend"]) == (240, 0, "native")
     assert command("predict", *files, *SIM).stdout == command("predict", *files).stdout

@@ -11,11 +11,13 @@ import pytest
 import microdelta
 from microdelta import MicrodeltaError
 from microdelta.board import backups
+from microdelta.export import bundle_for, write_package
 from microdelta_firmware.link import port as ports
+from microdelta_firmware.targets import TARGETS
 from microdelta_firmware.virtual.sim import sim_board
 from support.boards import power_on
 from support.boards_in_use import after_learning, contents
-from support.installed import X, Y, ask, install_on_sim, small_model
+from support.installed import X, Y, ask, small_model
 from support.proxy import Proxy
 from support.repl import run
 from udelta.link_frames import MARK, START, decode
@@ -65,10 +67,15 @@ def test_another_release_is_replaced_and_the_users_files_stay(flash):
     assert ours < contents(flash).keys()
 
 
-def test_an_exported_model_can_be_used(tmp_path):
-    install_on_sim(tmp_path, "words")
-    with microdelta.connect(f"sim:{tmp_path}") as board:
-        assert board.verify(small_model("words"), X[:5]).mismatches == 0
+def test_after_an_upgrade_that_refuses_the_kernel_deploy_restores_speed(tmp_path, notes):
+    model = small_model("words")
+    write_package(bundle_for(model, "m", TARGETS["viper-xtensawin"]), tmp_path / "lib")
+    with microdelta.connect(f"sim:{tmp_path}", notify=notes.append) as board:
+        learned = teach(board)
+        assert board.status().models[0].backend == "bytecode"
+        assert len(notes) == 1 and "get its speed back" in notes[0]
+        assert board.deploy(model, "m").backend == "native"
+        assert board.pull("m").to_bytes() == learned.to_bytes()
 
 
 def test_replace_reset_and_remove_each_make_a_backup_of_their_own(board, notes):
