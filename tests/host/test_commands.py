@@ -222,3 +222,13 @@ def test_the_demo_says_so_where_there_is_no_virtual_board(monkeypatch):
     result = command("demo", "--json")
     assert "integer reference stands in" in result.stderr and "simulated" in result.stderr
     assert json.loads(result.stdout)["learned_accuracy"] > 0.9
+
+
+def test_an_output_replaces_only_its_own_kind(job, tmp_path):
+    program, other = write(tmp_path / "main.py", "print(1)\n"), tmp_path / "other.npz"
+    for _ in range(2):
+        command_json("train", job[1], "-o", other, "--epochs", 1)
+    before = program.read_bytes(), other.read_bytes()
+    assert "is not a model" in command("train", job[1], "-o", program).stderr
+    assert "is not a web page" in command("report", *job, "-o", other).stderr
+    assert (program.read_bytes(), other.read_bytes()) == before

@@ -9,6 +9,8 @@ import click
 from microdelta_firmware.errors import MicrodeltaError
 
 FILE = click.Path(dir_okay=False, path_type=Path)
+# What the first bytes of each kind of output hold: a zip's first member, and a doctype.
+_OUTPUT_MARKS = {"model": b"model.json", "web page": b"<!doctype html>"}
 
 model_argument = click.argument("model_path", metavar="MODEL", type=FILE)
 data_argument = click.argument(
@@ -62,14 +64,16 @@ def column_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def check_output(output: Path, inputs: Iterable[Path] = ()) -> None:
-    """Before any work is done, refuse an output that would replace an input or has no folder."""
-    from microdelta.data.files import SUFFIXES
-
+def check_output(output: Path, inputs: Iterable[Path] = (), kind: str = "model") -> None:
+    """Before any work is done, refuse an output that has no folder, or would destroy something."""
     if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
         raise MicrodeltaError(f"{output} is an input, and is never overwritten. Choose another -o.")
-    if output.exists() and output.suffix.lower() in SUFFIXES:
-        raise MicrodeltaError(f"{output} is a data file, and is never overwritten. Change -o.")
+    if output.is_file() and output.stat().st_size:
+        with output.open("rb") as file:
+            if _OUTPUT_MARKS[kind] not in file.read(64):
+                raise MicrodeltaError(
+                    f"{output} is not a {kind}, and is never overwritten by one. Choose another -o."
+                )
     if not output.parent.is_dir():
         raise MicrodeltaError(f"There is no folder {output.parent}. Make it, or choose another -o.")
     if not os.access(output.parent, os.W_OK):

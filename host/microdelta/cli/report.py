@@ -23,7 +23,7 @@ def report(
 ) -> None:
     """Write one self-contained HTML page: scores, errors, saturation, and cost on each board."""
     model = load(model_path)
-    options.check_output(output, [model_path, *paths])
+    options.check_output(output, [model_path, *paths], "web page")
     samples = load_samples(model, paths, missing)
     with progress("Measuring on each board") as advance:
         page = render(model, samples, model_path.stem, advance)
