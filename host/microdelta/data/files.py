@@ -8,7 +8,6 @@ import warnings
 import zipfile
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import filterfalse, islice
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +20,8 @@ WORKBOOKS = (".xlsx", ".xlsm")
 SUFFIXES = (".csv", ".tsv", ".txt", ".log", ".dat", ".jsonl", *WORKBOOKS)  # read from a folder
 HIDDEN = (".", "~$", "__MACOSX", "__pycache__")  # ~$ is Excel's lock
 # Unicode, and what Excel and serial terminals write by default around the world.
-ENCODINGS = "utf-8 utf-8-sig utf-16 cp1252 cp1251 gb18030 cp932 cp949"
-ENCODING_LINES = 1000
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "gb18030", "cp932", "cp949")
+NOT_WORDS = CONTROL_BYTES + b"0123456789.,;+-\t\r\n"  # chardet is made for prose
 NOT_TEXT = {
     b"PK\x03\x04": "a model, an archive or an .ods spreadsheet",
     b"\xd0\xcf\x11\xe0": "an .xls or password-protected spreadsheet",
@@ -92,21 +91,14 @@ def open_text(path: Path) -> Text:
     for signature, kind in NOT_TEXT.items():
         if data.startswith(signature):
             raise MicrodeltaError(f"{path} is {kind}. Data must be CSV, plain text or .xlsx.")
-    encoding = chardet.detect(_telling_part(data), include_encodings=ENCODINGS.split())["encoding"]
+    words = data.translate(None, NOT_WORDS)
+    found = chardet.detect(words, max_bytes=limits.LIMITS["bytes"], include_encodings=ENCODINGS)
+    encoding = found["encoding"]
     if encoding is None:
         raise MicrodeltaError(f"{path} is not text in a known encoding. Save it as UTF-8.")
     stream = io.TextIOWrapper(io.BytesIO(data), encoding, errors="backslashreplace")
     lines = data.count(b"\n") or data.count(b"\r")
     return Text(stream, lines, sheet or encoding.lower())
-
-
-def _telling_part(data: bytes) -> bytes:
-    """The first line and some that are not ASCII, without controls, which would look binary."""
-    if data.isascii():
-        return b""
-    file = io.BytesIO(data)
-    lines = [file.readline(), *islice(filterfalse(bytes.isascii, file), ENCODING_LINES)]
-    return b"".join(lines).translate(None, CONTROL_BYTES)
 
 
 def _sheet_as_csv(path: Path, data: bytes) -> tuple[bytes, str]:
