@@ -21,6 +21,7 @@ _NUMBER = re.compile(
 )
 _HEX = re.compile(r"0x[0-9a-fA-F]{1,16}")
 _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")  # 1,234: over a thousand, or just over one?
+_OTHER_MARK = {".": ",", ",": "."}
 _LONGEST = 64
 _MOMENT = re.compile(
     r"\d{1,4}([-/.])\d\d?\1\d{2,4}(?!\d)|\d\d?:\d\d|\d\d?[ -][^\W\d]{3,9}\.?[ -]\d\d|"
@@ -64,7 +65,7 @@ def _decimal_mark(digits: str) -> str | None:
     marks = [c for c in digits if c in ".,"]
     if not marks or _EITHER.fullmatch(digits):
         return None
-    return {".": ",", ",": "."}[marks[0]] if marks.count(marks[-1]) > 1 else marks[-1]
+    return _OTHER_MARK[marks[0]] if marks.count(marks[-1]) > 1 else marks[-1]
 
 
 class Ambiguous(Exception):
@@ -80,12 +81,12 @@ class Spelling:
     unit: str = ""
 
     def number(self, cell: str) -> float | None:
-        """The cell's value: NaN if it says that there is none, None if it is something else."""
+        """The cell's value: NaN if it is blank, and None if it is a word."""
         match = _match(cell)
         if match is None or (match["unit"] or self.unit) != self.unit:
             if _HEX.fullmatch(cell.strip()):
                 return float(int(cell, 16))
-            return math.nan if is_missing(cell) else None
+            return math.nan if fold(cell) in NO_LABEL else None
         digits = match["digits"]
         mark = _decimal_mark(digits) or self.decimal
         if mark is None and "," in digits:
@@ -107,7 +108,7 @@ def spellings(rows: Sequence[Sequence[str]]) -> list[Spelling]:
 def _spelling(column: Sequence[str]) -> Spelling:
     if all(map(is_plain_number, map(str.strip, column))):
         proofs = (_decimal_mark(cell.strip().lstrip("+-")) for cell in column)
-        return Spelling(decimal=next(filter(None, proofs), None))
+        return Spelling(decimal=next(filter(None, proofs), None) or _mark_by_size(column))
     cells = [cell for cell in column if not is_missing(cell)]
     matches = [match for match in map(_match, cells) if match]
     units = Counter(match["unit"] or "" for match in matches)
@@ -115,4 +116,13 @@ def _spelling(column: Sequence[str]) -> Spelling:
     if 2 * (count + sum(bool(_HEX.fullmatch(cell.strip())) for cell in cells)) <= len(cells):
         return Spelling(is_text=bool(cells))
     marks = Counter(filter(None, (_decimal_mark(match["digits"]) for match in matches)))
-    return Spelling(False, marks.most_common(1)[0][0] if marks else None, unit)
+    mark = marks.most_common(1)[0][0] if marks else _mark_by_size([m["digits"] for m in matches])
+    return Spelling(False, mark, unit)
+
+
+def _mark_by_size(cells: Sequence[str]) -> str | None:
+    """Beside 793, 850 and 912, the mark in 1.234 is for thousands, so the other is for decimals."""
+    digits = {cell.strip().lstrip("+-") for cell in cells}
+    groups = {cell[-4] for cell in digits if _EITHER.fullmatch(cell)}
+    hundreds = sum(len(cell) == 3 and cell.isdigit() for cell in digits)
+    return _OTHER_MARK[groups.pop()] if len(groups) == 1 and hundreds >= 3 else None

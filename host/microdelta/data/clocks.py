@@ -39,21 +39,34 @@ def role(table: Table, column: Column) -> str | None:
     steps = steps[np.isfinite(steps)]
     rises, falls = int((steps > 0).sum()), int((steps < 0).sum())
     rising = rises > 1 and 15 * falls <= rises  # a clock may wrap, or start again
-    if rising and (_MAYBE_TIME.search(name) or re.match(r"t\b(?!.*(?:°|\b[CFK]\b))", column.name)):
-        return TIME
-    if _MAYBE_COUNTER.search(name) and (rising or _is_shuffled_count(values)):
+    if _MAYBE_TIME.search(name) or re.match(r"t\b(?!.*(?:°|\b[CFK]\b))", column.name):
+        # It may also start again with each short recording, run newest first, or be shuffled.
+        paced = len(steps) >= FEWEST_ROWS and _is_paced(steps)
+        if rising or paced or np.median(np.nan_to_num(values)) > EPOCH:
+            return TIME
+    if _MAYBE_COUNTER.search(name) and (rising or _is_shuffled_count(values, name)):
         return COUNTER
     if not rising or len(steps) < FEWEST_ROWS:
         return None
-    if (steps == 1).mean() > 0.9 and (values[0] in (0, 1) or column is table.columns[0]):
+    first = table.columns[0]
+    # Named and last, it is the quantity that a calibration steps through.
+    swept = column.named and column is table.columns[-1]
+    if (steps == 1).mean() > 0.9 and not swept and (values[0] in (0, 1) or column is first):
         return COUNTER
-    leads = not column.named and column is table.columns[0] and rises > 0.9 * len(steps)
+    leads = not column.named and column is first and rises > 0.9 * len(steps)
     return TIME if leads or np.nanmin(values) > EPOCH else None
 
 
-def _is_shuffled_count(values: Floats) -> bool:
+def _is_paced(steps: Floats) -> bool:
+    usual = np.median(steps)
+    return bool(usual and np.mean(np.abs(steps - usual) < 0.1 * abs(usual)) > 0.75)
+
+
+def _is_shuffled_count(values: Floats, name: str) -> bool:
+    """Each row has a whole number of its own. Only an ID may leave wide gaps between them."""
     whole = len(values) >= FEWEST_ROWS and np.all(values == np.round(values))
-    return bool(whole and np.ptp(values) < 2 * len(values) == 2 * len(np.unique(values)))
+    dense = np.ptp(values) < 2 * len(values) or "id" in name.split()
+    return bool(whole and dense and len(np.unique(values)) == len(values))
 
 
 def gaps(table: Table) -> NDArray[np.bool_]:

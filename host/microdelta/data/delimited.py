@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from microdelta.data import header
 from microdelta.data.cells import fold, is_missing, is_number, spellings
-from microdelta.data.layout import Effect, Layout, Row, Skip
+from microdelta.data.layout import Effect, Layout, Row, Skip, Unreadable
 from microdelta.data.lines import Block
 
 # In order of preference, since a comma or a space may also be part of a value.
@@ -16,10 +16,6 @@ SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": 
 SAMPLE_LINES = 24, 100  # fewest and most: a folder may hold thousands of short files
 SAMPLE_CHARACTERS = 30_000
 _SUMMARY = re.compile(r"(?:grand |sub)?(?:total|sum|average|avg|mean|median|std|stdev|min|max)s?:?")
-
-
-class SecondHeader(Exception):
-    """The columns change places at this line."""
 
 
 def split(line: str, separator: str) -> list[str]:
@@ -92,7 +88,7 @@ class Delimited(Layout):
             if self._fits(cells) and not self._is_comment(cells[0]) and self._holds_numbers(cells):
                 break
         first = above.pop()
-        self._header = header.find(above, first, self.sample, self._numeric)
+        self._header = header.find(above, first, self.sample, self._numeric, self.separator)
         self.start = len(above) + (self._header.index == len(above))  # of the rows, in the block
         self.names = self._header.names
         self.units = [spelling.unit for spelling in self.spellings]
@@ -110,10 +106,12 @@ class Delimited(Layout):
     def without_summary(self, block: Block, skip: Skip) -> Block:
         """The last block without the totals that a spreadsheet has under its rows."""
         for index in range(max(1, len(block.lines) - 8), len(block.lines)):
-            cells = split(block.lines[index], self.separator)
-            word = fold(next((cell for cell in cells if cell.strip()), ""))
-            # "average" may also be a label, which other rows then have too.
-            if _SUMMARY.fullmatch(word) and fold("\n".join(block.lines)).count(word) <= 2:
+            word = self._first_word(block.lines[index])
+            # "max" may also be a label, which other rows then start with too.
+            if (
+                _SUMMARY.fullmatch(word)
+                and list(map(self._first_word, block.lines)).count(word) < 2
+            ):
                 for number, line in block.part(index):
                     skip(number, line, "a summary under the rows", Effect.NONE)
                 return block.part(0, index)
@@ -130,6 +128,9 @@ class Delimited(Layout):
                 skip(number, line, *problem)
             else:
                 yield number, (cells + [""] * self.width)[: self.width]
+
+    def _first_word(self, line: str) -> str:
+        return fold(next((cell for cell in split(line, self.separator) if cell.strip()), ""))
 
     def _fits(self, cells: list[str]) -> bool:
         return len(cells) >= self._shortest and not "".join(cells[self.width :]).strip()
@@ -152,7 +153,10 @@ class Delimited(Layout):
         if filled == names:
             return "the header again", Effect.RESTART
         if sorted(filled) == sorted(names):
-            raise SecondHeader(number)
+            raise Unreadable(
+                f"has a second header on line {number}, with the columns in another order. "
+                "Split the file there."
+            )
         if self._is_comment(cells[0]):
             return "a comment", Effect.GAP if any(map(is_number, cells)) else Effect.NONE
         fits = self._fits(cells)

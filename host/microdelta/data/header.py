@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from microdelta.data.cells import Spelling, fold, is_missing, is_number
+from microdelta.data.layout import Unreadable
 from microdelta.data.pairs import UNIT
 
 LABEL_NAMES = frozenset(["label", "labels", "class", "target", "category", "gesture", "activity"])
@@ -21,7 +22,11 @@ class Header:
 
 
 def find(
-    above: list[list[str]], first: list[str], sample: list[list[str]], numeric: list[int]
+    above: list[list[str]],
+    first: list[str],
+    sample: list[list[str]],
+    numeric: list[int],
+    separator: str,
 ) -> Header:
     """`first` is the first line that looks like a row, and `numeric` the columns of numbers."""
     width = len(sample[0])
@@ -37,8 +42,14 @@ def find(
     if fitting:
         best = max(fitting, key=lambda index: (_merit(lines[index], width), index))
         return Header(best, (lines[best] + [""] * width)[:width], "a header")
-    if _is_numbered_header(first, numeric):
+    if _is_numbered_header(first, numeric) or _is_spectrum_header(first, sample, numeric):
         return Header(len(above), (_names(first) + [""] * width)[:width], "a header")
+    if separator == "," and lines and _splits_numbers(lines[max(lines)], sample):
+        raise Unreadable(
+            "has more values in a row than names in its header: commas seem to stand within "
+            "numbers as well as between them. Save it with decimal points and no thousands "
+            "separators, or with semicolons between the values."
+        )
     short = [index for index, names in lines.items() if 1 < len(names) == filled[-1]]
     if short:
         names = lines[short[-1]]
@@ -76,6 +87,36 @@ def _is_numbered_header(cells: list[str], numeric: list[int]) -> bool:
         or any(fold(name) in LABEL_NAMES - {"target"} for name in names)
         or any(re.fullmatch(r"[^\W\d][\w ()]*", word, re.ASCII) for word in words)
     )
+
+
+def _is_spectrum_header(cells: list[str], sample: list[list[str]], numeric: list[int]) -> bool:
+    """As in `410nm,435nm,460nm,fruit`: whole numbers that rise, and something that no row has."""
+    names = [cells[i].strip() for i in numeric]
+    places = [match for name in names if (match := re.fullmatch(r"(\d{1,9}) ?([^\W\d]*)", name))]
+    if len(places) < max(3, len(names)) or any(int(a[1]) >= int(b[1]) for a, b in pairwise(places)):
+        return False
+    rows = [row for row in sample if row != cells]
+    values = [row[i].strip() for row in rows for i in numeric]
+    if unit := places[0][2]:
+        return not any(value.endswith(unit) for value in values)
+    # Rising whole numbers may be a row, unless the rows are decimals under an unheard-of label.
+    labels = [i for i, cell in enumerate(cells[: len(sample[0])]) if i not in numeric and cell]
+    unheard = any(all(row[i] != cells[i] for row in rows) for i in labels)
+    return unheard and 2 * sum(map(str.isdigit, values)) < len(values)
+
+
+def _splits_numbers(names: list[str], sample: list[list[str]]) -> bool:
+    """Whether each column too many looks like the digits after a number's own comma: 12,05."""
+    columns = [[cell.strip() for cell in column] for column in zip(*sample, strict=True)]
+    tails = sum(
+        all(cell.lstrip("-").isdigit() for cell in before)
+        and all(cell.isdigit() and len(cell) == len(column[0]) for cell in column)
+        and len(set(column)) > 5  # as no flag or class does
+        and min(column)[0] <= "1"
+        and max(column)[0] >= "8"
+        for before, column in pairwise(columns)
+    )
+    return 0 < tails == len(columns) - len(names) and len(names) > 1
 
 
 def _rises(cells: list[str]) -> bool:

@@ -8,6 +8,10 @@ from microdelta.data.cells import Spelling
 from microdelta.data.lines import Block
 
 
+class Unreadable(Exception):
+    """Any reading of the file would be a guess. The message follows the file's name."""
+
+
 class Effect(Enum):
     """What a skipped line says about the rows around it."""
 

@@ -1,8 +1,10 @@
 """Logs that name each value, as in `Thrust: 0.01lbs, RPM: 0`, on one line or on several."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 
 from microdelta.data.cells import is_number, spellings
 from microdelta.data.layout import Effect, Layout, Row, Skip
@@ -39,6 +41,13 @@ def _split(line: str) -> tuple[Shape, list[str], list[str]]:
     """A line's shape, the texts around its values, and the values."""
     parts = _VALUE.split(line)
     return "\n".join(parts[::2]).replace(" ", "").replace("\t", ""), parts[::2], parts[1::2]
+
+
+def _unquoted(cell: str) -> str:
+    if "\\" in cell and cell[0] == '"':
+        with suppress(ValueError):  # json.dumps escapes every letter beyond ASCII
+            return str(json.loads(cell)).encode(errors="backslashreplace").decode()
+    return cell.strip("\"'")
 
 
 def _unit_and_name(text: str) -> tuple[str, str]:
@@ -107,7 +116,7 @@ class Pairs(Layout):
                 self._drop_held(skip)
             elif len(self._held) == len(self._shapes):
                 held, self._held = self._held, []
-                yield held[0][0], [cell.strip("\"'") for _, _, cells in held for cell in cells]
+                yield held[0][0], [_unquoted(cell) for _, _, cells in held for cell in cells]
         if block.last:
             self._drop_held(skip)
 

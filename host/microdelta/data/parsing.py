@@ -11,7 +11,7 @@ import numpy as np
 
 from microdelta.data import delimited, limits
 from microdelta.data.cells import Ambiguous, Spelling
-from microdelta.data.delimited import Delimited, SecondHeader
+from microdelta.data.delimited import Delimited
 from microdelta.data.files import Text
 from microdelta.data.layout import Effect, Layout, Row
 from microdelta.data.lines import Block, blocks
@@ -99,14 +99,7 @@ class ParsedFile:
             with suppress(ValueError):
                 self.pieces.append(self._parse_clean(block, self.layout))
                 return
-        try:
-            rows = list(self.layout.rows(block, self._skip))
-        except SecondHeader as error:
-            raise MicrodeltaError(
-                f"{self.path}, line {error} is a second header, with the columns in another "
-                "order. Split the file there."
-            ) from None
-        if rows:
+        if rows := list(self.layout.rows(block, self._skip)):
             self.pieces.append(self._parse(rows))
 
     def _is_cut_off(self, lines: list[str]) -> bool:

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from microdelta.data import files, limits
-from microdelta.data.cells import NO_LABEL, Spelling, fold
+from microdelta.data.cells import NO_LABEL, Spelling, fold, is_missing
+from microdelta.data.layout import Unreadable
 from microdelta.data.parsing import NoRows, ParsedFile
 from microdelta.data.table import NO_WORD, Column, Source, Table, unnamed
 from microdelta_firmware.errors import MicrodeltaError
@@ -69,6 +70,8 @@ def _parse_all(
         limits.check("lines", lines)
         try:
             parsed.append(ParsedFile(path, text, advance))
+        except Unreadable as error:
+            raise MicrodeltaError(f"{path} {error}") from None
         except NoRows as error:
             if path in named or (path == paths[-1] and not parsed):
                 raise
@@ -161,6 +164,9 @@ def _mark_missing(column: Column, missing: Sequence[str]) -> None:
         return
     blank = NO_LABEL | set(map(fold, missing))
     folded = list(map(fold, column.words))
+    # Only the whole column shows whether "none" is a label, or stands where a number would.
+    if np.isfinite(column.numbers).any() or all(map(is_missing, folded)):
+        blank |= set(filter(is_missing, folded))
     column.codes[np.isin(column.codes, [i for i, w in enumerate(folded) if w in blank])] = NO_WORD
     if set(folded) - blank <= TRUTHS.keys():  # a switch: both a word and a number
         truths = np.array([TRUTHS.get(word, np.nan) for word in folded])

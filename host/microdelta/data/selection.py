@@ -50,8 +50,8 @@ def choose(
         if (given + targets).count(column) > 1:
             raise MicrodeltaError(f'"{column.name}" is used twice among --inputs and --target.')
     classify = _classifies(targets, task, notes)
-    if target is None and not classify:
-        notes += _other_targets(table, window is not None)
+    if target is None:
+        notes += _other_targets(table, [*given, *targets], classify, window is not None)
     chosen = given or _default_inputs(table, targets, notes)
     return Choice(table, chosen, targets, classify, (), isinstance(window, int), notes)
 
@@ -112,11 +112,14 @@ def _default_target(table: Table, inputs: list[Column], task: str | None, window
     return last
 
 
-def _other_targets(table: Table, windows: bool) -> list[str]:
+def _other_targets(table: Table, used: list[Column], classify: bool, windows: bool) -> list[str]:
     """A hint for a user whose labels are not in the last column."""
     for column in table.columns:
-        if (column.kind == "text" or fold(column.name) in LABEL_NAMES) and not _is_remarks(column):
+        text = column.kind == "text" and not classify and not _is_remarks(column)
+        if column not in used and (text or fold(column.name) in LABEL_NAMES):
             return [f'To predict "{column.name}" instead, name it with --target.']
+    if classify:
+        return []
     if len(table.sources) > 1:
         return ["If each file holds one class, add --target file."]
     return ["To tell recordings apart instead, give a file for each class."] if windows else []

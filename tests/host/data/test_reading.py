@@ -91,6 +91,7 @@ def test_one_table_however_it_was_saved(read, form):
     ],
 )
 def test_encodings(read, encoding, names, labels):
+    assert read((names + "\n1.5,2" * 5000).encode(encoding)).names == names.split(",")
     text = names + "".join(f"\n{row * 7 % 5}.5,{labels[row % 2]}" for row in range(10))
     table = read(text.encode(encoding))
     assert (table.names, data.select(table).labels) == (names.split(","), tuple(labels))
@@ -133,6 +134,9 @@ def test_each_skipped_line_has_its_number_and_reason(read):
         ("a,a,a\n" + BODY, ["a", "a 2", "a 3"]),
         ("410,435,label\n1,2,on\n3,4,off\n", ["410", "435", "label"]),
         ("410,435,sugar\n" + BODY, ["410", "435", "sugar"]),
+        ("410nm,435nm,460nm\n" + BODY, ["410nm", "435nm", "460nm"]),
+        ("1,2,3,fruit\n" + "1.5,2.5,0.5,fig\n" * 3, ["1", "2", "3", "fruit"]),
+        ("1,2,3,pear\n" + "4,2,7,fig\n" * 3, ["column1", "column2", "column3", "column4"]),
         ("0,1,2,3\n5,6,7,8\n9,1,2,3\n", ["0", "1", "2", "3"]),
         ('"a, left","b\n(mV)",c\n' + BODY, ["a, left", "b (mV)", "c"]),
         ("acc: 1, 2 gyro: 3\nacc: 4, 5 gyro: 6\n", ["acc", "acc 2", "gyro"]),
@@ -236,7 +240,8 @@ def test_files_are_joined_by_name_in_natural_order(tmp_path):
     [
         ("f.csv", "", "is empty"),
         ("f.csv", "a,b,c\n", "no rows of numbers"),
-        ("f.csv", CLEAN + "c,b,a\n" + BODY, r"f\.csv, line 6 is a second header"),
+        ("f.csv", CLEAN + "c,b,a\n" + BODY, r"f\.csv has a second header on line 6"),
+        ("f.csv", "a,b\n" + "".join(f"{i},{i},-5,{9 - i}\n" for i in range(10)), "within numbers"),
         ("f.csv", b"PK\x03\x04abc", "a model, an archive"),
         ("f.xls", b"\xd0\xcf\x11\xe0abc", r"an \.xls"),
         ("f.xlsx", CLEAN, "not a readable .xlsx"),
@@ -267,3 +272,17 @@ def test_sizes_are_refused_before_reading(tmp_path, monkeypatch):
     for path in (tmp_path / "bomb.xlsx", write(tmp_path / "f.csv", b"\xff" * 5001)):
         with pytest.raises(MicrodeltaError, match="limit of 5,000 bytes"):
             data.read(path)
+
+
+@pytest.mark.parametrize("cell", ["1.250", '"1,250"'])
+def test_whole_hundreds_show_that_a_mark_is_for_thousands(read, cell):
+    assert numbers(read(f"lux;b\n793;1\n850;2\n{cell};3\n912;4\n"))[2] == [1250, 3]
+
+
+def test_a_label_that_is_also_a_summary_word_is_kept(read):
+    assert len(read("who,a\n" + "Ann,1\n" * 9 + "Max,2\nMax,3\n")) == 11
+
+
+def test_json_escapes_are_read_as_their_letters(read):
+    table = read('{"a": 1.5, "b": "caf\\u00e9"}\n{"a": 0.5, "b": "tea"}\n' * 3)
+    assert data.select(table).labels == ("café", "tea")
