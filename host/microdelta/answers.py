@@ -47,8 +47,8 @@ def class_numbers(
 def quantities(y: Any, rows: int, targets: Sequence[str]) -> Floats:
     """y as finite numbers, (rows, targets)."""
     try:
-        values = data.readings(y, targets)
-    except MicrodeltaError as error:
+        values = np.asarray_chkfinite(data.readings(y, targets))
+    except ValueError as error:
         raise MicrodeltaError(
             f"y must hold a number for each row and each target ({listing(targets)}). "
             "Leave out rows that lack one."

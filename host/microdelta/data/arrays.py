@@ -54,14 +54,9 @@ def from_arrays(
 
 
 def readings(X: Any, inputs: Sequence[str]) -> Floats:
-    """X as (rows, inputs) for a trained model. A data frame's columns are matched by name."""
-    names = _frame_names(X)
-    if names and hasattr(X, "columns") and not all(map(is_unnamed, inputs)):
-        own = {fold(name): name for name in names} | {name: name for name in names}
-        lacking = [name for name in inputs if name not in own and fold(name) not in own]
-        if lacking:
-            raise MicrodeltaError(f"X lacks the model's inputs {listing(lacking)}.")
-        X = X[[own.get(name) or own[fold(name)] for name in inputs]]
+    """X as (rows, inputs) for a trained model. What has names is matched by name."""
+    if not all(map(is_unnamed, inputs)):
+        X = _by_name(X, inputs)
     x = _floats(X, "X")
     if x.ndim < 2:
         x = x.reshape(-1, 1) if len(inputs) == 1 else x.reshape(1, -1)
@@ -73,6 +68,22 @@ def readings(X: Any, inputs: Sequence[str]) -> Floats:
     if np.isnan(x).any():
         _check_finite(np.where(np.isinf(x), 0, x), "X")  # infinity saturates, as on a board
     return x
+
+
+def _by_name(X: Any, inputs: Sequence[str]) -> Any:
+    """The inputs of a data frame, or of one of its rows. Anything else is taken in order."""
+    keys = getattr(X, "columns", X.keys() if hasattr(X, "keys") else ())
+    names = [key for key in keys if isinstance(key, str)]
+    own = {fold(name): name for name in names} | {name: name for name in names}
+    found = [own.get(name) or own.get(fold(name)) for name in inputs]
+    if not hasattr(X, "columns") and len(inputs) == 1 and None in found:
+        return X  # a single column, whose keys are its rows
+    if names and None in found:
+        lacking = [name for name, key in zip(inputs, found, strict=True) if key is None]
+        raise MicrodeltaError(f"X lacks the model's inputs {listing(lacking)}.")
+    if not names:
+        return X
+    return X[found] if hasattr(X, "columns") else np.transpose([_floats(X[k], "X") for k in found])
 
 
 def _holds_classes(values: Any, name: str) -> bool:
@@ -99,11 +110,15 @@ def _floats(values: Any, name: str) -> Floats:
         array = np.asarray(values)
         if array.dtype.kind in "cmM":
             raise TypeError(f"it holds {array.dtype}")
-        return array.astype(np.float64, copy=False)
-    except (TypeError, ValueError) as error:
+        numbers = array.astype(np.float64, copy=False)
+    except (TypeError, ValueError, OverflowError) as error:
+        for column in _frame_names(values) or () if hasattr(values, "columns") else ():
+            if not hasattr(values[column], "columns"):  # as it has where two share a name
+                _floats(values[column], f'The column "{column}"')
         raise MicrodeltaError(
             f"{name} must hold only numbers, in rows of one length: {error}"
         ) from error
+    return np.where(values.mask, np.nan, numbers) if np.ma.is_masked(values) else numbers
 
 
 def _check_finite(values: Floats, name: str) -> None:

@@ -107,6 +107,8 @@ class Choice:
     def _labels(self, rows: Ints) -> tuple[Ints, tuple[Label, ...]]:
         column = self.targets[0]
         worded = column.worded[rows]
+        if self.known == (0, 1):  # True and False are also numbers
+            worded &= np.isnan(column.numbers[rows])
         values, found = np.unique(column.numbers[rows[~worded]], return_inverse=True)
         codes = np.zeros(len(rows), np.int64)
         if column.codes is not None:

@@ -31,6 +31,8 @@ _TAKES = (
 
 
 def _spelled(value: object) -> str:
+    if isinstance(value, bool | np.bool_):  # as text, "False" would be true in an `if`
+        value = int(value)
     text = unicodedata.normalize("NFC", str(value)).strip()
     whole = _WHOLE.fullmatch("0" if text == "-0.0" else text)
     return whole[1] if whole else text
@@ -39,7 +41,7 @@ def _spelled(value: object) -> str:
 def encode_labels(y: ArrayLike, known: Sequence[Label] = ()) -> tuple[Ints, tuple[Label, ...]]:
     """Each value's index into the labels, which are the known ones and then the new ones.
 
-    Case and outer spaces make no difference, and 3, 3.0 and "3" are one label.
+    Case and outer spaces make no difference. 3, 3.0 and "3" are one label, as are True and 1.
     """
     values = np.asarray(y).ravel()
     if values.dtype.kind in "biuf":

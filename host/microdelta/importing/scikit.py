@@ -23,6 +23,9 @@ def from_sklearn(
     `options`: bits, learn, replay and spare_classes.
     """
     steps = [] if scaler is None else [scaler]
+    fitted_on = getattr(estimator if scaler is None else scaler, "feature_names_in_", ())
+    if len(fitted_on) and hasattr(X, "columns"):
+        X = type(X)(dict(zip(fitted_on, data.readings(X, list(fitted_on)).T, strict=True)))
     while hasattr(estimator, "steps"):
         *before, estimator = (step for _, step in estimator.steps)
         steps += [step for step in before if step not in (None, "passthrough")]

@@ -29,6 +29,10 @@ def table(tmp_path):
         ("k", np.arange(40), False),
         ("id", np.random.default_rng(0).permutation(40), False),
         ("logged", 1.7e9 + np.arange(40) * 60, False),
+        ("time", 1.7e9 + NOISE * 1e4, False),
+        ("seconds", np.arange(40)[::-1] * 2.5, False),
+        ("time", np.arange(40) % 8 * 0.1, False),
+        ("id", np.random.default_rng(0).choice(900_000, 40, replace=False), False),
         ("site", ["north", "south"] * 20, False),
         ("spare", [np.nan] * 30 + [1] * 10, False),
         ("T", 20 + np.arange(40) * 0.1, True),
@@ -65,7 +69,6 @@ def test_the_default_target_passes_over_a_clock_and_remarks(table):
         ([0.5, 1.5] * 20, "classify", ("0.5", "1.5")),
         (["Walk", " walk", "WALK ", "walk", "none"] * 8, None, ("none", "walk")),
         (["1", "2", "10", "other"] * 10, None, ("1", "2", "10", "other")),
-        ([True, False] * 20, None, ("False", "True")),
     ],
 )
 def test_class_or_quantity_is_stated(table, y, task, labels):
@@ -194,3 +197,50 @@ def test_frames_are_matched_by_name():
 def test_bad_arrays(x, y, message):
     with pytest.raises(MicrodeltaError, match=message):
         data.from_arrays(x, y)
+
+
+def test_a_calibration_that_steps_by_one_is_the_target(table):
+    assert data.select(table(adc=NOISE, grams=np.arange(40))).targets == ("grams",)
+
+
+def test_another_target_is_hinted_at_only_if_it_is_another(table):
+    assert not any("instead" in note for note in data.select(table(a=NOISE, target=NOISE)).notes)
+    notes = data.select(table(label=[0, 1] * 20, a=NOISE, corner=[0, 0, 0, 9] * 10)).notes
+    assert 'To predict "label" instead, name it with --target.' in notes
+
+
+def test_a_file_whose_every_label_is_none_keeps_its_rows(tmp_path):
+    paths = [
+        write(tmp_path / f"{label}.csv", "a,state\n" + f"1.5,{label}\n0.5,{label}\n" * 5)
+        for label in ("none", "fault")
+    ]
+    dataset = data.select(data.read(paths))
+    assert (len(dataset), dataset.labels) == (20, ("fault", "none"))
+
+
+def test_truth_values_are_predicted_as_numbers_and_match_a_file(table):
+    model = microdelta.train(pd.DataFrame({"a": NOISE}), pd.Series(NOISE > 0, name="y"), epochs=99)
+    assert np.mean(model.predict(NOISE) == (NOISE > 0)) > 0.9
+    later = data.for_model(table(a=NOISE, y=NOISE > 0), model)
+    assert later.labels == (0, 1) and np.array_equal(later.answers, NOISE > 0)
+
+
+def test_whatever_has_names_is_matched_by_them():
+    frame = pd.DataFrame({"b": [2.0], 7: [9.0], "a": [1.0]})
+    for named in (frame, frame.iloc[0], frame.iloc[0].to_dict(), frame.to_dict("list")):
+        assert data.readings(named, ["a", "b"]).tolist() == [[1, 2]]
+        with pytest.raises(MicrodeltaError, match="lacks the model's inputs c"):
+            data.readings(named, ["a", "b", "c"])
+
+
+@pytest.mark.parametrize(
+    ("X", "message"),
+    [
+        (pd.DataFrame({"a": [1, 2], "site": ["n", "s"]}), 'The column "site" must hold only'),
+        (np.ma.masked_equal([[1], [-200]], -200), r"X\[1, 0\] is nan"),
+        ([[1], [10**400]], "must hold only numbers"),
+    ],
+)
+def test_what_is_no_reading_in_an_array_is_named(X, message):
+    with pytest.raises(MicrodeltaError, match=message):
+        data.from_arrays(X, [0, 1])

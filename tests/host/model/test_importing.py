@@ -90,3 +90,9 @@ def test_keras_and_torch_arrays_give_the_same_network():
 def test_unusable_arrays_are_refused_with_the_cause(arrays, options, message):
     with pytest.raises(MicrodeltaError, match=message):
         from_weights(arrays, plane()[0], **options)
+
+
+def test_a_data_frame_is_put_in_the_order_of_fitting():
+    x, y = plane()
+    frame = pd.DataFrame(x, columns=list("abc"))
+    assert from_sklearn(Ridge().fit(frame, y), frame[list("cab")]).inputs == tuple("abc")

@@ -101,3 +101,9 @@ def test_no_rows_give_no_predictions_and_no_score(model):
     assert len(model.predict(nothing)) == len(model.predict_proba(nothing)) == 0
     with pytest.raises(MicrodeltaError, match="no rows"):
         model.evaluate(nothing, [])
+
+
+def test_an_infinite_answer_is_not_learned():
+    x, y = plane()
+    with pytest.raises(MicrodeltaError, match="a number for each row"):
+        microdelta.train(x, y, epochs=1).learn(x[0], np.inf)
