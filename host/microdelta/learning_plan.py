@@ -82,7 +82,7 @@ def make_learning(
         on=on,
         error_limit=min(math.ceil(adaptable.ERROR_CLIP / unit), rule.ERROR_LIMIT),
         ring=rows - kept,
-        examples=min(-(-rows // 7), adaptable.EXAMPLES),
+        examples=min(-(-rows // 8), adaptable.EXAMPLES),
         kept_rows=x[:0],
         kept_classes=np.zeros(0, np.int64),
     )

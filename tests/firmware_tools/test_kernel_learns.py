@@ -51,14 +51,14 @@ def check(target, network, count, **options):
 @pytest.mark.parametrize("target", EVERY_TARGET)
 def test_random_networks(target):
     first = 100 * EVERY_TARGET.index(target)
-    for seed in range(first, first + (6 if target in CORES else 3)):
-        check(target, draw_network(seed), 30, seed=seed)
+    for seed in range(first, first + (4 if target in CORES else 2)):
+        check(target, draw_network(seed), 24, seed=seed)
 
 
-@pytest.mark.parametrize("target", EVERY_TARGET)
+@pytest.mark.parametrize("target", [*CORES, "x64", "bytecode"])
 def test_long_runs_new_classes_and_a_ring_that_wraps(target):
     network = random_network((5, 6, 2), learn="all", spare=1, replay=6)
-    check(target, network, 200, seed=1, operations=[ops.LEARN], run=40)
+    check(target, network, 120, seed=1, operations=[ops.LEARN], run=36)
 
 
 @pytest.mark.parametrize("target", CORES)

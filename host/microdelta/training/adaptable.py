@@ -15,7 +15,7 @@ ERROR_CLIP = 2.0  # of an output under the default rule; for a regression, in de
 REPLAY_ROWS = 56
 KEPT_SHARE = 4 / 7  # of them stand for the training data; the others hold the newest samples
 REPLAY_BYTES = 16384  # long rows get fewer, down to half as many
-EXAMPLES = 8  # further rows, for each class that is taught on the board
+EXAMPLES = 8  # further rows at most, for each class that is taught on the board
 
 
 class Shares(NamedTuple):

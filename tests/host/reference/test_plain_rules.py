@@ -87,12 +87,13 @@ def distance(learner, before, wanted):
 def test_the_cumulative_rule(name, bits, tolerance):
     learner, x, wanted = pupil(name, bits)
     before, change = real_parameters(learner), float_change(learner, x, wanted)
-    learner.rate = rate_number(0.04)
+    rate = 0.1 / max(np.abs(each).max() for each in change)
+    learner.rate = rate_number(rate)
     for lesson in zip(x, wanted, strict=True):
         learner.gather(*lesson)
     assert all(map(np.array_equal, before, real_parameters(learner)))
     learner.apply()
-    assert distance(learner, before, [0.04 * each for each in change]) < tolerance
+    assert distance(learner, before, [rate * each for each in change]) < tolerance
     applied = learner.state
     learner.apply()
     assert learner.state == applied

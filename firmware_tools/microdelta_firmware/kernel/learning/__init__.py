@@ -17,7 +17,8 @@ def learning_operations(layers: Layers) -> dict[int, Operation]:
     k, network = layers.k, layers.network
     stages = Stages(layers)
     errors = Errors(stages)
-    default, plain = DefaultRule(stages, errors), PlainRules(stages, errors)
+    default = DefaultRule(stages, errors)
+    plain = PlainRules(stages, default)
     count_call = k.function(lambda label: _count_call(layers, label), 1)
 
     def begin(request: Request) -> Expr:

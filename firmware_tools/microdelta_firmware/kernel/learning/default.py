@@ -1,8 +1,5 @@
 """The normalised step that the default rule is made of."""
 
-import functools
-from collections.abc import Callable
-
 from microdelta_firmware import learning as rule
 from microdelta_firmware.ir import Expr, Value
 from microdelta_firmware.kernel.learning.errors import Errors
@@ -10,14 +7,20 @@ from microdelta_firmware.kernel.learning.stages import Stage, Stages, dither
 
 
 class DefaultRule:
-    """`step(label, pace)`: one pass forward and one update, on the present input."""
+    """`step(label, pace)`: one pass forward and one update, on the present input.
+
+    With a pace of 0 it stops at the errors, as the plain rules want them.
+    """
 
     def __init__(self, stages: Stages, errors: Errors) -> None:
         self._stages, self._errors, self._k = stages, errors, stages.k
         self.step = self._k.function(self._step, 2, separate=True)
 
     def _step(self, label: Expr, pace: Expr) -> None:
-        self._errors.find(label, 0)
+        plain = self._k.let(pace.eq(0))
+        self._errors.find(label, plain)
+        with self._k.when(plain, seldom=True):
+            self._k.give()
         random = self._stages.next_random()
         for stage in self._stages.all:
             energy, cost = stage.update.coarsen(self._stages.unroll(2))
@@ -35,16 +38,22 @@ class DefaultRule:
         return k.let(gain * (48 - energy) * pace >> rule.ENERGY_BITS + rule.PACE_BITS)
 
     def _move(self, stage: Stage, gain: Expr, cost: Value, rounding: Expr) -> None:
-        k, stages, update = self._k, self._stages, stage.update
+        k, stages, update, trained = self._k, self._stages, stage.update, stage.dense.trained
+        pairs = (
+            stage.dense.x.pairs
+        )  # a short row is written out whole, and a long one has most to gain
+        unroll = stages.unroll(stage.dense.target.update_unroll // (2 if 8 < pairs < 32 else 1))
 
-        def move(row: Value, how: Callable[[Value, Expr], object]) -> None:
+        def move(row: Value, fast: bool = True) -> None:
             d = k.let(stage.errors[row] * gain + rounding >> stage.step.shift)
             with k.when(d):
-                how(row, k.clip(d, *rule.factor_range(stage.layer.weight_limit)))
+                d = k.clip(d, *rule.factor_range(stage.layer.weight_limit))
+                if fast:
+                    update.move(row, d, cost, unroll)
+                else:
+                    update.move_clipped(row, d)
 
-        unroll = stages.unroll(stage.dense.target.update_unroll)
-        fast = functools.partial(update.move, cost=cost, unroll=unroll)
-        stages.each_row(stage, stage.dense.trained, lambda row: move(row, fast))
-        if stage.layer.rows > stage.dense.trained:
-            with k.each(stage.rows, stage.dense.trained) as taught:
-                move(taught, update.move_clipped)
+        stages.each_row(stage, trained, move)
+        if stage.layer.rows > trained:
+            with k.each(stage.rows, trained) as taught:
+                move(taught, fast=False)

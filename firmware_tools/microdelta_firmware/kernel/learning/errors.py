@@ -22,14 +22,12 @@ _UNROLL = 8
 
 
 class Errors:
-    """`find(label, plain)` fills every stage's errors for the present input."""
-
     def __init__(self, stages: Stages) -> None:
         self._stages, self._layers, self._k = stages, stages.layers, stages.k
         self.wanted = self._k.scratch(I16, len(self._layers.network.targets or ()))
-        self.find = self._k.function(self._find, 2)
 
-    def _find(self, label: Expr, plain: Expr) -> None:
+    def find(self, label: Expr, plain: Expr) -> None:
+        """Fill every stage's errors for the present input."""
         stages = self._stages.all
         self._layers.forward()
         if stages[-1].layer.activation == "softmax":

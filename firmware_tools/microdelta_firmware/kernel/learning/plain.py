@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from microdelta_firmware import learning as rule
 from microdelta_firmware.ir import I32, Expr, Value
-from microdelta_firmware.kernel.learning.errors import Errors
+from microdelta_firmware.kernel.learning.default import DefaultRule
 from microdelta_firmware.kernel.learning.stages import Stage, Stages, dither
 from microdelta_firmware.network import Network
 from microdelta_firmware.state import WEIGHT_OFFSET
@@ -19,8 +19,8 @@ def gather_bytes(network: Network) -> int:
 class PlainRules:
     """`run(operation, label)` does STEP, GATHER or APPLY."""
 
-    def __init__(self, stages: Stages, errors: Errors) -> None:
-        self._stages, self._errors, self._k = stages, errors, stages.k
+    def __init__(self, stages: Stages, default: DefaultRule) -> None:
+        self._stages, self._step, self._k = stages, default.step, stages.k
         cells = self._k.scratch(I32, 3)
         # The operation, and the place in GATHER's buffer, are for `_gather`.
         self._rate, self._operation, self._place = (cells.skip(index) for index in range(3))
@@ -36,7 +36,7 @@ class PlainRules:
         self._operation[0] = operation
         rate, octaves, random = k.let(0), k.let(0), k.let(0)
         with k.when(operation.ne(ops.APPLY)):  # which is a step of no size, but for the buffer
-            self._errors.find(label, 1)
+            self._step(label, 0)
             rate.set(k.select(self._rate[0], self._rate[0], self._stages.learning.rate))
             with k.loop(rate < 1 << rule.RATE_WIDTH - 1):
                 rate.add(rate)

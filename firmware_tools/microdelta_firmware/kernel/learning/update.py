@@ -1,6 +1,6 @@
 """Moving the weights of a layer that learns."""
 
-from microdelta_firmware.ir import I16, I32, U8, Expr, Value, View
+from microdelta_firmware.ir import I16, I32, U8, U16, Expr, Value, View, nodes
 from microdelta_firmware.kernel.dense import Dense
 from microdelta_firmware.kernel.packing import OFFSET, RowPlace
 from microdelta_firmware.kernel.products.portable import LOW_BYTES, in_steps
@@ -25,7 +25,7 @@ class Update:
         self._dense, self._k, self._step = dense, dense.k, step
         k = self._k
         self._pairs = k.scratch(I32, dense.x.pairs)  # u[i] + u[i + 1] * 65536
-        self._room = k.scratch(I32, dense.layer.rows)
+        self._room = k.scratch(U16, dense.layer.rows)
         # move_clipped(row, d) is slow but small. With a d of 0 it renews all that is derived.
         self.move_clipped = k.function(self._move_clipped, 2, separate=True)
 
@@ -44,8 +44,16 @@ class Update:
                 bits.set(bits | both)
             energy.add(first * first + second * second)
 
+        def step_together(words: View, index: int) -> None:
+            swapped = k.let(words[index] + half * _BOTH >> by & (0xFF >> by) * _BOTH)
+            out[index] = swapped.high_bits(16) | swapped << 16
+            bits.set(bits | swapped)
+            energy.set(nodes.PairProducts(energy, swapped, swapped))
+
+        together = k.words and self._dense.packing.dsp and x.narrow and not x.low
         if x.count > 1:
-            in_steps(k, x.words, x.count // 2, unroll, step, out.advance)
+            each = step_together if together else step
+            in_steps(k, x.words, x.count // 2, unroll, each, out.advance)
         if x.count % 2:
             out[0] = last = k.let(x[x.count - 1] + half >> by)
             energy.add(last * last)
@@ -149,6 +157,8 @@ class Update:
         if packing.twins:
             flipped = self._k.let(tops ^ place.flip * _BOTH)
             out[0], out[2] = flipped & 0xFF, flipped >> 16
+        elif packing.dsp and self._k.words:  # 128 off each half, with no borrow between them
+            out.cast(I32)[0] = (tops & mask) + 0x7F80 * _BOTH ^ 0x8000 * _BOTH
         elif packing.dsp:
             halves = out.cast(I16)
             halves[0], halves[1] = (tops & 0xFF) - OFFSET, (tops >> 16) - OFFSET

@@ -22,7 +22,9 @@ class Job:
     def unroll(self) -> int:
         """Words of weights to a turn. Beside a larger layer, a longer loop takes little RAM."""
         least, most = self.dense.target.unroll
-        return min(max(self.dense.layer.weights.size // 64, least), most)
+        words = min(max(self.dense.layer.weights.size // 64, least), most)
+        # The DSP loop is the longest, and learning needs the RAM more.
+        return words // 2 if self.dense.packing.dsp and self.dense.layer.learns else words
 
 
 def unrolling(steps: int, most: int) -> int:
