@@ -29,7 +29,9 @@ class Activations:
     def odds(self, layer: Layer, below_top: Expr) -> Expr:
         """Softmax before its division, Q14, for a sum that is this far under the largest."""
         k = self._k
-        gap = rescale(k, below_top, layer.shift, 0, tables.GAP_LIMIT)
+        if layer.shift < 0:
+            below_top = k.minimum(below_top, tables.GAP_LIMIT) << -layer.shift
+        gap = k.minimum(below_top >> max(layer.shift, 0), tables.GAP_LIMIT)
         return k.let(self._halving[gap & len(tables.HALVING) - 1] >> (gap >> tables.OCTAVE_BITS))
 
     def confidence(self, layer: Layer, sums: View, classes: Value, top: Expr) -> Expr:

@@ -2,6 +2,7 @@
 
 from microdelta_firmware import learning as rule
 from microdelta_firmware.ir import Expr, Value
+from microdelta_firmware.kernel.learning.coarse import Coarse
 from microdelta_firmware.kernel.learning.errors import Errors
 from microdelta_firmware.kernel.learning.stages import Stage, Stages, dither
 
@@ -23,9 +24,9 @@ class DefaultRule:
             self._k.give()
         random = self._stages.next_random()
         for stage in self._stages.all:
-            energy, cost = stage.update.coarsen(self._stages.unroll(2))
-            gain = self._gain(stage, energy, pace)
-            self._move(stage, gain, cost, self._k.let(dither(random, stage.step.shift)))
+            u = stage.update.coarsen(self._stages.unroll(2))
+            gain = self._gain(stage, u.energy, pace)
+            self._move(stage, gain, u, self._k.let(dither(random, stage.step.shift)))
 
     def _gain(self, stage: Stage, squares: Expr, pace: Expr) -> Expr:
         k, step = self._k, stage.step
@@ -37,19 +38,18 @@ class DefaultRule:
             gain.set(gain >> 1)
         return k.let(gain * (48 - energy) * pace >> rule.ENERGY_BITS + rule.PACE_BITS)
 
-    def _move(self, stage: Stage, gain: Expr, cost: Value, rounding: Expr) -> None:
+    def _move(self, stage: Stage, gain: Expr, u: Coarse, rounding: Expr) -> None:
         k, stages, update, trained = self._k, self._stages, stage.update, stage.dense.trained
-        pairs = (
-            stage.dense.x.pairs
-        )  # a short row is written out whole, and a long one has most to gain
-        unroll = stages.unroll(stage.dense.target.update_unroll // (2 if 8 < pairs < 32 else 1))
+        # A short row is written out whole, and a long one gains most from a long turn.
+        middling = 8 < stage.dense.x.pairs < 32
+        unroll = stages.unroll(stage.dense.target.update_unroll >> middling)
 
         def move(row: Value, fast: bool = True) -> None:
             d = k.let(stage.errors[row] * gain + rounding >> stage.step.shift)
             with k.when(d):
                 d = k.clip(d, *rule.factor_range(stage.layer.weight_limit))
                 if fast:
-                    update.move(row, d, cost, unroll)
+                    update.move(row, d, u, unroll)
                 else:
                     update.move_clipped(row, d)
 

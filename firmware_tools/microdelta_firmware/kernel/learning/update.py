@@ -1,24 +1,23 @@
 """Moving the weights of a layer that learns."""
 
-from microdelta_firmware.ir import I16, I32, U8, U16, Expr, Value, View, nodes
+from microdelta_firmware.ir import I16, I32, U8, U16, Expr, Value, View
 from microdelta_firmware.kernel.dense import Dense
+from microdelta_firmware.kernel.learning.coarse import BOTH, LEAST_BOUND, Coarse, coarsen
 from microdelta_firmware.kernel.packing import OFFSET, RowPlace
 from microdelta_firmware.kernel.products.portable import LOW_BYTES, in_steps
 from microdelta_firmware.learning import LayerStep
 from microdelta_firmware.state import WEIGHT_OFFSET
 
-_BOTH = 0x10001  # times a number, puts it in each half of a word
 _SUMMED_PAIRS = 256  # whose top bytes the halves of a word can add up
-_LEAST_COST = 4  # of the room, for a d of 1; a bias's room is counted in these
 
 
 class Update:
     """Adds d * u to a row's weights and d * bias_gain to its bias, all within their limits.
 
-    Each row has a `room`: no weight of it is nearer to the limit than that. While
-    a step fits in it, one multiplication and one addition move two weights. Otherwise each is
-    clipped on its own and the room is measured again. Either way the packed copy of an 8-bit
-    layer follows.
+    Each row has a `room`: no weight of it is nearer to the limit than that, and its bias can take
+    as many steps. While a step fits in it, one multiplication and one addition move two weights.
+    Otherwise each is clipped on its own and the room is measured again. Either way the packed
+    copy of an 8-bit layer follows.
     """
 
     def __init__(self, dense: Dense, step: LayerStep) -> None:
@@ -29,52 +28,23 @@ class Update:
         # move_clipped(row, d) is slow but small. With a d of 0 it renews all that is derived.
         self.move_clipped = k.function(self._move_clipped, 2, separate=True)
 
-    def coarsen(self, unroll: int) -> tuple[Expr, Value]:
-        """u = (x + half) >> coarse. Gives the sum of u * u, and the room that a d of 1 takes."""
-        k, x, by = self._k, self._dense.x, self._step.coarse
-        half, energy, out = 1 << by >> 1, k.let(0), k.cursor(self._pairs)
-        bits = k.let(_LEAST_COST)  # all those set in any u, if none is negative
+    def coarsen(self, unroll: int) -> Coarse:
+        return coarsen(self._dense, self._step.coarse, self._pairs, unroll)
 
-        def step(words: View, index: int) -> None:
-            pair = words.skip(index).cast(U8 if x.narrow else I16)
-            places = (2, 0) if x.narrow else (0, 1)
-            first, second = (k.let(pair[at] + (half + x.base) >> by) for at in places)
-            out[index] = both = k.let(first + (second << 16))
-            if not x.low:
-                bits.set(bits | both)
-            energy.add(first * first + second * second)
-
-        def step_together(words: View, index: int) -> None:
-            swapped = k.let(words[index] + half * _BOTH >> by & (0xFF >> by) * _BOTH)
-            out[index] = swapped.high_bits(16) | swapped << 16
-            bits.set(bits | swapped)
-            energy.set(nodes.PairProducts(energy, swapped, swapped))
-
-        together = k.words and self._dense.packing.dsp and x.narrow and not x.low
-        if x.count > 1:
-            each = step_together if together else step
-            in_steps(k, x.words, x.count // 2, unroll, each, out.advance)
-        if x.count % 2:
-            out[0] = last = k.let(x[x.count - 1] + half >> by)
-            energy.add(last * last)
-            bits.set(bits | last)
-        if x.low:
-            return energy, max((max(x.high, -x.low) >> by) + 1, _LEAST_COST)
-        return energy, k.let((bits | bits >> 16) & 0xFF)
-
-    def move(self, row: Value, d: Expr, cost: Value, unroll: int) -> None:
+    def move(self, row: Value, d: Expr, u: Coarse, unroll: int) -> None:
+        """A row that is known while generating is one of a tiny network's, all written out."""
         k = self._k
         if not k.words:
             self.move_clipped(row, d)
             return
-        room = k.let(self._room[row] - k.absolute(d) * cost)
+        room = k.let(self._room[row] - k.absolute(d) * u.bound)
         with k.when(room < 0, seldom=True):
             self.move_clipped(row, d)
         with k.otherwise():
             self._room[row] = room
-            self._move_pairs(row, d, unroll)
+            self._move_pairs(row, d, u, unroll)
 
-    def _move_pairs(self, row: Value, d: Expr, unroll: int) -> None:
+    def _move_pairs(self, row: Value, d: Expr, u: Coarse, unroll: int) -> None:
         dense, k = self._dense, self._k
         words = k.cursor(dense.weights.cast(I32), row * dense.x.pairs)
         place = dense.place(row, trained=True) if dense.x.narrow else None
@@ -84,7 +54,8 @@ class Update:
         total, both, mask = k.let(0), k.let(0), k.let(LOW_BYTES)
 
         def step(pairs: View, index: int) -> None:
-            words[index] = word = k.let(words[index] + d * pairs[index])
+            pair = u.pairs[index] if isinstance(row, int) else pairs[index]
+            words[index] = word = k.let(words[index] + d * pair)
             if not place:
                 return
             tops = k.let(word.high_bits(8))
@@ -104,7 +75,8 @@ class Update:
             if count < dense.x.pairs:
                 k.pin(*cursors)
 
-        k.pin(*cursors)
+        if dense.target.name != "rv32" or not isinstance(row, int):  # its offsets go both ways
+            k.pin(*cursors)
         biases = dense.bias
         if isinstance(row, int):  # they follow the weights, where a short offset reaches them
             biases = words.skip((dense.layer.rows - row) * dense.x.pairs)
@@ -139,7 +111,7 @@ class Update:
         if dense.x.narrow:
             self._pack_row(row, bias)
         bias_room = layer.bias_limit - k.absolute(bias) >> (self._step.bias_gain - 1).bit_length()
-        self._room[row] = k.minimum(limit - largest, k.minimum(bias_room, limit) * _LEAST_COST)
+        self._room[row] = k.minimum(limit - largest, k.minimum(bias_room, limit) * LEAST_BOUND)
 
     def _pack_row(self, row: Expr, bias: Expr) -> None:
         dense, k = self._dense, self._k
@@ -155,10 +127,10 @@ class Update:
         """The low byte of each half of `tops` is the top byte of a stored weight."""
         packing, out = self._dense.packing, place.weights
         if packing.twins:
-            flipped = self._k.let(tops ^ place.flip * _BOTH)
+            flipped = self._k.let(tops ^ place.flip * BOTH)
             out[0], out[2] = flipped & 0xFF, flipped >> 16
         elif packing.dsp and self._k.words:  # 128 off each half, with no borrow between them
-            out.cast(I32)[0] = (tops & mask) + 0x7F80 * _BOTH ^ 0x8000 * _BOTH
+            out.cast(I32)[0] = (tops & mask) + 0x7F80 * BOTH ^ 0x8000 * BOTH
         elif packing.dsp:
             halves = out.cast(I16)
             halves[0], halves[1] = (tops & 0xFF) - OFFSET, (tops >> 16) - OFFSET
