@@ -24,6 +24,7 @@ RANDOM_INCREMENT = 648055
 # One step of the default rule.
 COARSE_BITS = 7  # u is within +-2^this
 ENERGY_BITS = 5  # an energy is brought to 16..31 before its reciprocal is taken
+SLIGHT_BITS = 3  # a hidden unit is passed over if its error is about 1/8 of the largest or less
 BIAS_GAIN_LIMIT = 1 << 20
 
 # The pace, in 256ths of a full step, follows two running shares of wrong predictions, Q14.

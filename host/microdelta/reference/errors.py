@@ -3,7 +3,14 @@
 import numpy as np
 
 from microdelta.reference.forward import activate, odds, rescale
-from microdelta_firmware.learning import ERROR_BITS, ERROR_LIMIT, Learning, back_bits, slope_shift
+from microdelta_firmware.learning import (
+    ERROR_BITS,
+    ERROR_LIMIT,
+    SLIGHT_BITS,
+    Learning,
+    back_bits,
+    slope_shift,
+)
 from microdelta_firmware.network import HARD, SMOOTH, Layer
 from microdelta_firmware.scaling import Ints
 from microdelta_firmware.tables import ONE, ONE_BITS
@@ -42,6 +49,13 @@ def carry_back(layer: Layer, weights: Ints, dropped_bits: int, error: Ints, shif
     """The errors of a layer's inputs, from those of its rows."""
     total = error @ (weights >> back_bits(layer.rows, dropped_bits))
     return rescale(total + (1 << shift >> 1), shift, -ERROR_LIMIT, ERROR_LIMIT)
+
+
+def without_slight(error: Ints) -> Ints:
+    """Zero the smallest errors: about a quarter of the work, for a hundredth of the effect."""
+    size = np.abs(error)
+    result: Ints = error * (size > np.bitwise_or.reduce(size) >> SLIGHT_BITS)
+    return result
 
 
 def times_slope(layer: Layer, y: Ints, error: Ints) -> Ints:

@@ -86,6 +86,8 @@ class Learner:
         random = self._random()
         for index, step, inputs, error in self._errors(x, wanted, plain=False):
             layer = self.network.layers[index]
+            if layer is not self.network.layers[-1]:
+                error = errors.without_slight(error)
             d, u = updates.normalised(step, inputs, error, pace, random)
             d = clip(d, *rule.factor_range(layer.weight_limit))
             weights, bias = self.weights[index][: len(d)], self.biases[index][: len(d)]

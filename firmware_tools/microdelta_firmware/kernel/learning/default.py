@@ -1,5 +1,7 @@
 """The normalised step that the default rule is made of."""
 
+import itertools
+
 from microdelta_firmware import learning as rule
 from microdelta_firmware.ir import Expr, Value
 from microdelta_firmware.kernel.learning.coarse import Coarse
@@ -19,14 +21,15 @@ class DefaultRule:
 
     def _step(self, label: Expr, pace: Expr) -> None:
         plain = self._k.let(pace.eq(0))
-        self._errors.find(label, plain)
+        sizes = self._errors.find(label, plain)
         with self._k.when(plain, seldom=True):
             self._k.give()
         random = self._stages.next_random()
-        for stage in self._stages.all:
+        for stage, size in itertools.zip_longest(self._stages.all, sizes):
             u = stage.update.coarsen(self._stages.unroll(2))
             gain = self._gain(stage, u.energy, pace)
-            self._move(stage, gain, u, self._k.let(dither(random, stage.step.shift)))
+            slight = None if size is None else self._k.let(size >> rule.SLIGHT_BITS)
+            self._move(stage, gain, u, self._k.let(dither(random, stage.step.shift)), slight)
 
     def _gain(self, stage: Stage, squares: Expr, pace: Expr) -> Expr:
         k, step = self._k, stage.step
@@ -38,20 +41,24 @@ class DefaultRule:
             gain.set(gain >> 1)
         return k.let(gain * (48 - energy) * pace >> rule.ENERGY_BITS + rule.PACE_BITS)
 
-    def _move(self, stage: Stage, gain: Expr, u: Coarse, rounding: Expr) -> None:
+    def _move(
+        self, stage: Stage, gain: Expr, u: Coarse, rounding: Expr, slight: Expr | None
+    ) -> None:
         k, stages, update, trained = self._k, self._stages, stage.update, stage.dense.trained
         # A short row is written out whole, and a long one gains most from a long turn.
         middling = 8 < stage.dense.x.pairs < 32
         unroll = stages.unroll(stage.dense.target.update_unroll >> middling)
 
         def move(row: Value, fast: bool = True) -> None:
-            d = k.let(stage.errors[row] * gain + rounding >> stage.step.shift)
-            with k.when(d):
-                d = k.clip(d, *rule.factor_range(stage.layer.weight_limit))
-                if fast:
-                    update.move(row, d, u, unroll)
-                else:
-                    update.move_clipped(row, d)
+            error = k.let(stage.errors[row])
+            with k.when(1 if slight is None else (error + slight).outside(slight + slight)):
+                d = k.let(error * gain + rounding >> stage.step.shift)
+                with k.when(d):
+                    d = k.clip(d, *rule.factor_range(stage.layer.weight_limit))
+                    if fast:
+                        update.move(row, d, u, unroll)
+                    else:
+                        update.move_clipped(row, d)
 
         stages.each_row(stage, trained, move)
         if stage.layer.rows > trained:

@@ -1,5 +1,6 @@
 """Each unit's error: at the output, then carried back."""
 
+import itertools
 from collections.abc import Callable
 
 from microdelta_firmware.ir import I16, U8, Expr, Value, Variable
@@ -26,16 +27,15 @@ class Errors:
         self._stages, self._layers, self._k = stages, stages.layers, stages.k
         self.wanted = self._k.scratch(I16, len(self._layers.network.targets or ()))
 
-    def find(self, label: Expr, plain: Expr) -> None:
-        """Fill every stage's errors for the present input."""
+    def find(self, label: Expr, plain: Expr) -> list[Expr]:
+        """Fill every stage's errors. Gives, for each hidden one, its errors' sizes ORed."""
         stages = self._stages.all
         self._layers.forward()
         if stages[-1].layer.activation == "softmax":
             self._softmax(stages[-1], label, plain)
         else:
             self._differences(stages[-1], label, plain)
-        for index in range(len(stages) - 1, 0, -1):
-            self._carry_back(stages[index], stages[index - 1])
+        return [self._carry_back(*pair) for pair in itertools.pairwise(reversed(stages))][::-1]
 
     def _softmax(self, last: Stage, label: Expr, plain: Expr) -> None:
         k, sums, errors = self._k, self._layers.sums, last.errors
@@ -86,11 +86,12 @@ class Errors:
                     self._times_slope(last.layer, y, error)
             last.errors[row] = error
 
-    def _carry_back(self, stage: Stage, below: Stage) -> None:
+    def _carry_back(self, stage: Stage, below: Stage) -> Expr:
         k, shift, relu = self._k, below.step.error_shift, below.layer.activation == "relu"
         bits = back_bits(stage.layer.rows, self._layers.network.dropped_bits)
         fits = error_spread(stage.layer) * ((stage.layer.weight_limit >> bits) + 1) <= 1 << shift
         column_sum = self._column_sums(stage, bits, 1 << shift >> 1)
+        sizes = k.let(0)
 
         def find(column: Value) -> None:
             y, error = k.let(stage.dense.x[column]), k.let(0)
@@ -100,9 +101,11 @@ class Errors:
                     error.set(k.clip(error, -ERROR_LIMIT, ERROR_LIMIT))
                 if not relu:
                     self._times_slope(below.layer, y, error)
+                sizes.set(sizes | k.absolute(error))
             below.errors[column] = error
 
         self._stages.each_row(below, below.rows, find)
+        return sizes
 
     def _column_sums(self, stage: Stage, bits: int, first: int) -> Callable[[Value], Expr]:
         """Prepares for first + errors @ (weights >> bits), and gives what describes one column."""
