@@ -120,13 +120,14 @@ def _rows(count: int, code: str, size: int, form: str, every: int, new: list[Any
     """Predict each row, and learn the last of each `every` (0: none).
 
     A row is `size` bytes of array type `code` or, if `size` is 0, a uint32 size and then that many.
-    One to learn is followed by float32 targets, or a uint16 place in the labels and the `new` ones.
+    One to learn is followed by float32 targets, or its place in the labels and the `new` ones,
+    in as many bytes as the answer's class.
     The answer is float32 outputs, or what `form` packs: the class, and perhaps its Q14 confidence.
     """
     model, labels = _model, _model.labels
     lessons = labels + new if labels else []
     head, row = bytearray(4), bytearray(size)
-    lesson = bytearray(2 if labels else 4 * len(model._values))
+    lesson = bytearray(struct.calcsize(form[:2]) if labels else 4 * len(model._values))
     for number in range(1, count + 1):
         if not size:
             yield head
@@ -142,7 +143,7 @@ def _rows(count: int, code: str, size: int, form: str, every: int, new: list[Any
             yield struct.pack(form, labels.index(answer), int(model.confidence * 16384))
         if every and number % every == 0:
             yield lesson
-            wanted = lessons[lesson[0] | lesson[1] << 8] if labels else array("f", lesson)
+            wanted = lessons[int.from_bytes(lesson, "little")] if labels else array("f", lesson)
             model.learn(reading, wanted)
 
 

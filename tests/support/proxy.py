@@ -38,7 +38,6 @@ class Proxy:
         self._held, self._stalled_until = b"", 0
         self._trigger = (math.inf, None)
         self.delivered = self.overruns = self.injected = 0
-        self.cut = False  # while set, the line carries nothing
         self._running = True
         self._thread = threading.Thread(target=self._run, daemon=True)
 
@@ -94,8 +93,6 @@ class Proxy:
         yield bytes(piece) if self.faults else data, 0
 
     def _arrive(self, data, sink, now):
-        if self.cut:
-            return
         if sink == self._host:
             if select.select([], [sink], [], 0)[1]:
                 os.write(sink, data)
@@ -113,5 +110,5 @@ class Proxy:
         if self.delivered >= count:
             self._trigger = (math.inf, None)
             action()
-        if not self.cut and len(part) < len(data):
+        if len(part) < len(data):
             self.delivered += os.write(self._board, data[len(part) :])

@@ -21,11 +21,14 @@ RUN_SECONDS = 6  # under the 8 s to which a watchdog is stretched
 KEPT_BYTES = 1 << 14  # of a board's chatter
 
 _TRIES = 15
+_BURST = 20
 _MODULUS = 99991  # a prime; not every port has crc32
+# They run among main.py's globals, which may hide built-in names such as `int` or `range`.
 _HELPERS = (
-    f"_d={{}}\ndef _c(s):return int.from_bytes(s,'big')%{_MODULUS}\n"
-    "def _p(i,c,s):\n if _c(s)+i==c:_d[i]=s;print('#%d'%c)"
+    f"_d=[]\ndef _c(s):return(0).from_bytes(s,'big')%{_MODULUS}\n"
+    "def _p(i,c,s):\n if _c(s)+i==c:_d[i:]=[s];print('#%d'%c)"
 )
+_RUN = "exec(b''.join(_d),{'_c':_c})"
 _RESULT = re.compile(rb"#(\d+) (.*?)\r?\n")
 _NOT_MICROPYTHON = {
     b"waiting for download": "is in its bootloader. Press its reset button; if it is new,",
@@ -50,7 +53,8 @@ class Repl:
         while time.monotonic() < start + INTERRUPT_SECONDS:
             # One Ctrl-C at first, and time for the program to clean up. Later come bursts, which
             # get past a bare `except:` by landing inside it.
-            self.line.write(INTERRUPT + b"\x03" * (4 if tries > 1 else 0) + b"\r\x01")
+            for keys in (INTERRUPT, *[b"\x03"] * (_BURST if tries > 1 else 0), b"\r\x01"):
+                self.line.write(keys)
             said = self._read_until(PROMPT, 0.4 if tries else 1)
             heard = (heard + said)[-KEPT_BYTES:]
             if PROMPT in said:
@@ -60,17 +64,17 @@ class Repl:
                 self.line.release_reset()
         raise self._why_no_prompt(heard)
 
-    def soft_reset(self) -> bytes:
+    def soft_reset(self) -> None:
         """Stop timers, threads and PWM, and free the heap. This runs boot.py but not main.py."""
         self._ready = False
         heard = b""
-        for _ in range(_TRIES):
+        for _ in range(3):
             self.line.write(b"\x04")
             heard += self._read_until(PROMPT, 3)
             if PROMPT not in heard.rpartition(b"soft reboot")[2]:  # boot.py takes its time
                 heard += self.interrupt()
             if b"soft reboot" in heard:
-                return heard
+                return
         raise Lost("it does not reset")
 
     def restart(self) -> None:
@@ -92,17 +96,16 @@ class Repl:
         return self._read_until(b"\x04>", seconds)
 
     def run(self, script: str) -> Any:
-        """The value that `script` leaves in `_r`. It must be harmless to run twice."""
+        """The value that `script` leaves in `r`. It must be harmless to run twice."""
         code = (
-            f"try:\n{textwrap.indent(script.strip(), ' ')}\n _r=1,_r\n"
-            "except Exception as _e:_r=0,repr(_e)\n"
-            "_r=repr(_r);print('#%d'%_c(_r.encode()),_r)"
+            f"try:\n{textwrap.indent(script.strip(), ' ')}\n r=1,r\n"
+            "except Exception as e:r=0,repr(e)\n"
+            "r=repr(r);print('#%d'%_c(r.encode()),r)"
         )
-        pieces = self._commands(code.encode())
-        for command, receipt in pieces:
+        for command, receipt in self._commands(code.encode()):
             self._send_piece(command, receipt)
         for _ in range(_TRIES):
-            said = self.send(f"exec(b''.join(_d[i]for i in range({len(pieces)})))", RUN_SECONDS)
+            said = self.send(_RUN, RUN_SECONDS)
             for found in _RESULT.finditer(said):
                 if int(found[1]) == _check(found[2]):
                     worked, value = ast.literal_eval(found[2].decode())
@@ -158,7 +161,7 @@ class Repl:
         if not heard:
             return MicrodeltaError(
                 f"{name} is silent: nothing answers Ctrl-C. Check that it is the board's port, "
-                "and press the board's reset button."
+                "and that main.py lets Ctrl-C through; then press the board's reset button."
             )
         self._read_until(PROMPT, 0.3)  # the last answer to what we sent
         if self._read_until(PROMPT, LISTEN_SECONDS):

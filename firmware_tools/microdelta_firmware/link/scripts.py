@@ -21,34 +21,36 @@ except (TypeError,ValueError):_w=_m.WDT()"""
 
 # Whether a global variable holds a watchdog. Only then may we make one, since that starts it.
 FIND_WATCHDOG = """
-import sys as _s
-_r=any(type(v).__name__=='WDT' for g in [globals()]+[getattr(m,'__dict__',{}) for m in _s.modules.values()] for v in list(g.values())),_s.implementation.name
+import sys,__main__
+r=any(type(v).__name__=='WDT' for m in[__main__]+list(sys.modules.values())for v in list(getattr(m,'__dict__',{}).values())),sys.implementation.name
 """  # noqa: E501
 
 # Short, to be quick. A reset has taken the REPL's helpers with it.
 WAS_BITTEN = "import machine as _m;print(_m.reset_cause()==_m.WDT_RESET and '_d' not in globals())"
 
+USES_UDELTA = "print('udelta'in __import__('sys').modules)"
+
 # Runs in what is left of main.py. Saves its models, and gives its free heap and its kernels.
 RESCUE = """
-import sys as _s,gc as _g
-_g.collect()
-for _v in list(getattr(_s.modules.get('udelta'),'live',{}).values()):_v.save()
-_g.collect()
-_r=_g.mem_free(),[n for n in _s.modules if n[:7] in('kernel_','fallbac')]
+import sys,gc
+gc.collect()
+for v in list(getattr(sys.modules.get('udelta'),'live',{}).values()):v.save()
+gc.collect()
+r=gc.mem_free(),[n for n in sys.modules if n[:7] in('kernel_','fallbac')]
 """
 
 # The folder is where `import udelta` will look: one that is there already, else in lib.
 DESCRIBE = """
 import sys,os,gc
-def _l(p):
+def ls(p):
  try:return os.listdir(p)
  except OSError:return []
-_v=os.getcwd().rstrip('/')
-_v=[(p if p[:1]=='/' else _v+'/'+p).rstrip('/') for p in sys.path if p!='.frozen']
-_v=([p for p in _v if 'udelta' in _l(p or '/')]+[p for p in _v if p[-4:]=='/lib']+_v)[0]
-_v+='/udelta';_i=sys.implementation
+v=os.getcwd().rstrip('/')
+v=[(p if p[:1]=='/' else v+'/'+p).rstrip('/') for p in sys.path if p!='.frozen']
+v=([p for p in v if 'udelta' in ls(p or '/')]+[p for p in v if p[-4:]=='/lib']+v)[0]
+v+='/udelta';i=sys.implementation
 gc.collect()
-_r=_i.version[:3],getattr(_i,'_machine',''),sys.platform,getattr(_i,'_mpy',0),gc.mem_free(),_v,[n for n in _l(_v) if n[:5]in('link_','__ini')],len(_l(_v)),hasattr(sys.stdin,'buffer')
+r=i.version[:3],getattr(i,'_machine',''),sys.platform,getattr(i,'_mpy',0),gc.mem_free(),v,[n for n in ls(v) if n[:5]in('link_','__ini')],len(ls(v)),hasattr(sys.stdin,'buffer')
 """  # noqa: E501
 
 
@@ -56,21 +58,22 @@ def free_flash(folder: str) -> str:
     """Gives (block size, free blocks) for the volume that holds, or will hold, `folder`."""
     return f"""
 import os
-_v={folder!r}
+v={folder!r}
 while 1:
- try:os.stat(_v or '/');break
- except OSError:_v=_v[:_v.rfind('/')]
-_v=os.statvfs(_v or '/');_r=_v[0],_v[4]
+ try:os.stat(v or '/');break
+ except OSError:v=v[:v.rfind('/')]
+v=os.statvfs(v or '/');r=v[0],v[4]
 """
 
 
-def can_allocate(count: int) -> str:
-    """Free heap is not all in one piece, so the only way to know is to try."""
+def largest_piece(wanted: int) -> str:
+    """Gives `wanted` if the heap has that in one piece, else about the most that it has."""
     return f"""
 import gc
-gc.collect()
-try:_r=len(bytearray({count}))>=0
-except MemoryError:_r=False
+r={wanted}
+while r:
+ try:bytearray(r);break
+ except MemoryError:r=r*7//8
 gc.collect()
 """
 
@@ -86,24 +89,23 @@ class LinkModule:
         """The file gets its name only once it has been read back."""
         return f"""
 import os,binascii
-_v={folder!r}
-for _i in(_v[:_v.rfind('/')],_v):
- try:os.mkdir(_i)
+v={folder!r}
+for i in(v[:v.rfind('/')],v):
+ try:os.mkdir(i)
  except OSError:pass
-_i=binascii.a2b_base64({base64.b64encode(self.content)!r})
-with open(_v+'/part','wb') as _f:_f.write(_i)
-with open(_v+'/part','rb') as _f:_r=_f.read()==_i
-if _r:os.rename(_v+'/part',_v+'/{self.name}.mpy')
-_i=0
+i=binascii.a2b_base64({base64.b64encode(self.content)!r})
+with open(v+'/part','wb') as f:f.write(i)
+with open(v+'/part','rb') as f:r=f.read()==i
+if r:os.rename(v+'/part',v+'/{self.name}.mpy')
 """
 
     def load(self, folder: str) -> str:
         return f"""
-import sys,select
+import sys,__main__
 sys.path.insert(0,{folder!r})
-try:_link=__import__({self.name!r})
+try:__main__._link=__import__({self.name!r})
 finally:sys.path.pop(0)
-_r=0
+r=0
 """
 
 

@@ -163,12 +163,14 @@ class Session:
             self._find_watchdog()
             program = Program(*self._repl.run(scripts.RESCUE))
         except ScriptError as error:
-            self._stopped = False
-            raise MicrodeltaError(
-                f"The board could not save what its program has learned ({error}), so it has "
-                "been stopped but not reset. Free some flash or RAM with `mpremote resume`, "
-                "which keeps the RAM, and run the command again."
-            ) from error
+            program = Program(0, [])
+            if b"OKFalse" not in self._repl.send(scripts.USES_UDELTA):
+                self._stopped = False
+                raise MicrodeltaError(
+                    f"The board could not save what its program has learned ({error}), so it has "
+                    "been stopped but not reset. Free some flash or RAM with `mpremote resume`, "
+                    "or reset the board to give that up. Then run the command again."
+                ) from error
         self.program = self.program or program
 
     def _find_watchdog(self) -> None:

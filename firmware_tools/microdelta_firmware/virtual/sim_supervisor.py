@@ -18,7 +18,7 @@ POWER_ON, HARD_RESET, WATCHDOG_RESET = 1, 2, 3  # as in sim_boot.py
 CTRL_C, NUDGE = signal.SIGUSR2, signal.SIGURG
 RETRY_SECONDS = 0.002
 BANNER = re.compile(rb"MicroPython [^\n]*\n[^\n]*\n>>> ")
-RAW_ENDINGS = (b">OK\r\n", b"\x04\x04")  # the last words of a process that was in the raw REPL
+GREETINGS = re.compile(rb'(raw REPL; CTRL-B)|Type "help\(\)"')  # of the two REPLs
 BUFFER_BYTES = 1 << 16
 STALL_SECONDS = 0.5  # as on USB, output that nobody reads for this long is dropped
 
@@ -81,6 +81,7 @@ class Supervisor:
         self._nudge_at = math.inf
         self._hidden = b"" if raw else None  # output held back until the raw REPL is entered
         self._last_words = b""
+        self._raw = raw
 
     def _halt(self) -> None:
         self._process.kill()
@@ -160,7 +161,9 @@ class Supervisor:
         if not data:
             self._ended()
         elif self._hidden is None:
-            self._last_words = (self._last_words + data)[-8:]
+            for raw in GREETINGS.findall(self._last_words + data):
+                self._raw = bool(raw)
+            self._last_words = (self._last_words + data)[-16:]
             self._send(data)
         else:
             self._hidden += data
@@ -176,7 +179,7 @@ class Supervisor:
             self._reset(HARD_RESET)
             return
         self._halt()
-        self._boot(raw=self._last_words.endswith(RAW_ENDINGS))
+        self._boot(raw=self._raw)
         # Not before: until it starts, the new process shares the lock on a client's port.
         self._send(b"MPY: soft reboot\r\n")
 

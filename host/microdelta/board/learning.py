@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from microdelta.answers import quantities
@@ -57,17 +56,15 @@ def teach(
     """Learn in the board's RAM. `model` must have the labels that the board has."""
     lessons: NDArray[Any]
     if model.labels is None:
-        with np.errstate(over="ignore"):
-            lessons = quantities(y, len(rows), model.targets)[every - 1 :: every].astype("<f4")
-        new_labels = None
+        lessons, labels = quantities(y, len(rows), model.targets)[every - 1 :: every], None
     else:
-        numbers, labels = model.lessons(y, len(rows), every)
-        lessons, new_labels = numbers.astype("<u2"), (labels or ())[len(model.labels) :]
+        lessons, labels = model.lessons(y, len(rows), every)
+    new_labels = (labels or ())[len(model.labels or ()) :]
     return remote.run(
         model,
         rows,
         every=every,
         lessons=lessons,
-        new_labels=new_labels or (),
+        new_labels=new_labels,
         progress=progress,
     )

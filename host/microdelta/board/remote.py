@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from microdelta.answers import label_array
-from microdelta.board.rows import Rows
+from microdelta.board.rows import Rows, as_type
 from microdelta.board.stored import Stored
 from microdelta.data import Label
 from microdelta.model import Model, Progress
@@ -101,10 +101,6 @@ class Remote:
         if self.session.loaded:
             self.session.refresh()
 
-    def spoil(self) -> None:
-        """Due before the loaded model learns: its RAM will differ from its files."""
-        self._open = None
-
     def ask(self, *command: object, data: bytes = b"") -> Any:
         return self.session.ask(*command, data=data, seconds=self._seconds)
 
@@ -128,7 +124,7 @@ class Remote:
         new_labels: Sequence[Label] = (),
         progress: Progress | None = None,
     ) -> Replies:
-        """Predict each row, and learn the last of each `every`. `lessons` has the wire's types."""
+        """Predict each row, and learn the last of each `every`. `lessons` are their answers."""
         outputs, classify = model.network.layers[-1].rows, model.labels is not None
         form = ("B" if outputs <= 256 else "H") + "H" * confidence
         fields = [f"<{code}" for code in form] if classify else [f"({outputs},)<f4"]
@@ -138,8 +134,9 @@ class Remote:
             if progress:
                 progress(received // reply.itemsize, len(rows))
 
-        if every:
-            self.spoil()
+        if lessons is not None:
+            self._open = None  # its RAM will differ from its files
+            lessons = as_type(lessons, form[0] if classify else "f")
         command = ("rows", len(rows), rows.code, rows.size, f"<{form}", every, new_labels)
         output = self.session.call(
             *command, data=rows.pack(every, lessons), progress=advance, seconds=self._seconds

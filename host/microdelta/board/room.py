@@ -30,8 +30,9 @@ def check_ram(session: Session, bundle: Bundle, network: Network, old: Stored) -
 
     if need > (free := session.facts.free_heap - LINK_HEAP):
         raise refusal(free, "to give")
-    if not session.run(scripts.can_allocate(memory)):
-        raise refusal(need - memory // 2, "at a guess, since its free RAM is in smaller pieces")
+    if (piece := session.run(scripts.largest_piece(memory))) < memory:
+        shortage = f"RAM in one piece, and the board's largest is about {piece:,}"
+        raise _refusal(shortage, memory, piece, memory, network)
     assert session.program is not None
     free = session.program.free_heap
     if old.deployed and _is_loaded(old, session.program.kernels):

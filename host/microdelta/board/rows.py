@@ -46,10 +46,12 @@ class Rows:
     def pack(self, every: int = 0, lessons: NDArray[Any] | None = None) -> bytes:
         """What the board's `rows` command reads. `lessons` has a row for each one to learn."""
         if self.size and not every:
-            return to_bytes(self.x, self.code)
-        packed = [to_bytes(row, self.code) for row in self.x]
-        if not self.size:
-            packed = [len(row).to_bytes(4, "little") + row for row in packed]
+            return as_type(self.x, self.code).tobytes()
+        if self.size:
+            packed = [row.tobytes() for row in as_type(self.x, self.code)]
+        else:
+            recordings = (as_type(row, self.code).tobytes() for row in self.x)
+            packed = [len(row).to_bytes(4, "little") + row for row in recordings]
         if lessons is not None:
             for number, lesson in enumerate(lessons, 1):
                 packed[number * every - 1] += lesson.tobytes()
@@ -65,9 +67,9 @@ def smallest_code(values: NDArray[Any]) -> str:
     return "f"
 
 
-def to_bytes(values: NDArray[Any], code: str) -> bytes:
+def as_type(values: NDArray[Any], code: str) -> NDArray[Any]:
     with np.errstate(over="ignore"):  # too large for float32 is infinite, as on the host
-        return values.astype("<" + code).tobytes()
+        return values.astype("<" + code)
 
 
 def _limits(code: str) -> tuple[int, int]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from microdelta.board.remote import Remote
-from microdelta.board.rows import to_bytes
+from microdelta.board.rows import as_type
 from microdelta.model import Model
 from microdelta.reference.forward import unscale
 from microdelta_firmware.scaling import Scaling
@@ -39,7 +39,7 @@ def measure(remote: Remote, model: Model, name: str | None) -> Timing:
     random = np.random.default_rng(0)
 
     def time(method: str, code: str, rows: NDArray[Any], lessons: Any = None) -> float:
-        data = to_bytes(rows, code or "f")
+        data = as_type(rows, code or "f").tobytes()
         least = 2 * max(window.length, window.hop) if window and method == "push" else 1
         command = (method, code, len(data) // len(rows), lessons or [None] * len(rows), least)
         return round(max(float(remote.ask("time", *command, data=data)), 0), 2)

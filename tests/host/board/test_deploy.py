@@ -148,6 +148,16 @@ def test_too_little_ram_is_refused_with_a_size_that_fits(tmp_path):
         assert board.deploy(sized(suggestion(no))).backend == "native"
 
 
+def test_ram_that_is_free_only_in_small_pieces_is_refused(tmp_path):
+    (tmp_path / "boot.py").write_text("kept = [bytearray(9000) for _ in range(56)][::4]")
+    with (
+        sim_board(tmp_path, heap_bytes=540_000) as port,
+        microdelta.connect(port) as board,
+        pytest.raises(MicrodeltaError, match="RAM in one piece"),
+    ):
+        board.deploy(sized((340,)))
+
+
 def test_a_model_must_fit_beside_the_main_py_that_loads_it(flash):
     (flash / "main.py").write_text(
         "import udelta\nlog = bytearray(200_000)\nmodel = udelta.load('m')\nprint('up')"

@@ -72,6 +72,23 @@ def test_main_py_has_time_to_clean_up(flash):
     assert (flash / "parked").exists()
 
 
+@pytest.mark.parametrize(
+    "loop",
+    [
+        "range = type = list = int = len = 0\nwhile True: time.sleep_ms(20)",
+        "while True: print('#1 chatter\\x04>' * 20)",
+        "while True: input()",
+        "while True:\n try: time.sleep(9)\n except: time.sleep_ms(50)",
+        "1 / 0",
+    ],
+)
+def test_other_programs_are_stopped_and_saved(flash, loop):
+    with start(flash, MAIN[: MAIN.index("while True")] + loop) as port:
+        await_starts(flash, 1)
+        with microdelta.connect(port) as board:
+            assert board.pull("m").steps == 5
+
+
 def test_a_board_that_cannot_save_is_not_reset(flash):
     with start(flash, MAIN) as port:
         await_starts(flash, 1)
