@@ -86,6 +86,7 @@ def _layers(
 ) -> list[Layer]:
     """Each layer in turn, fitted to what the integer layers before it really put out."""
     seen, last_net = forward(floats.layers, floats.inputs.standardize(readings))
+    far = forward(floats.layers, _far_rows(floats))[0]
     layers: list[Layer] = []
     for index, layer in enumerate(floats.layers):
         learns = index >= first_learner
@@ -97,7 +98,8 @@ def _layers(
             headroom = adaptable.ACTIVATION_HEADROOM if learns else FROZEN_HEADROOM
             headroom = max(headroom, floats.inputs.clip / adaptable.INPUT_CLIP)  # if it was widened
             reach = float(np.abs(seen[index + 1]).max()) or 1.0
-            result = output_format(layer.activation, high, headroom * reach)
+            reach = max(headroom * reach, float(np.abs(far[index + 1]).max(initial=0)))
+            result = output_format(layer.activation, high, reach)
         weights = layer.weights.astype(np.float64)
         mean_net = weights @ seen[index].mean(axis=0, dtype=np.float64) + layer.bias
         if layers:
@@ -114,6 +116,19 @@ def _layers(
         )
         given = result
     return layers
+
+
+def _far_rows(floats: FloatNetwork) -> Array:
+    """For a widened network, the rows at its edge that drive each first unit hardest.
+
+    Sensors that moved together in training may part later, in directions that no row has shown.
+    """
+    weights, clip = floats.layers[0].weights, floats.inputs.clip
+    if clip <= adaptable.INPUT_CLIP:
+        return weights[:0]
+    lengths = np.linalg.norm(weights, axis=1, keepdims=True)
+    rows: Array = clip * weights / np.where(lengths > 0, lengths, 1)
+    return rows
 
 
 def _with_spare_rows(layer: Layer, spare: int, bits: int) -> Layer:

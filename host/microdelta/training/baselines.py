@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from microdelta.training.activations import Array
 from microdelta.training.floats import FloatLayer, output_error
 from microdelta.training.minibatch import BATCH, batches, descend
 from microdelta.training.patterns import Patterns, class_codes
@@ -54,9 +55,14 @@ def _ridge(patterns: Patterns) -> FloatLayer:
     center = x.mean(axis=0)
     x -= center
     (rows, inputs), gram, moments = x.shape, x.T @ x, x.T @ y
-    weights = np.linalg.solve(gram + np.eye(inputs), moments).T
-    if rows > 2 * inputs:  # the less noise that fit left, the less need there is to shrink
-        penalty = min(10 * np.mean(np.square(y - y.mean(axis=0) - x @ weights.T)), 1) + 1e-6
-        weights = np.linalg.solve(gram + penalty * np.eye(inputs), moments).T
+
+    def solve(penalty: float) -> Array:
+        return np.linalg.solve(gram + (penalty + 1e-6) * np.eye(inputs), moments).T
+
+    penalty = 1.0
+    if rows >= 2 * inputs:  # the less noise a free fit leaves, the less need there is to shrink
+        left = np.mean(np.square(y - y.mean(axis=0) - x @ solve(0).T))
+        penalty = min(10 * float(left) * rows / max(rows - inputs - 1, 1), 1)
+    weights = solve(penalty)
     bias = y.mean(axis=0) - weights @ center
     return FloatLayer(weights.astype(np.float32), bias.astype(np.float32), "linear")

@@ -10,6 +10,7 @@ from microdelta.training.floats import FloatLayer, backward, flatten, forward
 from microdelta.training.patterns import Patterns
 
 RATE = 0.03
+DEEP = 5  # with more layers, that rate can switch a whole layer off for good
 MOMENTUM = 0.9
 MEMORY = 0.99  # of the mean squared gradient
 BATCH = 128

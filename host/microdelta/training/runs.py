@@ -144,7 +144,7 @@ def _course(
 
 def _default_rate(layers: tuple[FloatLayer, ...], patterns: Patterns, options: Options) -> float:
     if options.update_mode == "minibatch":
-        return minibatch.RATE
+        return minibatch.RATE if len(layers) <= minibatch.DEEP else minibatch.RATE / 3
     return rules.stable_constant(layers, patterns, options.rule, options.update_mode)
 
 

@@ -22,6 +22,7 @@ LIGHTER, HEAVIER = 0.1, 10.0  # times the usual weight decay
 CLEARLY_BETTER = 0.9
 AS_GOOD = 1.06
 CLEARLY_WORSE = 1.4
+LASTING_LEAD = 0.8
 SAFE_LEAD = 0.25
 
 WANDERING = 0.2  # deviations that an input's mean has moved
@@ -46,25 +47,24 @@ def choose_decay(
     light, heavy = usual * LIGHTER, usual * HEAVIER
     luck = np.exp(-3 / np.sqrt(len(held)))  # a ratio that so few rows can show by chance
     clearly = CLEARLY_BETTER * luck
-    line = _linear_outputs(linear, held)
-    line_error = _error(line, held)
+    line = line_error(linear, held)
     runs = {usual: trial(None, usual)}
     runs[light] = trial(runs[usual], light)
-    errors = {decay: _error(_outputs(run, held), held) for decay, run in runs.items()}
-    if min(errors.values()) < clearly * line_error:
+    errors = {decay: network_error(run, held) for decay, run in runs.items()}
+    if min(errors.values()) < clearly * line:
         best = light if errors[light] < CLEARLY_BETTER * errors[usual] else usual
         return runs[best], best
 
     runs[heavy] = trial(runs[usual], heavy)
-    errors[heavy] = _error(_outputs(runs[heavy], held), held)
+    if held.codes is None or _named(runs[heavy], training) >= _named(runs[usual], training):
+        errors[heavy] = network_error(runs[heavy], held)  # it gave up no rare class
     best = min(errors, key=lambda decay: errors[decay] * (clearly if decay == heavy else 1))
-    outputs = _outputs(runs[best], held)
-    if errors[best] < clearly * line_error:
+    if errors[best] < clearly * line:
         line_wins = False
     elif held.codes is None:  # a stiff network that keeps up with the line is as safe, and bends
-        line_wins = best != heavy or errors[best] > min(AS_GOOD, 1.25 * luck) * line_error
+        line_wins = best != heavy or errors[best] > min(AS_GOOD, 1.25 * luck) * line
     else:
-        line_wins = _line_classifies_better(linear, outputs, training, held)
+        line_wins = _line_classifies_better(linear, _outputs(runs[best], held), training, held)
     return runs[best], None if line_wins else best
 
 
@@ -72,19 +72,28 @@ def could_drift_away(run: Run, linear: FloatLayer, training: Patterns, held: Pat
     """Whether the inputs wander, and the network's lead is small enough to be lost that way."""
     early, late = (part.mean(axis=0) for part in np.array_split(training.x, 2))
     moved = np.abs([late - early, held.x.mean(axis=0) - late]).max()
-    error, line_error = (
-        _error(each, held) for each in (_outputs(run, held), _linear_outputs(linear, held))
-    )
-    return bool(moved > WANDERING + 4 / np.sqrt(len(held)) and error > SAFE_LEAD * line_error)
+    close = network_error(run, held) > SAFE_LEAD * line_error(linear, held)
+    return bool(moved > WANDERING + 4 / np.sqrt(len(held)) and close)
 
 
-def falls_behind(run: Run, linear: FloatLayer, later: Patterns) -> bool:
-    """Whether the network is clearly worse than the line on rows far from its training."""
-    outputs, line = _outputs(run, later), _linear_outputs(linear, later)
+def falls_behind(run: Run, linear: FloatLayer, later: Patterns, decay: float) -> bool:
+    """Whether the line is the safer one, on rows far from the network's training.
+
+    A stiff network only has to keep up. A supple one has to stay ahead, or its bends are noise.
+    """
     if later.codes is None:
-        return _error(outputs, later) > CLEARLY_WORSE * _error(line, later)
-    wins = _wins(line, outputs, later)
+        bearable = CLEARLY_WORSE if decay > adaptable.WEIGHT_DECAY else LASTING_LEAD
+        return network_error(run, later) > bearable * line_error(linear, later)
+    wins = _wins(_linear_outputs(linear, later), _outputs(run, later), later)
     return bool(wins.sum() > 3 * np.sqrt(np.count_nonzero(wins)))
+
+
+def network_error(run: Run, patterns: Patterns) -> float:
+    return _error(_outputs(run, patterns), patterns)
+
+
+def line_error(linear: FloatLayer, patterns: Patterns) -> float:
+    return _error(_linear_outputs(linear, patterns), patterns)
 
 
 def imitation(linear: FloatLayer, patterns: Patterns, rng: np.random.Generator) -> Patterns:
@@ -109,6 +118,11 @@ def _outputs(run: Run, held: Patterns) -> Array:
     layers = run.floats.layers
     clip = run.floats.inputs.clip
     return activate(layers[-1].activation, forward(layers, held.x.clip(-clip, clip))[1])
+
+
+def _named(run: Run, patterns: Patterns) -> int:
+    """How many of the classes the network ever predicts."""
+    return len(np.unique(_outputs(run, patterns).argmax(axis=1)))
 
 
 def _linear_outputs(linear: FloatLayer, patterns: Patterns) -> Array:

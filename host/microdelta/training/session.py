@@ -8,7 +8,7 @@ import numpy as np
 
 from microdelta.data import Dataset
 from microdelta.training import adaptable, baselines, runs, search
-from microdelta.training.floats import FloatNetwork
+from microdelta.training.floats import FloatLayer, FloatNetwork
 from microdelta.training.options import Options
 from microdelta.training.patterns import Patterns, spread
 from microdelta.training.runs import Run
@@ -18,6 +18,8 @@ from microdelta_firmware.scaling import Ints
 TRIAL_ROWS = 90_000  # a trial run gets no further than this in the steps that it has
 SCORED_ROWS = 20_000
 IMITATION_DECAY = 0.03
+WELL_FITTED, EXACTLY_FITTED = 0.1, 0.002  # of the targets' variance, left unexplained
+FOLDS = 5  # for rows that are too few to hold any out for good
 
 LINEAR_NOTE = (
     "No network stayed ahead of a linear model on held-out rows, so this one was trained to equal "
@@ -71,6 +73,8 @@ class Session:
             decay = trial.decay
             if self._searching:
                 floats = trial.run.floats.rebased(floats.inputs, floats.targets)
+        elif self._searching and rows.labels is None and self._is_straight(rows, decay):
+            return Trained(rows, self._imitate(floats, [rows]), None, LINEAR_NOTE)
         patterns = runs.patterns_for(floats, rows)
         return Trained(rows, self._run(floats, patterns, [patterns], decay), trial)
 
@@ -104,14 +108,29 @@ class Session:
     def _falls_behind(self, dataset: Dataset, lessons: Lessons, decay: float) -> bool:
         """Two harder trials: each half of the rows has to predict the other."""
         for training, held in permutations(np.array_split(np.arange(len(dataset)), 2)):
-            halves = _rows(dataset, training, held, lessons)
-            start = runs.untrained(halves[0], self._options, self._rng)
-            watched = [runs.patterns_for(start, each) for each in halves]
-            near, far = (runs.patterns_for(search.widened(start), each) for each in halves)
-            run = self._run(start, watched[0], watched, decay)
-            if search.falls_behind(run, baselines.linear(near), far):
+            run, line, far = self._contest(_rows(dataset, training, held, lessons), decay)
+            if search.falls_behind(run, line, far, decay):
                 return True
         return False
+
+    def _is_straight(self, rows: Dataset, decay: float) -> bool:
+        """Whether a line fits a few rows well, and predicts each from the others no worse."""
+        whole = runs.patterns_for(runs.untrained(rows, self._options, self._rng), rows)
+        left = search.line_error(baselines.linear(whole), whole)
+        if left > WELL_FITTED or len(rows) <= 3:  # which are too few to predict each other
+            return left < EXACTLY_FITTED
+        lead, fold = 0.0, np.arange(len(rows)) % FOLDS
+        for held in (fold == each for each in np.unique(fold)):
+            run, line, unseen = self._contest([rows.take(~held), rows.take(held)], decay)
+            lead += search.line_error(line, unseen) - search.network_error(run, unseen)
+        return lead <= 0
+
+    def _contest(self, parts: list[Dataset], decay: float) -> tuple[Run, FloatLayer, Patterns]:
+        """A network and a line fitted to the first part, and the second to compare them on."""
+        start = runs.untrained(parts[0], self._options, self._rng)
+        watched = [runs.patterns_for(start, each) for each in parts]
+        near, far = (runs.patterns_for(search.widened(start), each) for each in parts)
+        return self._run(start, watched[0], watched, decay), baselines.linear(near), far
 
     def _imitate(self, floats: FloatNetwork, datasets: list[Dataset]) -> Run:
         """Train to equal a linear model of the first dataset."""

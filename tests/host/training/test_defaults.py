@@ -128,3 +128,43 @@ def test_many_classes_that_a_line_separates_train_without_diverging():
     x = rng.normal(size=(24, 12))[y] + rng.normal(0, 0.65, (1500, 12))
     scores = microdelta.train(x, y, task="classify").history.validation
     assert scores.fixed > scores.linear - 0.03
+
+
+@pytest.mark.parametrize("points", [2, 3, 6])
+def test_a_few_points_on_a_line_give_that_line(points):
+    x = np.linspace(100, 600, points)
+    assert microdelta.train(x, x / 7).predict([0, 250, 1000]) == pytest.approx(
+        [0, 250 / 7, 1000 / 7], abs=1
+    )
+
+
+def test_a_few_points_on_a_curve_keep_it():
+    x = np.arange(10.0)
+    assert microdelta.train(x, x**2).predict([0, 4.5, 9]) == pytest.approx([0, 20.25, 81], abs=1.5)
+
+
+def wandering(seed):
+    rng = np.random.default_rng(seed)
+    x = np.cumsum(rng.normal(0, 0.05, (4000, 6)), axis=0)
+    x += rng.normal(0, 0.1 * (seed % 3) ** 2, x.shape)
+    noise = np.convolve(rng.normal(0, 0.04, 4000), np.ones(50), "same")
+    return x, x @ rng.normal(size=6) + noise
+
+
+@pytest.mark.parametrize("seed", [70, 138], ids=["hidden units far out", "a lead that is luck"])
+def test_wandering_sensors_that_mislead_one_trial(seed):
+    x, y = wandering(seed)
+    line = LinearRegression().fit(x[:2000], y[:2000]).predict(x[2000:])
+    model = microdelta.train(x[:2000], y[:2000])
+    assert rmse(model.predict(x[2000:]), y[2000:]) < 1.1 * rmse(line, y[2000:])
+
+
+def test_a_rare_class_is_not_decayed_away():
+    x = np.random.default_rng(2).normal(size=(1500, 4))
+    assert microdelta.train(x, x[:, 0] + x[:, 1] > 3.3).predict([3, 3, 0, 0]) == 1
+
+
+def test_the_deepest_network_learns():
+    x = np.random.default_rng(0).normal(size=(600, 3))
+    y = x[:, 0] * x[:, 1]
+    assert microdelta.train(x, y, hidden=(16,) * 7).evaluate(x, y)["rmse"] < 0.2

@@ -1,12 +1,10 @@
 """What the plain rules train runs, and goes on learning, on real MicroPython."""
 
-import subprocess
-import sys
-
 import pytest
 
 import microdelta
 from microdelta.pytest_plugin import assert_agree
+from support.tables import command, write
 from support.tasks import blobs, plane
 
 
@@ -40,22 +38,10 @@ def test_it_deploys_and_verifies(sim_port, task, rule, activation, update, bits)
 
 
 def test_a_diverging_command_gives_advice_and_keeps_the_old_model(tmp_path):
-    (tmp_path / "rows.csv").write_text(
-        "x,y\n" + "".join(f"{i % 7},{i * 0.37}\n" for i in range(30))
-    )
-    (tmp_path / "model.npz").write_bytes(b"old")
-    command = [
-        "-m",
-        "microdelta",
-        "train",
-        "rows.csv",
-        "-o",
-        "model.npz",
-        "--rule",
-        "lms",
-        "--rate",
-        "9",
-    ]
-    done = subprocess.run([sys.executable, *command], cwd=tmp_path, capture_output=True, timeout=60)
-    assert done.returncode and b"diverged" in done.stderr and b"Traceback" not in done.stderr
-    assert (tmp_path / "model.npz").read_bytes() == b"old"
+    rows = "x,y\n" + "".join(f"{i % 7},{i * 0.37}\n" for i in range(30))
+    arguments = "train", write(tmp_path / "rows.csv", rows), "-o", tmp_path / "model.npz"
+    command(*arguments, "--epochs", 1)
+    old = (tmp_path / "model.npz").read_bytes()
+    result = command(*arguments, "--rule", "lms", "--rate", 9)
+    assert result.exit_code == 1 and "diverged" in result.stderr and "Try --rate" in result.stderr
+    assert (tmp_path / "model.npz").read_bytes() == old
