@@ -232,3 +232,10 @@ def test_an_output_replaces_only_its_own_kind(job, tmp_path):
     assert "is not a model" in command("train", job[1], "-o", program).stderr
     assert "is not a web page" in command("report", *job, "-o", other).stderr
     assert (program.read_bytes(), other.read_bytes()) == before
+
+
+def test_train_says_when_it_has_learned_nothing(job, tmp_path):
+    noise = save(tmp_path / "noise.csv", [(1, 2, label) for label in "xxxy" * 10])
+    for path, told in ((noise, True), (job[1], False)):
+        notes = command_json("train", path, "-o", tmp_path / "m.npz", "--epochs", 100)["notes"]
+        assert any("no better than a guess" in line for line in notes) == told

@@ -78,8 +78,9 @@ def train(
         seconds = time.perf_counter() - started
     model.save(output)
     history = model.history
-    if history.note:
-        note(history.note)
+    notes = [*filter(None, [history.note, _doubt(model)])]
+    for line in notes:
+        note(line)
     result = {
         "rows": history.rows,
         "bits": model.network.bits,
@@ -90,9 +91,21 @@ def train(
         "targets": model.targets,
         "labels": model.labels,
         "validation": history.validation and asdict(history.validation),
-        "notes": [*dataset.notes, *filter(None, [history.note])],
+        "notes": [*dataset.notes, *notes],
     }
     emit(as_json, result, *_lines(model, seconds), f"Saved {output}.")
+
+
+def _doubt(model: Model) -> str | None:
+    found = model.history.validation
+    if found is None or (
+        found.fixed > found.trivial if model.labels else found.fixed < found.trivial
+    ):
+        return None
+    return (
+        "On held-out rows the network did no better than a guess that ignores the inputs. "
+        "Check --target and --inputs, or record more varied data."
+    )
 
 
 def _lines(model: Model, seconds: float) -> Iterator[str]:

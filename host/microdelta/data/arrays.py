@@ -78,11 +78,11 @@ def _by_name(X: Any, inputs: Sequence[str]) -> Any:
     found = [own.get(name) or own.get(fold(name)) for name in inputs]
     if not hasattr(X, "columns") and len(inputs) == 1 and None in found:
         return X  # a single column, whose keys are its rows
-    if names and None in found:
-        lacking = [name for name, key in zip(inputs, found, strict=True) if key is None]
-        raise MicrodeltaError(f"X lacks the model's inputs {listing(lacking)}.")
     if not names:
         return X
+    if None in found:
+        lacking = [name for name, key in zip(inputs, found, strict=True) if key is None]
+        raise MicrodeltaError(f"X lacks the model's inputs {listing(lacking)}.")
     return X[found] if hasattr(X, "columns") else np.transpose([_floats(X[k], "X") for k in found])
 
 
@@ -112,9 +112,8 @@ def _floats(values: Any, name: str) -> Floats:
             raise TypeError(f"it holds {array.dtype}")
         numbers = array.astype(np.float64, copy=False)
     except (TypeError, ValueError, OverflowError) as error:
-        for column in _frame_names(values) or () if hasattr(values, "columns") else ():
-            if not hasattr(values[column], "columns"):  # as it has where two share a name
-                _floats(values[column], f'The column "{column}"')
+        for title, column in values.items() if hasattr(values, "iloc") and values.ndim == 2 else ():
+            _floats(column, f'The column "{title}"')  # raises for the one that is at fault
         raise MicrodeltaError(
             f"{name} must hold only numbers, in rows of one length: {error}"
         ) from error

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from microdelta.data import clocks, labels
+from microdelta.data import clocks, labels, ranges
 from microdelta.data.choice import Choice, name_column
 from microdelta.data.dataset import Dataset, Label
 from microdelta.data.labels import FILE_NAME, FOLDER_NAME
@@ -28,6 +28,11 @@ def match(table: Table, model: "Model", need_targets: bool | None) -> Choice:
     notes: list[str] = []
     known = tuple(model.labels or ())
     inputs, spare = _inputs(table, model.inputs, model.targets, notes)
+    window = model.network.window
+    scaling = model.network.inputs if window is None else window.scaling
+    if _is_nameless(table, model.inputs):
+        ranges.check_order(table, inputs, scaling)
+    notes += ranges.doubts(inputs, scaling)
     targets = [] if need_targets is False else _targets(table, model.targets, known, inputs, spare)
     if need_targets and not targets:
         raise MicrodeltaError(
@@ -36,9 +41,12 @@ def match(table: Table, model: "Model", need_targets: bool | None) -> Choice:
         )
     if targets and targets[0].name != model.targets[0]:
         notes.append(f'The right answers are taken from "{targets[0].name}".')
-    window = model.network.window
     split = window is not None and not window.whole
     return Choice(table, inputs, targets, bool(known), known, split, notes)
+
+
+def _is_nameless(table: Table, names: Sequence[str]) -> bool:
+    return all(map(is_unnamed, names)) or not any(column.named for column in table.columns)
 
 
 def _inputs(
@@ -46,7 +54,7 @@ def _inputs(
 ) -> tuple[list[Column], list[Column]]:
     """The input columns and, where they had to be found by position, the columns after them."""
     found = [column for column in map(table.get, names) if column]
-    nameless = all(map(is_unnamed, names)) or not any(column.named for column in table.columns)
+    nameless = _is_nameless(table, names)
     by_name = len(set(found)) == len(names)
     if by_name and not (nameless and any(clocks.role(table, column) for column in found)):
         return found, []

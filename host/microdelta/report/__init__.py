@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from microdelta import scores
-from microdelta.data import Dataset
+from microdelta.data import Dataset, ranges
 from microdelta.data.table import listing
 from microdelta.model import Model, Progress
 from microdelta.report import charts
@@ -92,8 +92,7 @@ def _saturation(model: Model, samples: Dataset) -> Html:
     scaling, window = model.network.inputs, model.network.window
     names = model.inputs if window is None else window.feature_names(model.inputs)
     values = model.rows(samples.x)
-    low = scaling.center + (scaling.low - 0.5) * scaling.step
-    high = scaling.center + (scaling.high + 0.5) * scaling.step
+    low, high = ranges.ends(scaling)
     under, over = values < low, values > high
     if not (outside := (under | over).any(axis=1)).any():
         return section("Saturated inputs", "None: every value is within the model's range.")

@@ -244,3 +244,12 @@ def test_whatever_has_names_is_matched_by_them():
 def test_what_is_no_reading_in_an_array_is_named(X, message):
     with pytest.raises(MicrodeltaError, match=message):
         data.from_arrays(X, [0, 1])
+
+
+def test_columns_are_judged_by_the_trained_ranges(table):
+    a, b = NOISE, 500 + NOISE[::-1]
+    model = microdelta.fit(data.select(table(a=a, b=b, y=a + b)), microdelta.Options(epochs=1))
+    with pytest.raises(MicrodeltaError, match="start in column 2, not 1"):
+        data.for_model(table(False, ms=[100, 200], a=a[:2], b=b[:2]), model, need_targets=False)
+    assert not data.for_model(table(a=a, b=b, y=a), model).notes
+    assert "training: b. " in data.for_model(table(a=a, b=1000 * b, y=a), model).notes[0]
