@@ -108,15 +108,18 @@ def _is_spectrum_header(cells: list[str], sample: list[list[str]], numeric: list
 def _splits_numbers(names: list[str], sample: list[list[str]]) -> bool:
     """Whether each column too many looks like the digits after a number's own comma: 12,05."""
     columns = [[cell.strip() for cell in column] for column in zip(*sample, strict=True)]
-    tails = sum(
-        all(cell.lstrip("-").isdigit() for cell in before)
-        and all(cell.isdigit() and len(cell) == len(column[0]) for cell in column)
-        and len(set(column)) > 5  # as no flag or class does
-        and min(column)[0] <= "1"
-        and max(column)[0] >= "8"
-        for before, column in pairwise(columns)
-    )
-    return 0 < tails == len(columns) - len(names) and len(names) > 1
+    tails = sum(_is_tail(*pair) for pair in pairwise(columns))
+    return len(names) > 1 and 0 < tails == len(columns) - len(names)
+
+
+def _is_tail(before: list[str], column: list[str]) -> bool:
+    whole = all(cell.lstrip("-").isdigit() for cell in before) and all(map(str.isdigit, column))
+    if not whole or len(set(map(len, column))) > 1 or len(set(column)) <= 5:  # a flag or a class
+        return False
+    if len(column[0]) == 1:  # tenths, unless this follows a clock
+        return not _rises(before)
+    # A reading has no leading zero, and seldom takes three digits just after one that takes one.
+    return min(column)[0] == "0" or (len(column[0]) == 3 and max(map(len, before)) == 1)
 
 
 def _rises(cells: list[str]) -> bool:
