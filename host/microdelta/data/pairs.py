@@ -24,6 +24,7 @@ _NAMED = re.compile(
     r"""[^\w#]{0,8}(?:[\d.]{1,20}[\s,;]{1,8})?[^\W\d][^,;\t:=]{0,60}"""
     r"(?!(?<= \d\d):\d\d|:\w\w:|:[\\/])[:=]"  # but not the colon of a time, an address or a path
 )
+_INNER_COMMA = re.compile(r"[:=] *[-+]?\d+,\d++(?!\.|,[-+]?\d)")  # in one number, or between two?
 _BETWEEN = re.compile(r"[,;|\t]| {2,}")
 UNIT = re.compile(
     r"[%°*].{0,3}|.{1,4}/.{1,4}|[mkuµnhM]?(?:[VAWNgsm]|Pa|Hz|bar|Ohms?)|[CFK]|"
@@ -68,6 +69,15 @@ def _names_and_units(texts: list[str]) -> tuple[list[str], list[str]]:
     return names, [unit.strip(" \t,;|)]}") for unit, _ in between[1:]]
 
 
+def _unclear_comma(lines: list[str], usual: set[Shape]) -> str | None:
+    """A value such as `21,5`, if no line of its shape shows that to be two numbers."""
+    for shape in sorted(usual):
+        found = [_INNER_COMMA.search(line) for line in lines if _split(line)[0] == shape]
+        if found[0] and all(found):
+            return found[0][0].strip(":= ")
+    return None
+
+
 class Pairs(Layout):
     """A row is one line of each usual shape, in their usual order."""
 
@@ -99,6 +109,7 @@ class Pairs(Layout):
         self.sample = [cells for _, cells in self.rows(sample, lambda *_: None)]
         self.spellings = spellings(self.sample)
         self._held = []
+        self.unclear = _unclear_comma([line for line in sample.lines if is_named(line)], usual)
 
     def rows(self, block: Block, skip: Skip) -> Iterator[Row]:
         for number, line in block:

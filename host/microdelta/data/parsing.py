@@ -69,6 +69,11 @@ class ParsedFile:
         self.layout: Layout
         if len(sample) - len(plain) > len(found.rows):
             self.layout = Pairs(block)
+            if self.layout.unclear:
+                raise MicrodeltaError(
+                    f'{self.path}: "{self.layout.unclear}" could be one number or two. Write one '
+                    "with a decimal point and no thousands separator, or two with a space between."
+                )
             if self.layout.sample and (len(self.layout.sample) > 1 or not found.rows):
                 return block
             found = delimited.guess(sample)

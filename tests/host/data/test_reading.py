@@ -182,6 +182,13 @@ def test_a_comma_that_could_mean_either_is_refused_where_it_matters(read):
     assert len(data.select(table, inputs="b")) == 3
 
 
+def test_a_comma_inside_a_named_value_is_refused_unless_a_sign_or_a_third_number_settles_it(read):
+    with pytest.raises(MicrodeltaError, match='"21,5" could be one number or two'):
+        read("t: 21,5 h: 40\nt: 21,7 h: 41\n")
+    assert numbers(read("xy: 21,5\nxy: 3,-7\n")) == [[21, 5], [3, -7]]
+    assert numbers(read("acc: 1,20,3\nacc: 4,50,6\n")) == [[1, 20, 3], [4, 50, 6]]
+
+
 def test_another_column_settles_what_a_comma_means(read):
     assert numbers(read("a;b\n1,234;0,5\n2,500;6\n")) == [[1.234, 0.5], [2.5, 6]]
     assert numbers(read("a;b\n1,234;0.5\n2,500;6\n")) == [[1234, 0.5], [2500, 6]]
