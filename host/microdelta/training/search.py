@@ -38,10 +38,12 @@ def choose_decay(
     linear: FloatLayer,
     training: Patterns,
     held: Patterns,
+    varied: bool,
 ) -> tuple[Run, float | None]:
     """The best run and its decay; None for the decay if the linear model is the better choice.
 
-    `trial(run, decay)` trains on from a run, or from the start.
+    `trial(run, decay)` trains on from a run, or from the start. `varied` is for classes whose
+    training rows come with made-up variants.
     """
     usual = adaptable.WEIGHT_DECAY
     light, heavy = usual * LIGHTER, usual * HEAVIER
@@ -59,7 +61,7 @@ def choose_decay(
     if held.codes is None or _named(runs[heavy], training) >= _named(runs[usual], training):
         errors[heavy] = network_error(runs[heavy], held)  # it gave up no rare class
     best = min(errors, key=lambda decay: errors[decay] * (clearly if decay == heavy else 1))
-    if errors[best] < clearly * line:
+    if errors[best] < clearly * line or varied:  # variants ask for bends that held rows do not
         line_wins = False
     elif held.codes is None:  # a stiff network that keeps up with the line is as safe, and bends
         line_wins = best != heavy or errors[best] > min(AS_GOOD, 1.25 * luck) * line

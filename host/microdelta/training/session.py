@@ -94,7 +94,8 @@ class Session:
         decay: float | None
         if self._searching:
             later = runs.patterns_for(wide, held)
-            run, decay = search.choose_decay(attempt, line, patterns, later)
+            varied = held.labels is not None and len(lessons(parts.training[:1])) > 1
+            run, decay = search.choose_decay(attempt, line, patterns, later, varied)
             doubtful = parts.in_order and search.could_drift_away(run, line, patterns, later)
             if decay is not None and doubtful and self._falls_behind(dataset, lessons, decay):
                 decay = None

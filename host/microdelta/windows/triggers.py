@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,9 @@ from microdelta_firmware.scaling import Floats, Ints
 from microdelta_firmware.window import MAX_LENGTH, Trigger
 
 LAGS_PER_RECORDING = 24  # so that the lag follows the sample rate
+LONGEST_LAG = 4  # times that
+CLEAR = 7  # the weakest motion should be this many times the noise
+SMOOTH = 2  # a channel that varies this many times as much as its steps do is not noise
 STRONG = 90  # a recording's strength is this percentile of its movement
 MARGIN = 2.5  # the threshold is this far under the weakest motion
 LEAST_SHARE = 0.6  # of the shortest motion
@@ -48,10 +52,13 @@ def for_gestures(recordings: Sequence[Ints], labels: NDArray[Any] | None) -> Tri
     if not usable:
         return NEVER_RESTS
     recordings = [recordings[number] for number in usable]
-    channels = _lively_channels(recordings, lag)
+    channels, shortest = _lively_channels(recordings, lag), min(map(len, recordings))
+    rests = np.zeros(len(recordings), bool)
+    if labels is not None:
+        rests = _rests(_moves(recordings, channels, lag), labels[usable], lag)
+    lag = _lag_clear_of_noise(list(compress(recordings, ~rests)), channels, lag, shortest)
     moves = _moves(recordings, channels, lag)
     strength = _strengths(moves)
-    rests = np.zeros(len(moves), bool) if labels is None else _rests(moves, labels[usable], lag)
     weakest = np.percentile(strength[~rests], ODD_ONES)
     noise = np.median(strength[rests]) if rests.any() else 0
     threshold = int(max(weakest / MARGIN, np.sqrt(weakest * min(noise, weakest))))
@@ -69,6 +76,17 @@ def for_gestures(recordings: Sequence[Ints], labels: NDArray[Any] | None) -> Tri
 
 def _lag(recordings: Sequence[Ints]) -> int:
     return max(int(np.median([len(each) for each in recordings])) // LAGS_PER_RECORDING, 1)
+
+
+def _lag_clear_of_noise(gestures: Sequence[Ints], channels: Ints, usual: int, below: int) -> int:
+    """Motion grows with the lag and noise does not, so a noisy sensor gets a longer one."""
+    # Smooth motion all but cancels in a second difference, and noise grows by the root of 3.
+    bends = np.concatenate([np.abs(np.diff(each[:, channels], 2, axis=0)) for each in gestures])
+    noise = np.median(bends.sum(axis=1)) / np.sqrt(3) if len(bends) else 0
+    for lag in range(usual, min(LONGEST_LAG * usual + 1, below), usual):
+        if np.percentile(_strengths(_moves(gestures, channels, lag)), ODD_ONES) > CLEAR * noise:
+            break
+    return lag
 
 
 def _stretch(lag: int) -> int:
@@ -97,10 +115,12 @@ def _stretch_means(moves: Ints, lag: int) -> Floats:
 
 
 def _lively_channels(recordings: Sequence[Ints], lag: int) -> Ints:
-    """Those that come and go, if any do. One that is all noise would drown the others."""
+    """Those that come and go or move smoothly, if any do. Pure noise would drown the others."""
     means = np.concatenate([_stretch_means(movement(each, lag)[lag:], lag) for each in recordings])
     calm, busy = np.percentile(means, [100 - STRONG, STRONG], axis=0)
-    lively = busy > LIVELY * calm
+    # In recordings that are cut close, a channel that every gesture moves is never calm.
+    smoothness = [each.std(axis=0) / (np.diff(each, axis=0).std(axis=0) + 1) for each in recordings]
+    lively = (busy > LIVELY * calm) | (np.percentile(smoothness, STRONG, axis=0) > SMOOTH)
     return np.flatnonzero(lively | ~lively.any())
 
 

@@ -105,6 +105,21 @@ def test_a_channel_of_pure_noise_does_not_hide_the_gestures():
     assert len(live(plan.window, noisy(streams.with_rest(rng, recordings)[0]))) == len(labels)
 
 
+def test_short_noisy_gestures_that_are_cut_close_fire_once():
+    rng = np.random.default_rng(3)
+
+    def gesture(kind):
+        t = np.linspace(0, 1, rng.integers(25, 60))
+        swing = [np.sin(2 * np.pi * t * (kind + 1)), (kind - 1) + 0 * t, (kind == 1) * t]
+        return streams.rest(rng, len(t)) + 600 * np.transpose(swing * np.sin(np.pi * t))
+
+    kinds = [0, 1, 2] * 6
+    recordings = [*map(gesture, kinds)]
+    plan = windows.plan(windows.from_recordings(recordings, kinds), "file")
+    stream, owners = streams.with_rest(rng, recordings)
+    assert [owners[cut].max() for cut in live(plan.window, stream)] == list(range(len(kinds)))
+
+
 def test_close_frequencies_are_told_apart_at_each_hop_until_the_motor_stops():
     rng = np.random.default_rng(0)
     cycles = [0.10, 0.11] * 20
