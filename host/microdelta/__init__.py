@@ -9,11 +9,13 @@ if TYPE_CHECKING:
     from microdelta.data import Dataset as Dataset
     from microdelta.estimators import Classifier as Classifier
     from microdelta.estimators import Regressor as Regressor
+    from microdelta.fitting import fit as fit
     from microdelta.fitting import train as train
     from microdelta.importing import from_sklearn as from_sklearn
     from microdelta.importing import from_weights as from_weights
     from microdelta.model import Model as Model
     from microdelta.model import load as load
+    from microdelta.training import Options as Options
     from microdelta_firmware.errors import MicrodeltaError as MicrodeltaError
 
 # Each name is imported on first use, so that `microdelta --help` never waits for NumPy.
@@ -24,6 +26,8 @@ _EXPORTS = {
     "MicrodeltaError": "microdelta_firmware.errors",
     "Model": "microdelta.model",
     "load": "microdelta.model",
+    "fit": "microdelta.fitting",
+    "Options": "microdelta.training",
     "train": "microdelta.fitting",
     "Classifier": "microdelta.estimators",
     "Regressor": "microdelta.estimators",
