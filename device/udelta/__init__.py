@@ -8,7 +8,8 @@ import os
 import sys
 from typing import Any
 
-live: dict[str, Any] = {}  # the loaded models that can learn, by name
+# By model folder, the copy that learned last, or None: what to save when a program is stopped.
+live: dict[str, Any] = {}
 
 if sys.implementation.name == "micropython":
     FOLDER = __file__[: __file__.rfind("/") + 1]

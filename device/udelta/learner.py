@@ -4,6 +4,7 @@ import struct
 import time
 from typing import Any
 
+import udelta
 from udelta import ops
 from udelta.model import Model, borrow
 
@@ -91,6 +92,7 @@ class Learner(Model):
 
     def _change(self, operation: int) -> None:
         self._changed = True
+        udelta.live[self._folder] = self
         gathers = operation % ops.ARGUMENT >= ops.GATHER
         self._run(self._memory, operation, self._gathered if gathers else None)
         if self._autosave_ms:

@@ -12,7 +12,7 @@ from typing import Any
 
 from micropython import kbd_intr
 
-from udelta.link_commands import COMMANDS
+from udelta.link_commands import COMMANDS, disown
 from udelta.link_frames import (
     AGAIN,
     BUSY,
@@ -40,6 +40,7 @@ def serve(watchdog: Any = None) -> None:
     try:
         _Server(watchdog).run()
     finally:
+        disown()
         kbd_intr(3)
 
 

@@ -7,6 +7,7 @@ import gc
 import io
 import os
 import struct
+import sys
 import time
 from array import array
 from collections.abc import Iterator
@@ -99,11 +100,17 @@ def _load(name: str) -> int:
     """Returns the heap that this took."""
     global _model
     _model = None
+    disown()
     free = _free_heap()
-    package: Any = __import__("udelta")
-    _model = package.load(name)
-    package.live.pop(name, None)  # what a call that was cut off has learned is not to be rescued
+    _model = __import__("udelta").load(name)
     return free - _free_heap()
+
+
+def disown() -> None:
+    """What the host has taught and not saved is not to be rescued as a program's would be."""
+    live = getattr(sys.modules.get("udelta"), "live", {})
+    for folder in live:
+        live[folder] = None
 
 
 def _describe() -> dict[str, Any]:

@@ -28,7 +28,8 @@ def load(name: str, rate: float | None, autosave_s: float | None, min_confidence
         from udelta.refusals import cannot_learn
 
         cannot_learn()
-    udelta.live.pop(name, None)  # so that loading a model again does not need room for two
+    if learns:  # so that learning allocates no entry, and an earlier copy can be freed
+        udelta.live[folder] = None
     gc.collect()
     memory = bytearray(record["memory"])  # the largest piece first, while the heap is whole
     if "image" in record:
@@ -43,8 +44,6 @@ def load(name: str, rate: float | None, autosave_s: float | None, min_confidence
         run(memory, ops.PREPARE, None)
         model = _kind(record, Model)(record, run, memory)
     model.min_confidence = min_confidence
-    if learns:
-        udelta.live[name] = model
     return model
 
 

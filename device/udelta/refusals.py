@@ -37,8 +37,8 @@ def _as_list(what: str, data: Any, count: int) -> list[Any]:
         items = None
     if items is None:
         raise TypeError(
-            "A %s must be a list, a tuple or an array of numbers, not %s."
-            % (what, type(data).__name__)
+            "A %s must be %sa list, a tuple or an array of numbers, not %s."
+            % (what, "a number, or " * (count == 1), type(data).__name__)
         )
     values: list[Any] = []
     for item in items:

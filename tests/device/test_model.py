@@ -153,7 +153,7 @@ def test_labels_match_and_are_added_as_on_the_host(load, kind, spellings, labels
         ("words", "float('nan')", "A label must be a string or a number"),
         ("words", "'  '", "A label must have 1 to 200 characters"),
         ("level", "float('nan')", "The target holds a NaN"),
-        ("level", "'warm'", "A target must be a list"),
+        ("level", "'warm'", "A target must be a number, or"),
         ("pair", "1.5", "A target must have 2 values, not 1"),
     ],
 )
