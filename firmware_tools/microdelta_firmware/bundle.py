@@ -111,6 +111,8 @@ def make_bundle(
 
 def check_name(name: str) -> None:
     """Any text will do as a model's name, if it is not empty or very long."""
+    if not isinstance(name, str):
+        raise MicrodeltaError(f"Give the model's name as a string, not {name!r:.40}.")
     if not 0 < len(name) <= MAX_NAME or name != name.encode(errors="replace").decode():
         raise MicrodeltaError(f"A model's name must be 1 to {MAX_NAME} characters of valid text.")
 

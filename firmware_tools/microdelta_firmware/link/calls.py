@@ -6,7 +6,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 
-from microdelta_firmware.link.port import Line, Lost
+from microdelta_firmware.link.port import Line, Lost, Restarted
 from udelta import link_frames as frames
 from udelta.link_frames import AGAIN, BUSY, DATA, DONE, FAILED, MAX_PAYLOAD, START, WINDOW
 
@@ -144,7 +144,7 @@ class Link:
                         self._pace += (self.last_heard - start - self._pace) / 8
                     return kind, payload
             elif self.parser.noise.endswith((b"\n>>> ", b"\x04\x04>", b"\n\x04>")):
-                raise Lost("it restarted")
+                raise Restarted("it restarted")
             elif probes < PROBES and now > stirred + min(pause * 3**probes, _LONGEST_PAUSE):
                 self._write(frames.CTRL_C)
                 stirred, probes = now, probes + 1

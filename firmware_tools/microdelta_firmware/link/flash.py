@@ -68,7 +68,7 @@ class Flash:
             raise MicrodeltaError(
                 "The board has no file system. Format it, or reinstall MicroPython."
             )
-        return block, block * free
+        return block, block * max(free, 0)  # littlefs can count a block twice
 
     def _survey(self, command: str, folder: str) -> dict[str, int]:
         if not self._session.facts.entries and not self._session.has_link:

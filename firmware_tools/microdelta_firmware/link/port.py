@@ -27,6 +27,10 @@ class Lost(Exception):
     """The board has reset or stopped answering. The work in hand can be started again."""
 
 
+class Restarted(Lost):
+    """And what it had in RAM is gone."""
+
+
 @dataclass(frozen=True)
 class Attached:
     """A USB serial port, as the operating system describes it."""
@@ -115,7 +119,7 @@ class Line:
             return bytes(self.serial.read(self.serial.in_waiting or 1))
         except OSError as error:
             self.broken = True
-            raise Lost("the port closed") from error
+            raise Restarted("the port closed") from error
 
     def write(self, data: bytes) -> None:
         try:
@@ -128,7 +132,7 @@ class Line:
             ) from error
         except OSError as error:
             self.broken = True
-            raise Lost("the port closed") from error
+            raise Restarted("the port closed") from error
 
 
 def _only_board() -> str:

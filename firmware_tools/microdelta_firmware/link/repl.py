@@ -10,7 +10,7 @@ import time
 from typing import Any
 
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.link.port import Line, Lost
+from microdelta_firmware.link.port import Line, Lost, Restarted
 
 SMALLEST_RING = 128
 INTERRUPT = b"\r\x03"
@@ -23,9 +23,9 @@ KEPT_BYTES = 1 << 14  # of a board's chatter
 _TRIES = 15
 _BURST = 20
 _MODULUS = 99991  # a prime; not every port has crc32
-# They run among main.py's globals, which may hide built-in names such as `int` or `range`.
+# They run among main.py's globals, which may hide built-in names such as `int` or `print`.
 _HELPERS = (
-    f"_d=[]\ndef _c(s):return(0).from_bytes(s,'big')%{_MODULUS}\n"
+    f"_d=print=[];del print\ndef _c(s):return(0).from_bytes(s,'big')%{_MODULUS}\n"
     "def _p(i,c,s):\n if _c(s)+i==c:_d[i:]=[s];print('#%d'%c)"
 )
 _RUN = "exec(b''.join(_d),{'_c':_c})"
@@ -107,7 +107,7 @@ class Repl:
         for _ in range(_TRIES):
             said = self.send(_RUN, RUN_SECONDS)
             for found in _RESULT.finditer(said):
-                if int(found[1]) == _check(found[2]):
+                if int(found[1]) == check(found[2]):
                     worked, value = ast.literal_eval(found[2].decode())
                     if not worked:
                         raise ScriptError(value)
@@ -123,8 +123,8 @@ class Repl:
             piece = code[:room]
             while (excess := len(repr(piece)) - room) > 0:
                 piece = piece[: -max(excess // 4, 1)]
-            check = _check(piece) + len(commands)
-            commands.append((f"_p({len(commands)},{check},{piece!r})", b"#%d" % check))
+            receipt = check(piece) + len(commands)
+            commands.append((f"_p({len(commands)},{receipt},{piece!r})", b"#%d" % receipt))
             code = code[len(piece) :]
         return commands
 
@@ -145,7 +145,7 @@ class Repl:
             raise ScriptError("MemoryError()")
         said += self.interrupt()
         if b"MicroPython " in said or b"soft reboot" in said or b">>> " in said:
-            raise Lost("it restarted")
+            raise Restarted("it restarted")
 
     def _read_until(self, ending: bytes, seconds: float) -> bytes:
         said, deadline = b"", time.monotonic() + seconds
@@ -175,5 +175,6 @@ class Repl:
         )
 
 
-def _check(data: bytes) -> int:
+def check(data: bytes) -> int:
+    """As `_c` on the board, which scripts may call."""
     return int.from_bytes(data, "big") % _MODULUS

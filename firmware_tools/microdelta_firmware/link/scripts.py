@@ -7,6 +7,7 @@ import re
 from dataclasses import dataclass
 
 from microdelta_firmware.emit.mpy import compile_source
+from microdelta_firmware.link.repl import check
 from microdelta_firmware.runtime import board_source
 
 LINK_FILE = re.compile(r"link_[0-9a-f]{8}\.mpy")
@@ -19,10 +20,12 @@ import machine as _m
 try:_w=_m.WDT(timeout=8000)
 except (TypeError,ValueError):_w=_m.WDT()"""
 
-# Whether a global variable holds a watchdog. Only then may we make one, since that starts it.
+# Whether a global variable, or an attribute of one, holds a watchdog. Only then may we make one,
+# since that starts it.
 FIND_WATCHDOG = """
 import sys,__main__
-r=any(type(v).__name__=='WDT' for m in[__main__]+list(sys.modules.values())for v in list(getattr(m,'__dict__',{}).values())),sys.implementation.name
+f=lambda m:[m]+list(getattr(m,'__dict__',{}).values())
+r=any(type(w).__name__=='WDT' for m in[__main__]+list(sys.modules.values())for v in f(m)for w in f(v)),sys.implementation.name
 """  # noqa: E501
 
 # Short, to be quick. A reset has taken the REPL's helpers with it.
@@ -34,7 +37,7 @@ USES_UDELTA = "print('udelta'in __import__('sys').modules)"
 RESCUE = """
 import sys,gc
 gc.collect()
-for v in list(getattr(sys.modules.get('udelta'),'live',{}).values()):v.save()
+for v in list(getattr(sys.modules.get('udelta'),'live',{}).values()):v and v.save()
 gc.collect()
 r=gc.mem_free(),[n for n in sys.modules if n[:7] in('kernel_','fallbac')]
 """
@@ -86,26 +89,27 @@ class LinkModule:
     content: bytes
 
     def install(self, folder: str) -> str:
-        """The file gets its name only once it has been read back."""
         return f"""
 import os,binascii
 v={folder!r}
 for i in(v[:v.rfind('/')],v):
  try:os.mkdir(i)
  except OSError:pass
-i=binascii.a2b_base64({base64.b64encode(self.content)!r})
-with open(v+'/part','wb') as f:f.write(i)
-with open(v+'/part','rb') as f:r=f.read()==i
-if r:os.rename(v+'/part',v+'/{self.name}.mpy')
+r=binascii.a2b_base64({base64.b64encode(self.content)!r})
+with open(v+'/{self.name}.mpy','wb') as f:r=f.write(r)
 """
 
     def load(self, folder: str) -> str:
+        """Gives whether the file is intact. Damaged bytecode could do anything, so is not run."""
         return f"""
-import sys,__main__
-sys.path.insert(0,{folder!r})
-try:__main__._link=__import__({self.name!r})
+import sys,gc,__main__
+v={folder!r};r=0
+with open(v+'/{self.name}.mpy','rb') as f:
+ while i:=f.read(256):r=_c(r.to_bytes(3,'big')+i)
+r=r=={check(self.content)};gc.collect()
+sys.path.insert(0,v)
+try:__main__._link=r and __import__({self.name!r})
 finally:sys.path.pop(0)
-r=0
 """
 
 

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.link import scripts
 from microdelta_firmware.link.calls import CallError, Link
-from microdelta_firmware.link.port import Line, Lost
+from microdelta_firmware.link.port import Line, Lost, Restarted
 from microdelta_firmware.link.repl import RUN_SECONDS, SMALLEST_RING, Repl, ScriptError
 from udelta.link_frames import IDLE_MS
 
@@ -24,7 +24,13 @@ RINGS = {"rp2": 512, "mimxrt": 512, "nrf": 512, "esp32": 260, "pyboard": 260, "e
 SIM_RING = 2048
 
 _ESP_ROM_LOG = re.compile(rb"rst:0x|ESP-ROM:|rst cause:")
+_TOO_SOON = (
+    "The board restarted as its port was opened or its program was stopped, so what it had learned "
+    "since its last save is gone. Load models with autosave_s, or call save() in main.py."
+)
 _RUNTIME_NOTE = re.compile(rb"udelta: ([^\r\n]*)\r?\n")
+
+_RUNTIME_REFUSAL = re.compile(r"ValueError\(.([A-Z].*\.).,?\)")  # a repr; these say what to do
 
 
 @dataclass(frozen=True)
@@ -77,18 +83,23 @@ class Session:
                 return work()
             except Lost as error:
                 cause, self._taken, self._was_lost = str(error), False, True
+                if isinstance(error, Restarted) and self.program is None:
+                    self._tell(_TOO_SOON)
                 self._tell(f"Lost the board ({cause}); starting this step again.")
             except (CallError, ScriptError) as error:
-                raise _failure(str(error)) from error
+                raise MicrodeltaError(explain(error)) from error
             except MicrodeltaError:
                 raise
             except BaseException:  # such as Ctrl-C, in the middle of an exchange
                 self._link = None
                 self._imported = False
                 raise
+        advice = "Run `microdelta deploy`, which replaces damaged files"
+        if self.program is None:
+            advice = "If main.py calls machine.reset() at Ctrl-C, take that out"
         raise MicrodeltaError(
             f"The board on {self.line.name} was lost {ATTEMPTS} times ({cause}). "
-            "Check its cable and power supply, and run the command again."
+            f"Check its cable and power supply. {advice}."
         )
 
     def close(self) -> None:
@@ -154,10 +165,7 @@ class Session:
         if self._was_lost:  # a watchdog in a local variable shows itself only by biting
             self._watchdog |= b"OKTrue" in self._repl.send(scripts.WAS_BITTEN)
         elif _ESP_ROM_LOG.search(heard):
-            self._tell(
-                "The board restarted as its port was opened, so what it had learned since its "
-                "last save is gone. Load models with autosave_s, or call save() in main.py."
-            )
+            self._tell(_TOO_SOON)
         self._feed()
         try:
             self._find_watchdog()
@@ -193,7 +201,7 @@ class Session:
         self._link = None
         said = self._repl.interrupt()
         if b">>> " in said:
-            raise Lost("it restarted")
+            raise Restarted("it restarted")
         self._feed()
 
     def _serve(self) -> Link:
@@ -211,15 +219,11 @@ class Session:
 
     def _import_link(self) -> None:
         module, folder = scripts.link_module(), self.facts.folder
-        if self.has_link:
-            with suppress(ScriptError):  # a damaged file is written again
-                self.run(module.load(folder))
-                self._imported = True
-                return
-        if not self.run(module.install(folder)):
-            raise ScriptError("OSError('the flash gave back other bytes than were written')")
-        self.facts.installed.append(f"{module.name}.mpy")
-        self.run(module.load(folder))
+        if not (self.has_link and self.run(module.load(folder))):
+            self.run(module.install(folder))
+            if not self.run(module.load(folder)):
+                raise ScriptError("OSError('the flash gave back other bytes than were written')")
+            self.facts.installed.append(f"{module.name}.mpy")
         self._imported = True
 
     def _tell(self, note: str) -> None:
@@ -246,8 +250,11 @@ def _check_firmware(facts: Facts) -> None:
         )
 
 
-def _failure(exception: str) -> MicrodeltaError:
-    """An exception's repr on the board, with what to do about it."""
+def explain(error: CallError | ScriptError) -> str:
+    """An exception on the board, with what to do about it."""
+    exception = str(error)
+    if sentence := _RUNTIME_REFUSAL.fullmatch(exception):
+        return sentence[1]
     if exception.startswith("MemoryError"):
         advice = "It is out of RAM: train with a smaller --hidden or --replay, or trim boot.py."
     elif re.match(r"OSError\(28\b", exception):
@@ -256,4 +263,4 @@ def _failure(exception: str) -> MicrodeltaError:
         advice = "Its flash is read-only: make it writable."
     else:
         advice = "Reset it, and run `microdelta deploy` again."
-    return MicrodeltaError(f"The board raised {exception}. {advice}")
+    return f"The board raised {exception}. {advice}"

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from microdelta.answers import label_array
 from microdelta.board.rows import Rows, as_type
-from microdelta.board.stored import Stored
+from microdelta.board.stored import Stored, damaged
 from microdelta.data import Label
 from microdelta.model import Model, Progress
 from microdelta_firmware.bundle import Record
@@ -17,6 +17,7 @@ from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.link.calls import SILENCE_SECONDS
 from microdelta_firmware.link.flash import Flash
 from microdelta_firmware.link.session import Session
+from udelta.layout import SAVED
 
 # The longest that one call may take for each byte of a model's memory: learning with replay, in
 # bytecode, on a slow board.
@@ -47,6 +48,8 @@ class Remote:
 
     def find(self, name: str) -> Stored:
         stored = Stored.named(self.flash, name, self.session.notify)
+        if stored.deployed is None and any(file.startswith(SAVED) for file in stored.sizes):
+            raise damaged(name)
         if stored.deployed is None:
             raise self.missing(name)
         return stored

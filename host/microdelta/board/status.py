@@ -6,6 +6,7 @@ from microdelta.board.remote import Remote
 from microdelta.board.stored import Stored
 from microdelta.data import Label
 from microdelta_firmware.link.calls import CallError
+from microdelta_firmware.link.session import explain
 from microdelta_firmware.targets import choose_target
 
 
@@ -51,6 +52,6 @@ def _model_status(remote: Remote, stored: Stored) -> ModelStatus:
     try:
         remote.load(record)
     except CallError as error:
-        return ModelStatus(stored.name, record["backend"], None, None, size, str(error))
+        return ModelStatus(stored.name, record["backend"], None, None, size, explain(error))
     loaded = remote.describe()
     return ModelStatus(stored.name, loaded.backend, loaded.steps, loaded.labels, size, None)

@@ -80,10 +80,7 @@ class Stored:
         name = self.record["file"]
         content = self.flash.read(self.folder, [name])[name] if name in self.sizes else b""
         if content_name("file", crc32(content)) != name:
-            raise MicrodeltaError(
-                f"The board's copy of {self.name!r} is damaged. Deploy the same model again, "
-                "which keeps what it has learned."
-            )
+            raise damaged(self.name)
         deployed = Model.from_bytes(content)
         files = self.saved() if saved is None else saved
         found = bundle.read_saved(self.record, files)
@@ -102,3 +99,10 @@ class Stored:
             return bool(alone and newest and alone.state == newest.state)
 
         self.flash.remove(self.folder, sorted(files, key=is_newest))
+
+
+def damaged(name: str) -> MicrodeltaError:
+    return MicrodeltaError(
+        f"The board's copy of {name!r} is damaged. Deploy the same model again, "
+        "which keeps what it has learned."
+    )

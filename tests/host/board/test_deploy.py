@@ -48,9 +48,23 @@ def test_only_a_damaged_file_is_sent_again(board, flash):
 
 
 def test_a_damaged_link_is_installed_again(flash):
-    next(flash.rglob("link_*")).write_bytes(b"M\x06")
+    link = next(flash.rglob("link_*"))
+    whole = link.read_bytes()
+    link.write_bytes(whole.replace(b"describe", b"descrybe"))  # which would still import
     with microdelta.connect(f"sim:{flash}") as board:
         assert board.status().models[0].steps == 0
+    assert link.read_bytes() == whole
+
+
+def test_a_damaged_model_is_told_from_a_missing_one(board, flash):
+    teach(board)
+    next(flash.rglob("image_*")).write_bytes(b"")
+    assert board.status().models[0].problem.startswith("The file /lib/udelta/model-m/image_")
+    next(flash.rglob("deployed.*")).write_bytes(b"")
+    with pytest.raises(MicrodeltaError, match="which keeps what it has learned"):
+        board.pull("m")
+    with pytest.raises(MicrodeltaError, match="name as a string"):
+        board.pull(small_model("words"))
 
 
 def test_another_release_is_replaced_and_the_users_files_stay(flash):

@@ -75,11 +75,12 @@ def test_main_py_has_time_to_clean_up(flash):
 @pytest.mark.parametrize(
     "loop",
     [
-        "range = type = list = int = len = 0\nwhile True: time.sleep_ms(20)",
+        "print = range = type = list = int = len = 0\nwhile True: time.sleep_ms(20)",
         "while True: print('#1 chatter\\x04>' * 20)",
         "while True: input()",
         "while True:\n try: time.sleep(9)\n except: time.sleep_ms(50)",
         "1 / 0",
+        "model.reset()\nudelta.load('m')\nfor _ in range(5): model.learn(reading, label)",
     ],
 )
 def test_other_programs_are_stopped_and_saved(flash, loop):
@@ -101,7 +102,7 @@ def test_a_board_that_cannot_save_is_not_reset(flash):
 
 @pytest.mark.parametrize("hidden", [False, True])
 def test_a_watchdog_is_fed(flash, notes, hidden):
-    loop = "dog = machine.WDT(timeout=700)\n{0}while True:\n{0}    dog.feed()\n{0}    "
+    loop = "class A: dog = machine.WDT(timeout=700)\n{0}while True:\n{0}    A.dog.feed()\n{0}    "
     loop = "def main():\n    " + loop.format("    ") if hidden else loop.format("")
     main = MAIN.replace("while True:\n    ", "import machine\n" + loop) + "main()"
     with start(flash, main) as port:
@@ -121,6 +122,15 @@ def test_an_esp32_that_restarts_on_opening_is_reported(flash, notes):
         await_starts(flash, 1)
         microdelta.connect(port, notify=notes.append).close()
     assert "restarted as its port was opened" in notes[0]
+
+
+def test_so_is_a_board_that_restarts_before_it_is_saved(flash, notes):
+    reset = "class Unsaved:\n def save(_): machine.reset()\nudelta.live = {'': Unsaved()}\n"
+    once = f"import machine, udelta\nif machine.reset_cause() == 1: exec({reset!r})\n"
+    with start(flash, MAIN.replace("with open", once + "with open")) as port:
+        await_starts(flash, 1)
+        microdelta.connect(port, notify=notes.append).close()
+    assert "since its last save is gone" in notes[0]
 
 
 @pytest.mark.parametrize("bite", ["'learn', 17, True", "'save', 30, False", "'save', 30, True"])
