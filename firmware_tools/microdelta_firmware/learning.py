@@ -25,6 +25,8 @@ RANDOM_INCREMENT = 648055
 COARSE_BITS = 7  # u is within +-2^this
 ENERGY_BITS = 5  # an energy is brought to 16..31 before its reciprocal is taken
 SLIGHT_BITS = 3  # a hidden unit is passed over if its error is about 1/8 of the largest or less
+SLIGHT_INPUTS = 8  # in a layer with fewer, that would save less than it costs
+WAKING_BITS = 2  # after a mistake, an idle ReLU unit gets 1/4 of an error that would raise it
 BIAS_GAIN_LIMIT = 1 << 20
 
 # The pace, in 256ths of a full step, follows two running shares of wrong predictions, Q14.

@@ -7,6 +7,7 @@ from microdelta_firmware.learning import (
     ERROR_BITS,
     ERROR_LIMIT,
     SLIGHT_BITS,
+    WAKING_BITS,
     Learning,
     back_bits,
     slope_shift,
@@ -51,6 +52,17 @@ def carry_back(layer: Layer, weights: Ints, dropped_bits: int, error: Ints, shif
     return rescale(total + (1 << shift >> 1), shift, -ERROR_LIMIT, ERROR_LIMIT)
 
 
+def through_relu(layer: Layer, y: Ints, error: Ints, waking: bool) -> Ints:
+    """A hidden ReLU layer's errors. None raises a unit that is saturated.
+
+    Without `waking` a unit that stays at 0 never learns again, and in time few would be left.
+    """
+    if waking:
+        error = np.where(y > 0, error, np.maximum(error, 0) >> WAKING_BITS)
+    result: Ints = error * ((y > 0) | waking) * ((y < layer.high) | (error < 0))
+    return result
+
+
 def without_slight(error: Ints) -> Ints:
     """Zero the smallest errors: about a quarter of the work, for a hundredth of the effect."""
     size = np.abs(error)
@@ -70,10 +82,9 @@ def times_slope(layer: Layer, y: Ints, error: Ints) -> Ints:
 
 
 def _reciprocal(total: int) -> int:
-    """1 / total for a total of 1 or more, both Q14: a straight line, then two of Newton's steps."""
+    """1 / total for a total of 1 or more, both Q14: a line and a Newton step, up to 0.5% low."""
     octaves = total.bit_length() - ONE_BITS - 1
     rest = total >> octaves
-    guess = 3 * ONE - rest >> 1
-    for _ in range(2):
-        guess = guess * (2 * ONE - 1 - (rest * guess >> ONE_BITS)) >> ONE_BITS
+    guess = (3 * ONE - rest) * 15 >> 5
+    guess = guess * (2 * ONE - 1 - (rest * guess >> ONE_BITS)) >> ONE_BITS
     return guess >> octaves

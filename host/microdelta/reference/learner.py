@@ -81,12 +81,14 @@ class Learner:
         else:
             self.update(x, wanted)
 
-    def update(self, x: Ints, wanted: Wanted, pace: int = rule.FULL_PACE) -> None:
+    def update(
+        self, x: Ints, wanted: Wanted, pace: int = rule.FULL_PACE, waking: bool = False
+    ) -> None:
         """One normalised step, which the default rule is made of."""
         random = self._random()
-        for index, step, inputs, error in self._errors(x, wanted, plain=False):
+        for index, step, inputs, error in self._errors(x, wanted, plain=False, waking=waking):
             layer = self.network.layers[index]
-            if layer is not self.network.layers[-1]:
+            if layer is not self.network.layers[-1] and layer.inputs >= rule.SLIGHT_INPUTS:
                 error = errors.without_slight(error)
             d, u = updates.normalised(step, inputs, error, pace, random)
             d = clip(d, *rule.factor_range(layer.weight_limit))
@@ -146,7 +148,7 @@ class Learner:
         return inputs, sums(self.weights[-1][:rows], self.biases[-1][:rows], dropped, inputs[-1])
 
     def _errors(
-        self, x: Ints, wanted: Wanted, *, plain: bool
+        self, x: Ints, wanted: Wanted, *, plain: bool, waking: bool = False
     ) -> Iterator[tuple[int, LayerStep, Ints, Ints]]:
         """For each layer that learns, the last first: its index, constants, input and errors."""
         learning, layers = self._learning(), self.network.layers
@@ -159,7 +161,10 @@ class Learner:
                 weights = self.weights[index][: len(own)]
                 dropped, shift = self.network.dropped_bits, steps[-1].error_shift
                 error = errors.carry_back(layers[index], weights, dropped, own, shift)
-                error = errors.times_slope(layers[index - 1], inputs[index], error)
+                if layers[index - 1].activation == "relu":
+                    error = errors.through_relu(layers[index - 1], inputs[index], error, waking)
+                else:
+                    error = errors.times_slope(layers[index - 1], inputs[index], error)
             yield index, step, inputs[index], own
             index -= 1
 

@@ -23,8 +23,8 @@ class Replay:
 
     def lessons(
         self, x: Ints, label: int, is_wrong: Callable[[], bool]
-    ) -> Iterator[tuple[Ints, int, int]]:
-        """The steps to take for a new sample, each as (row, class, pace)."""
+    ) -> Iterator[tuple[Ints, int, int, bool]]:
+        """The steps to take for a new sample, each as (row, class, pace, waking)."""
         wrong, repeated = is_wrong(), self._repeats(x)
         pace = self._pace(wrong)
         if repeated or self._is_saturated(x):
@@ -35,9 +35,9 @@ class Replay:
             return
         crowded = long_run or new_class
         for row in self._draw(crowded):
-            yield self._rows[row].astype(np.int64), int(self._labels[row]), pace
+            yield self._rows[row].astype(np.int64), int(self._labels[row]), pace, False
         if not crowded or is_wrong():
-            yield x, label, pace
+            yield x, label, pace, wrong and pace >= rule.RESTING_PACE
 
     def _pace(self, wrong: bool) -> int:
         """Hurry while mistakes are on the rise, which is what drift looks like.

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import microdelta
+from microdelta.reference import forward
 from microdelta.reference.learner import Learner
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.state import read_state, replay_bytes
@@ -70,6 +71,18 @@ def test_small_weights_are_not_thrown_about():
     model = microdelta.train(X[:500, :4], y[:500], bits=8)
     frozen = accuracy(model, X[500:, :4], y[500:])
     assert np.mean(model.learn(X[500:, :4], y[500:]) == y[500:]) > frozen - 0.06
+
+
+def test_a_mistake_wakes_units_that_have_died():
+    network = microdelta.train(*blobs(), epochs=20).network
+    first, last = network.layers
+    dead = replace(
+        first, bias=np.full(first.rows, -first.bias_limit // 2), weights=first.weights // 8
+    )
+    learner, (X, y) = Learner(replace(network, layers=(dead, last))), blobs(30)
+    for x, label in zip(forward.scale(network.inputs, X), np.arange(len(y)) % 3, strict=True):
+        learner.learn(x, label)
+    assert np.all(learner.biases[0] >= dead.bias) and np.mean(learner.biases[0] > dead.bias) > 0.5
 
 
 def test_only_the_last_layer_moves_when_asked():

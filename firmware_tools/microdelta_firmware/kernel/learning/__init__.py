@@ -50,6 +50,7 @@ def learning_operations(layers: Layers) -> dict[int, Operation]:
         plain.run(ops.APPLY, 0)
 
     def prepare(_: Request) -> None:
+        stages.waking[0] = 0  # a Ctrl-C may have stopped bytecode while it was set
         for stage in stages.all:
             with k.each(stage.layer.rows) as row:
                 stage.update.move_clipped(row, 0)

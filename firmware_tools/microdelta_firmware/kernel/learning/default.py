@@ -28,7 +28,9 @@ class DefaultRule:
         for stage, size in itertools.zip_longest(self._stages.all, sizes):
             u = stage.update.coarsen(self._stages.unroll(2))
             gain = self._gain(stage, u.energy, pace)
-            slight = None if size is None else self._k.let(size >> rule.SLIGHT_BITS)
+            slight = None
+            if size is not None and stage.layer.inputs >= rule.SLIGHT_INPUTS:
+                slight = self._k.let(size >> rule.SLIGHT_BITS)
             self._move(stage, gain, u, self._k.let(dither(random, stage.step.shift)), slight)
 
     def _gain(self, stage: Stage, squares: Expr, pace: Expr) -> Expr:

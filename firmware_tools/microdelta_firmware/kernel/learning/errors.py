@@ -10,6 +10,7 @@ from microdelta_firmware.kernel.products.portable import in_steps
 from microdelta_firmware.learning import (
     ERROR_BITS,
     ERROR_LIMIT,
+    WAKING_BITS,
     back_bits,
     error_spread,
     slope_shift,
@@ -62,9 +63,8 @@ class Errors:
         with k.loop(rest >= 2 * ONE):
             rest.set(rest >> 1)
             octaves.add(1)
-        guess = k.let(3 * ONE - rest >> 1)
-        for _ in range(2):
-            guess.set(guess * (2 * ONE - 1 - (rest * guess >> ONE_BITS)) >> ONE_BITS)
+        guess = k.let((3 * ONE - rest) * 15 >> 5)
+        guess.set(guess * (2 * ONE - 1 - (rest * guess >> ONE_BITS)) >> ONE_BITS)
         return k.let(guess >> octaves)
 
     def _differences(self, last: Stage, label: Expr, plain: Expr) -> None:
@@ -91,15 +91,17 @@ class Errors:
         bits = back_bits(stage.layer.rows, self._layers.network.dropped_bits)
         fits = error_spread(stage.layer) * ((stage.layer.weight_limit >> bits) + 1) <= 1 << shift
         column_sum = self._column_sums(stage, bits, 1 << shift >> 1)
-        sizes = k.let(0)
+        sizes, idle = k.let(0), k.let(self._stages.waking[0] * (below.layer.low - 1))
 
         def find(column: Value) -> None:
             y, error = k.let(stage.dense.x[column]), k.let(0)
-            with k.when(y > 0 if relu else 1):
+            with k.when(y > idle if relu else 1):
                 error.set(column_sum(column) >> shift)
                 if not fits:
                     error.set(k.clip(error, -ERROR_LIMIT, ERROR_LIMIT))
-                if not relu:
+                if relu:
+                    self._through_relu(below.layer, y, error)
+                else:
                     self._times_slope(below.layer, y, error)
                 sizes.set(sizes | k.absolute(error))
             below.errors[column] = error
@@ -139,6 +141,12 @@ class Errors:
             return total
 
         return column_sum
+
+    def _through_relu(self, layer: Layer, y: Expr, error: Variable) -> None:
+        k = self._k
+        with k.when((y - 1).outside(layer.high - 2) if layer.high > 1 else 1, seldom=True):
+            rise = k.maximum(error, 0)
+            error.set(k.select(y > 0, error - rise, rise >> WAKING_BITS))
 
     def _times_slope(self, layer: Layer, y: Expr, error: Variable) -> None:
         k = self._k

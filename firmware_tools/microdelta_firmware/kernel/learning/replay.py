@@ -34,7 +34,9 @@ class Replay:
             self._take(self._state("newest")[0])
         with k.when(crowded), k.when(self._is_wrong(label).eq(0)):
             k.give()
+        self._stages.waking[0] = wrong & (pace >= rule.RESTING_PACE)
         self._step(label, pace)
+        self._stages.waking[0] = 0
 
     def _pace(self, wrong: Expr) -> Variable:
         k, classes = self._k, self._state("classes")[0]

@@ -33,6 +33,7 @@ class Stages:
         compiled = self.k.words and layers.target.core is not None
         code = sum(dense.trained * (dense.x.pairs + _ROW_PAIRS) for dense in learners)
         self.tiny = compiled and code <= _TINY_PAIRS
+        self.waking = self.k.scratch(I32, 1)  # 1 while idle ReLU units are given errors
         self.all = [
             Stage(
                 dense.layer,
