@@ -22,9 +22,10 @@ def predictions(port, name):
 
 
 def test_the_command_gives_a_folder_that_runs_on_its_board(tmp_path):
-    model, path = small_model("frozen"), tmp_path / f"{NAME}.npz"
+    model, path = small_model("frozen"), tmp_path / "pulled.npz"
     model.save(path)
     arguments = ["export", str(path), "--board", "pico", "-o", str(tmp_path / "out"), "--json"]
+    arguments += ["--name", NAME]
     result = json.loads(CliRunner().invoke(main, arguments).stdout)
     files = [file for file in (tmp_path / "out/udelta").rglob("*") if file.is_file()]
     assert result["flash_bytes"] == sum(file.stat().st_size for file in files)
