@@ -65,6 +65,7 @@ def test_a_silent_port_is_given_up_within_ten_seconds():
     ("answer", "message"),
     [
         (lambda came: b"ax 0.02\r\n", "keeps sending.*ignores Ctrl-C"),
+        (lambda came: repl.PROMPT * (b"\x01" in came), "runs no command"),
         (lambda came: came and b"ERROR\r\n", "not as MicroPython does"),
         (lambda came: came and b"waiting for download\r\n", "in its bootloader"),
         (lambda came: b"invalid header: 0xffffffff\r\n", "has no firmware"),
@@ -73,6 +74,7 @@ def test_a_silent_port_is_given_up_within_ten_seconds():
 def test_a_port_with_no_repl(answer, message, monkeypatch):
     monkeypatch.setattr(repl, "INTERRUPT_SECONDS", 0.1)
     monkeypatch.setattr(repl, "LISTEN_SECONDS", 0.3)
+    monkeypatch.setattr(repl, "REPLY_SECONDS", 0.03)
     with device(answer) as port, pytest.raises(MicrodeltaError, match=message):
         microdelta.connect(port)
 

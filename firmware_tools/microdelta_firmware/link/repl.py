@@ -17,10 +17,12 @@ INTERRUPT = b"\r\x03"
 PROMPT = b"raw REPL; CTRL-B to exit\r\n>"
 INTERRUPT_SECONDS = 6
 LISTEN_SECONDS = 1.5
+REPLY_SECONDS = 0.5
 RUN_SECONDS = 6  # under the 8 s to which a watchdog is stretched
 KEPT_BYTES = 1 << 14  # of a board's chatter
 
 _TRIES = 15
+_IGNORED = 3  # commands in a row without even the REPL's "OK": more than noise explains
 _BURST = 20
 _MODULUS = 99991  # a prime; not every port has crc32
 # They run among main.py's globals, which may hide built-in names such as `int` or `print`.
@@ -90,10 +92,10 @@ class Repl:
         """The board may have been reset."""
         self._ready = False
 
-    def send(self, command: str, seconds: float = 0.5) -> bytes:
+    def send(self, command: str, seconds: float | None = None) -> bytes:
         """Run a command that fits the ring, with no check. Returns all that came back."""
         self.line.write(command.encode() + b"\x04")
-        return self._read_until(b"\x04>", seconds)
+        return self._read_until(b"\x04>", seconds or REPLY_SECONDS)
 
     def run(self, script: str) -> Any:
         """The value that `script` leaves in `r`. It must be harmless to run twice."""
@@ -129,6 +131,7 @@ class Repl:
         return commands
 
     def _send_piece(self, command: str, receipt: bytes) -> None:
+        ignored = 0
         for _ in range(_TRIES):
             if not self._ready:
                 self.send(_HELPERS)
@@ -137,6 +140,12 @@ class Repl:
                 self._ready = True
                 return
             self._mend(said)
+            ignored = 0 if b"OK" in said else ignored + 1
+            if ignored == _IGNORED:
+                raise MicrodeltaError(
+                    f"{self.line.name} gives MicroPython's prompt, but runs no command. "
+                    "Check that no other program is reading the port, and reset the board."
+                )
         raise Lost("it does not take commands")
 
     def _mend(self, said: bytes) -> None:
