@@ -103,6 +103,7 @@ def _load(name: str) -> int:
     disown()
     free = _free_heap()
     _model = __import__("udelta").load(name)
+    getattr(gc, "threshold", int)(-1)  # from here on, collect as seldom as a program would
     return free - _free_heap()
 
 
@@ -209,5 +210,4 @@ COMMANDS: dict[str, Any] = {
     "rows": _rows,
     "time": _time,
     "save": lambda: _model.save(),
-    "reset": lambda: _model.reset(),
 }

@@ -23,7 +23,7 @@ def save(model: Any) -> bool:
     slots = find_saved(model._folder, record)
     _write(slots.spare, encode(slots.sequence + 1, header, body))
     if find_saved(model._folder, record).sequence != slots.sequence + 1:
-        raise OSError("The state did not read back as written. Is the flash full?")
+        raise OSError("The save did not read back. Is the flash full, or a timer learning?")
     model._changed = False
     model._saved_at = time.ticks_ms()
     return True

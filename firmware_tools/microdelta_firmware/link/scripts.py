@@ -31,13 +31,19 @@ r=any(type(w).__name__=='WDT' for m in[__main__]+list(sys.modules.values())for v
 # Short, to be quick. A reset has taken the REPL's helpers with it.
 WAS_BITTEN = "import machine as _m;print(_m.reset_cause()==_m.WDT_RESET and '_d' not in globals())"
 
+# Until the collector runs, each new object lies above the garbage, and one that lasts then splits
+# the heap. This keeps them low until a model has loaded. SAMD firmware refuses it, harmlessly.
+KEEP_HEAP_WHOLE = "import gc;gc.threshold(gc.mem_free()>>4)"
+
 USES_UDELTA = "print('udelta'in __import__('sys').modules)"
 
 # Runs in what is left of main.py. Saves its models, and gives its free heap and its kernels.
+# Timers and threads run on after Ctrl-C, so each model is first kept from learning any more.
 RESCUE = """
 import sys,gc
 gc.collect()
-for v in list(getattr(sys.modules.get('udelta'),'live',{}).values()):v and v.save()
+for v in list(getattr(sys.modules.get('udelta'),'live',{}).values()):
+ if v:v._change=id;v.save()
 gc.collect()
 r=gc.mem_free(),[n for n in sys.modules if n[:7] in('kernel_','fallbac')]
 """

@@ -138,6 +138,7 @@ class Session:
         self._repl.soft_reset()
         self._imported, self.loaded = False, None
         self._feed()
+        self._repl.send(scripts.KEEP_HEAP_WHOLE)
 
     @property
     def has_link(self) -> bool:

@@ -96,7 +96,8 @@ class Deployer:
         try:
             self._remote.load(bundle.record)
         except CallError:
-            flash.remove(bundle.folder, [slot])  # the old model's record and files are all there
+            # The old model's record and files are all still there.
+            flash.remove(bundle.folder, [slot, *bundle.files.keys() - old.sizes.keys()])
             raise
         wanted = {*bundle.files, *saved_files(bundle.record), slot}
         stale = [name for name, size in old.sizes.items() if name not in wanted and size != FOLDER]

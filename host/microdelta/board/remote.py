@@ -92,7 +92,9 @@ class Remote:
 
     def load(self, record: Record) -> int:
         """Load from flash, as `udelta.load` does. Returns the heap that this took."""
-        if self.session.loaded not in (None, record["kernel"]):
+        # The hole that a large model leaves is soon too small to hold it again.
+        large = record["memory"] > self.session.facts.free_heap // 8
+        if self.session.loaded and (large or self.session.loaded != record["kernel"]):
             self.session.refresh()
         self._open, self.session.loaded = None, record["kernel"]
         self._seconds = SILENCE_SECONDS + record["memory"] * _SECONDS_PER_BYTE

@@ -138,9 +138,11 @@ def test_a_model_that_does_not_load_is_taken_back(flash):
         "    return model\n"
         "udelta.load = picky"
     )
+    before = contents(flash)
     with microdelta.connect(f"sim:{flash}") as board:
         with pytest.raises(MicrodeltaError, match="out of RAM"):
             board.deploy(small_model("frozen"), "m")
+        assert contents(flash) == before
         assert board.verify(small_model("words"), X[:5]).mismatches == 0
 
 
@@ -160,6 +162,13 @@ def test_too_little_ram_is_refused_with_a_size_that_fits(tmp_path):
         assert not list(tmp_path.iterdir())
         assert suggestion(no)[0] > 100
         assert board.deploy(sized(suggestion(no))).backend == "native"
+
+
+def test_a_model_that_takes_most_of_the_heap_deploys_and_loads_again(tmp_path):
+    model = sized((1000,), learn="none")
+    with sim_board(tmp_path, heap_bytes=150_000) as port, microdelta.connect(port) as board:
+        board.deploy(model)
+        assert board.verify(model, np.zeros((1, 60))).mismatches == 0
 
 
 def test_ram_that_is_free_only_in_small_pieces_is_refused(tmp_path):

@@ -80,6 +80,8 @@ def test_main_py_has_time_to_clean_up(flash):
         "while True: input()",
         "while True:\n try: time.sleep(9)\n except: time.sleep_ms(50)",
         "1 / 0",
+        # As a timer's callback does, this goes on learning while the model is saved.
+        "import builtins\nbuiltins.open = lambda *a, o=open: model.learn(reading, label) or o(*a)",
         "model.reset()\nudelta.load('m')\nfor _ in range(5): model.learn(reading, label)",
     ],
 )
@@ -124,7 +126,8 @@ def test_an_esp32_that_restarts_on_opening_is_reported(flash, notes):
     assert "restarted as its port was opened" in notes[0]
 
 
-def test_so_is_a_board_that_restarts_before_it_is_saved(flash, notes):
+def test_so_is_a_board_that_restarts_before_it_is_saved(flash, notes, monkeypatch):
+    monkeypatch.setattr("microdelta_firmware.link.repl.RUN_SECONDS", 0.4)
     reset = "class Unsaved:\n def save(_): machine.reset()\nudelta.live = {'': Unsaved()}\n"
     once = f"import machine, udelta\nif machine.reset_cause() == 1: exec({reset!r})\n"
     with start(flash, MAIN.replace("with open", once + "with open")) as port:
