@@ -80,8 +80,11 @@ def choose_packing(network: Network, index: int, target: Target) -> Packing:
     layer = network.layers[index]
     trained = network.shape[index + 1]
     dsp = target.name == "m4"
-    # The DSP loop finds an odd twin's sum in the top 24 bits of a word.
-    twins = trained * layer.inputs > target.spread and not (dsp and network.sum_bound(index) >> 23)
+    twins = trained * layer.inputs > target.spread
+    # The DSP loop finds an odd twin's sum in the top 24 bits of a word; and for a few rows that
+    # learn, adding up the inputs would cost more than twins save.
+    if dsp and (network.sum_bound(index) >> 23 or (layer.learns and trained < target.rows)):
+        twins = False
     # An odd twin of -128 would leave no room for a negative even one.
     signed = dsp and not (twins and (layer.learns or layer.weights.min() >> 8 == -OFFSET))
     unit = 1 + twins
@@ -89,8 +92,9 @@ def choose_packing(network: Network, index: int, target: Target) -> Packing:
     rows = min(max(target.rows // unit, 1) * unit, padded)
     blocks, rest = divmod(padded, rows)
     if rest and blocks == 1:  # two equal blocks share their code
-        half = -(-padded // 4) * 2
-        rows, (blocks, rest) = half, divmod(padded, half)
+        even = twins or layer is not network.layers[-1]  # the next layer's inputs come in pairs
+        rows = -(-padded // (2 << even)) << even
+        blocks, rest = divmod(padded, rows)
     groups, start = [], 0
     for first, count, size in ((0, blocks, rows), (blocks * rows, rest > 0, rest)):
         if count:
