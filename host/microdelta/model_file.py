@@ -14,6 +14,7 @@ from types import NoneType, UnionType
 from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
+from numpy.typing import NDArray
 
 from microdelta_firmware.errors import MicrodeltaError
 
@@ -129,8 +130,10 @@ def _typed(kind: Any, plain: Any, arrays: io.BytesIO) -> Any:
         return tuple(_typed(k, item, arrays) for k, item in zip(kinds, plain, strict=True))
     if kind is bytes:
         return _array(plain, arrays, INTEGERS[:1]).tobytes()
-    if origin is np.ndarray:
+    if origin is np.ndarray:  # NDArray[element] up to NumPy 2.4
         return _annotated_array(get_args(arguments[1])[0], plain, arrays)
+    if origin is NDArray:
+        return _annotated_array(arguments[0], plain, arrays)
     if kind is float:
         _require(type(plain) in (int, float) and math.isfinite(plain))
         return float(plain)
