@@ -8,8 +8,8 @@ SUITE = trixie
 SOURCE = $(FOLDER)/micropython-1.25.0
 
 # The machine's own Debian mirror, asked through a private apt set-up that changes nothing.
-MIRROR ?= $(firstword $(shell apt-get indextargets --format '$$(REPO_URI)' 'Label: Debian') \
-	http://deb.debian.org/debian)
+MIRROR ?= $(or $(firstword $(shell apt-get indextargets --format '$$(REPO_URI)' 'Label: Debian')), \
+	$(error No Debian mirror is set up. Run `apt-get update`, or give one as MIRROR=URL))
 KEYRING = /usr/share/keyrings/debian-archive-keyring.gpg
 APT = apt-get -qq -o Dir::Etc::sourcelist=$(FOLDER)/apt/sources.list -o Dir::Etc::sourceparts=- \
 	-o Dir::State::lists=$(FOLDER)/apt/lists -o Dir::Cache=$(FOLDER)/apt/cache
