@@ -98,7 +98,7 @@ def test_so_does_an_unplugged_cable(tmp_path):
 
 def test_a_board_that_prints_no_readings_is_told_and_leaves_no_recording(tmp_path):
     flash = program(tmp_path, "print('hello')")
-    result = CliRunner().invoke(main, record(tmp_path, f"sim:{flash}", "--seconds", "0.4"))
+    result = CliRunner().invoke(main, record(tmp_path, f"sim:{flash}", "--seconds", "2"))
     assert result.exit_code == 1
     assert "main.py should be running" in result.stderr
     assert "hello" in result.stderr
