@@ -33,7 +33,6 @@ class _Writer:
         self.lines: list[str] = []
         self._work, self._routines = work, routines
         self._numbers = itertools.count()
-        self._exits: list[str] = []
 
     def function(self, function: nodes.Function, inlining: str) -> None:
         parameters = "".join(f", i32 %a{p.number}" for p in function.parameters)
@@ -142,11 +141,8 @@ class _Writer:
                 top, inside, end = self._labels(3)
                 self.lines += [f"br label %{top}", f"{top}:"]
                 self._branch(condition, inside, end)
-                self._exits.append(end)
                 self._block(body)
-                self.lines += [f"br label %{top}", f"{self._exits.pop()}:"]
-            case nodes.Break():
-                self.lines += [f"br label %{self._exits[-1]}", f"{self._labels(1)[0]}:"]
+                self.lines += [f"br label %{top}", f"{end}:"]
             case nodes.Return(value):
                 self.lines += [f"ret i32 {self._value(value)}", f"{self._labels(1)[0]}:"]
 

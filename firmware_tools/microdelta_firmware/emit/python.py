@@ -81,8 +81,6 @@ class PythonWriter(ABC):
                 yield from self.block(body)
             case nodes.Pin():
                 pass
-            case nodes.Break():
-                yield "break"
             case nodes.Return(value):
                 yield f"return {self.value(value)}"
             case _:

@@ -219,16 +219,11 @@ class While:
 
 
 @dataclass
-class Break:
-    pass
-
-
-@dataclass
 class Return:
     value: Expr
 
 
-Statement: TypeAlias = Assign | Point | Pin | Store | Call | Routine | If | While | Break | Return
+Statement: TypeAlias = Assign | Point | Pin | Store | Call | Routine | If | While | Return
 Block: TypeAlias = list[Statement]
 Node: TypeAlias = Statement | Expr | Address | Pointer
 

@@ -134,14 +134,10 @@ class Program:
             yield
 
     @contextmanager
-    def loop(self, condition: Value = 1) -> Iterator[None]:
+    def loop(self, condition: Value) -> Iterator[None]:
         with self._block() as body:
             yield
         self.add(nodes.While(expr(condition), body))
-
-    def leave(self) -> None:
-        """Break out of the innermost loop."""
-        self.add(nodes.Break())
 
     @contextmanager
     def each(self, count: Value, start: Value = 0) -> Iterator[Expr]:
