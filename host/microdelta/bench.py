@@ -2,9 +2,9 @@
 
 from dataclasses import asdict, dataclass
 
+from microdelta.export import bundle_around
 from microdelta.model import Model
 from microdelta_firmware.build import build_kernel
-from microdelta_firmware.bundle import make_bundle
 from microdelta_firmware.emulator.costs import Costs, count_costs
 from microdelta_firmware.runtime import compiled_runtime
 from microdelta_firmware.targets import board_target, board_type
@@ -34,8 +34,7 @@ def bench(model: Model, board: str, firmware: str | None = None) -> Bench:
     """Run the code that `deploy` would send to this kind of board, under an emulator."""
     kind, target = board_type(board), board_target(board, firmware)
     kernel = build_kernel(model.network, target)
-    stored = model.to_bytes(floats=False)
-    bundle = make_bundle(board, model.network, kernel, model.labels, model.state, stored)
+    bundle = bundle_around(model, board, kernel)
     files = (*bundle.files.values(), *compiled_runtime().files.values())
     costs, unit = Costs(), None
     note = f"The {target.backend} backend's cycles cannot be counted. Time it with bench --port."

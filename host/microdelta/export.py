@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from microdelta.files import write_atomically
-from microdelta_firmware.build import build_kernel
+from microdelta_firmware.build import Kernel, build_kernel
 from microdelta_firmware.bundle import RECORD_FILES, Bundle, check_name, make_bundle
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.runtime import ENTRY, PACKAGE, RUNTIME, compiled_runtime
@@ -35,7 +35,11 @@ class Export:
 def bundle_for(model: "Model", name: str, target: Target) -> Bundle:
     """The files that a board of this target needs for this model."""
     check_name(name)
-    kernel = build_kernel(model.network, target)
+    return bundle_around(model, name, build_kernel(model.network, target))
+
+
+def bundle_around(model: "Model", name: str, kernel: Kernel) -> Bundle:
+    """The same, for a kernel that is already built."""
     stored = model.to_bytes(floats=False)
     return make_bundle(name, model.network, kernel, model.labels, model.state, stored)
 
