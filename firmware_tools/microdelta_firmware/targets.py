@@ -72,7 +72,8 @@ _ARCHITECTURES = {
     10: ("xtensawin", None),
     11: ("rv32imc", "rv32"),
 }
-_MPY_VERSION, _MPY_MINOR = 6, 3  # what the pinned mpy-cross writes
+MPY_VERSION, _MPY_MINOR = 6, 3  # what the pinned mpy-cross writes
+OLDEST_FIRMWARE = (1, 20)
 
 TARGETS = {
     target.name: target
@@ -114,7 +115,7 @@ BOARDS = {
 
 def choose_target(mpy: int, backend: str | None = None) -> Target:
     """The fastest target that firmware with this sys.implementation._mpy loads."""
-    if mpy & 0xFF != _MPY_VERSION:
+    if mpy & 0xFF != MPY_VERSION:
         raise MicrodeltaError(
             "This firmware cannot load our .mpy files. Install MicroPython 1.20 or a later 1.x."
         )
@@ -136,17 +137,17 @@ def board_type(name: str) -> BoardType:
     return BOARDS[name.lower()]
 
 
-def board_target(name: str, firmware: str | None = None, backend: str | None = None) -> Target:
+def board_target(name: str, firmware: str | None = None) -> Target:
     """The target for a stock board with this firmware version; by default a current one."""
     board = board_type(name)
     version = board.first_firmware
     if firmware is not None:
         found = re.match(r"v?1\.(\d{1,3})\b", firmware.strip().lower())
-        if not found or int(found[1]) < 20:
+        if not found or (1, int(found[1])) < OLDEST_FIRMWARE:
             raise MicrodeltaError(
                 f"The firmware must be 1.20 or a later 1.x, not {firmware!r}. "
                 "The board's REPL prints its version on starting."
             )
         version = (1, int(found[1]))
     machine_code = board.architecture << 10 | _MPY_MINOR << 8
-    return choose_target(_MPY_VERSION | machine_code * (version >= board.first_firmware), backend)
+    return choose_target(MPY_VERSION | machine_code * (version >= board.first_firmware))

@@ -8,7 +8,7 @@ import unicorn
 from unicorn import arm_const as arm
 from unicorn import riscv_const as riscv
 
-from microdelta_firmware.emulator.timing import Block, costs
+from microdelta_firmware.emulator.timing import Block, total_cost
 
 Uc: Any = vars(unicorn)["Uc"]  # it has no type annotations
 
@@ -93,10 +93,6 @@ class Machine:
 
     def cost(self, work: Callable[[], object]) -> int:
         """The modelled cycles of the calls that `work` makes; on RV32, their instructions."""
-        return sum(self.profile(work).values())
-
-    def profile(self, work: Callable[[], object]) -> dict[int, int]:
-        """What the calls that `work` makes cost, by each block's offset from CODE."""
         edges: Counter[tuple[Block, int]] = Counter()
         last: Block | None = None
 
@@ -113,4 +109,4 @@ class Machine:
         finally:
             self._cpu.hook_del(hook)
         on_block(None, _STOP, 0, None)
-        return {at - CODE: cost for at, cost in costs(self.core, edges, self.read).items()}
+        return total_cost(self.core, edges, self.read)

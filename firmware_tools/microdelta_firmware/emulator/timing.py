@@ -51,13 +51,13 @@ def _decode(core: str, code: bytes) -> list[_Instruction]:
     return [_time_thumb(each, core == "m0") for each in decoder.disasm(code, 0)]
 
 
-def costs(
+def total_cost(
     core: str, edges: Mapping[tuple[Block, int], int], read: Callable[[int, int], bytes]
-) -> dict[int, int]:
-    """The cost of each block's runs, from how often it ran and which address came next."""
+) -> int:
+    """From how often each block ran and which address came next."""
     blocks = {block: _decode(core, read(*block)) for block, _ in edges}
     first = {address: instructions[0] for (address, _), instructions in blocks.items()}
-    total = dict.fromkeys(first, 0)
+    total = 0
     for ((address, size), following), runs in edges.items():
         instructions = blocks[address, size]
         last, cycles = instructions[-1], 0
@@ -67,5 +67,5 @@ def costs(
             successor = first.get(following, _Instruction())
         for one, after in zip(instructions, [*instructions[1:], successor], strict=True):
             cycles += one.cycles - (one.overlaps and after.overlaps)
-        total[address] += runs * cycles
+        total += runs * cycles
     return total

@@ -13,12 +13,12 @@ from microdelta_firmware.link import scripts
 from microdelta_firmware.link.calls import CallError, Link
 from microdelta_firmware.link.port import Line, Lost, Restarted
 from microdelta_firmware.link.repl import RUN_SECONDS, SMALLEST_RING, Repl, ScriptError
+from microdelta_firmware.targets import MPY_VERSION, OLDEST_FIRMWARE
 from udelta.link_frames import IDLE_MS
 
 T = TypeVar("T")
 
 ATTEMPTS = 5
-OLDEST_FIRMWARE = (1, 20)
 # Input rings in bytes, by sys.platform. The virtual board's pty never drops a byte.
 RINGS = {"rp2": 512, "mimxrt": 512, "nrf": 512, "esp32": 260, "pyboard": 260, "esp8266": 256}
 SIM_RING = 2048
@@ -234,7 +234,7 @@ class Session:
 
 
 def _check_firmware(facts: Facts) -> None:
-    if facts.version < OLDEST_FIRMWARE or facts.mpy & 0xFF != 6:
+    if facts.version < OLDEST_FIRMWARE or facts.mpy & 0xFF != MPY_VERSION:
         raise MicrodeltaError(
             f"The board has MicroPython {'.'.join(map(str, facts.version))}, and microdelta needs "
             "1.20 or a later 1.x that loads .mpy files. See https://micropython.org/download."

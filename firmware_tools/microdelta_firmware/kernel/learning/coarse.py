@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 from microdelta_firmware.ir import I16, U8, Expr, Value, View, nodes
 from microdelta_firmware.kernel.dense import Dense
-from microdelta_firmware.kernel.products.portable import in_steps
+from microdelta_firmware.kernel.products.portable import BOTH, in_steps
 
-BOTH = 0x10001  # times a number, puts it in each half of a word
 LEAST_BOUND = 4
 
 

@@ -2,9 +2,9 @@
 
 from microdelta_firmware.ir import I16, I32, U8, U16, Expr, Value, View
 from microdelta_firmware.kernel.dense import Dense
-from microdelta_firmware.kernel.learning.coarse import BOTH, LEAST_BOUND, Coarse, coarsen
+from microdelta_firmware.kernel.learning.coarse import LEAST_BOUND, Coarse, coarsen
 from microdelta_firmware.kernel.packing import OFFSET, RowPlace
-from microdelta_firmware.kernel.products.portable import LOW_BYTES, in_steps
+from microdelta_firmware.kernel.products.portable import BOTH, LOW_BYTES, in_steps
 from microdelta_firmware.learning import LayerStep
 from microdelta_firmware.state import WEIGHT_OFFSET
 

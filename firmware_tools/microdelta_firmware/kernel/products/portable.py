@@ -10,6 +10,7 @@ from microdelta_firmware.kernel.products.job import Job, unrolling
 from microdelta_firmware.kernel.signal import Signal
 from microdelta_firmware.state import WEIGHT_OFFSET
 
+BOTH = 0x10001  # times a number, puts it in each half of a word
 LOW_BYTES = 0x00FF00FF
 _WIDE_UNROLL = 16  # words of weights to a turn
 
@@ -125,7 +126,7 @@ def _wide_group(job: Job, group: Group, excess: Expr, out: Cursor) -> None:
     dense = job.dense
     k, columns = dense.k, dense.columns
     bias = k.cursor(dense.bias, group.first)
-    signs = WEIGHT_OFFSET * 0x10001
+    signs = WEIGHT_OFFSET * BOTH
     first = dense.weights.skip(group.first * columns)
     with k.along(first, group.blocks, group.rows * columns) as block:
         totals = [k.let(bias[row] - excess) for row in range(group.rows)]
