@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from microdelta.data import limits
-from microdelta.data.lines import CONTROL_BYTES
+from microdelta.data.lines import names_and_labels
 from microdelta.data.table import listing
 from microdelta_firmware.errors import MicrodeltaError
 
@@ -21,7 +21,6 @@ SUFFIXES = (".csv", ".tsv", ".txt", ".log", ".dat", ".jsonl", *WORKBOOKS)  # rea
 HIDDEN = (".", "~$", "__MACOSX", "__pycache__")  # ~$ is Excel's lock
 # Unicode, and what Excel and serial terminals write by default around the world.
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "gb18030", "cp932", "cp949")
-NOT_WORDS = CONTROL_BYTES + b"0123456789.,;+-\t\r\n"  # chardet is made for prose
 NOT_TEXT = {
     b"PK\x03\x04": "a model, an archive or an .ods spreadsheet",
     b"\xd0\xcf\x11\xe0": "an .xls or password-protected spreadsheet",
@@ -91,7 +90,7 @@ def open_text(path: Path) -> Text:
     for signature, kind in NOT_TEXT.items():
         if data.startswith(signature):
             raise MicrodeltaError(f"{path} is {kind}. Data must be CSV, plain text or .xlsx.")
-    words = data.translate(None, NOT_WORDS)
+    words = names_and_labels(data)  # chardet is made for prose, and one stray byte misleads it
     found = chardet.detect(words, max_bytes=limits.LIMITS["bytes"], include_encodings=ENCODINGS)
     encoding = found["encoding"]
     if encoding is None:

@@ -13,8 +13,13 @@ from microdelta_firmware.scaling import Ints
 
 BLOCK_CHARACTERS = 1 << 20
 
-CONTROL_BYTES = bytes([*range(9), 11, 12, *range(14, 32), 127])
+_CONTROL_BYTES = bytes([*range(9), 11, 12, *range(14, 32), 127])
 _CONTROLS = re.compile(r"\x1b\[[0-9;?]{0,20}[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f\ufeff]")
+# A board that starts up sends lines with control bytes, other than a colour's, or a lone 0xFF.
+_BOOT_NOISE = re.compile(
+    rb"(?m)^(?!\A\xff\xfe|\A\xfe\xff)(?:.*[\0-\x08\x0e-\x1a\x1c-\x1f].*|\xff+)"
+)
+_SEVERAL_CELLS = re.compile(rb"(?m)\A[\xfe\xff]{2}|^.*[,;:=| \t].*")
 _CLOCK = r"(?:\d{4}-\d\d-\d\d[ T])?\d\d:\d\d:\d\d(?:[.:]\d{1,6})?"
 # The stamps of the Arduino IDE and PlatformIO, of minicom and Tera Term, and of ESP-IDF's logger.
 _STAMP = re.compile(rf"\n(?:{_CLOCK} -?> ?|\[{_CLOCK}\] ?|[IWED] \(\d+\) [\w.-]+: )")
@@ -38,6 +43,14 @@ class Block:
 
     def part(self, start: int, stop: int | None = None) -> Self:
         return replace(self, lines=self.lines[start:stop], numbers=self.numbers[start:stop])
+
+
+def names_and_labels(data: bytes) -> bytes:
+    """The words of a log's table, without its numbers or the noise around it."""
+    distinct = dict.fromkeys(data.translate(None, b"0123456789.+-").splitlines())
+    quiet = _BOOT_NOISE.sub(b"", b"\n".join(distinct))
+    table = b"".join(_SEVERAL_CELLS.findall(quiet)) or quiet  # which has one column
+    return table.translate(None, _CONTROL_BYTES + b",;\t\n")
 
 
 def blocks(stream: TextIO, name: object) -> Iterator[Block]:
@@ -77,7 +90,7 @@ def _tidy(text: str, lines: list[str], first: int) -> tuple[list[str], Ints]:
     clean = "\n" + text.removesuffix("\n")
     original = clean
     raw = clean.encode()
-    if "\ufeff" in clean or len(raw.translate(None, CONTROL_BYTES)) < len(raw):
+    if "\ufeff" in clean or len(raw.translate(None, _CONTROL_BYTES)) < len(raw):
         clean = _CONTROLS.sub("", clean)
     clean = clean.replace("\xa0", " ")
     if ":" in clean:

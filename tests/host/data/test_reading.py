@@ -98,6 +98,28 @@ def test_encodings(read, encoding, names, labels):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize(
+    "noise",
+    [
+        b"rl\x00l\x9c\x9e|\x00\x8cl\xe0|\x02\x0c\x04 \x8c\xe2r\x92\r\n",
+        b"\xfe\x81\xc3(\xff\n",
+        b"\xffMicroPython v1.25.0 on 2025-04-15; Generic ESP32 module\r\n",
+    ],
+)
+def test_boot_noise_leaves_names_and_labels_whole(read, encoding, noise):
+    rows = "".join(f"{row * 7 % 5}.5,{('kühl', 'heiß')[row % 2]}\n" for row in range(10))
+    table = read(noise + f"Temp °C,Zustand\n{rows}".encode(encoding) + noise + b"1.5,zu\n")
+    assert table.names == ["Temp °C", "Zustand"]
+    assert data.select(table).labels == ("heiß", "kühl", "zu")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_a_unit_in_a_file_of_one_column(read, encoding):
+    table = read("Fühler\n21.5°C\n22°C\n23.5°C\n".encode(encoding))
+    assert (table.names, numbers(table)) == (["Fühler"], [[21.5], [22], [23.5]])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 def test_an_accent_far_into_a_file(read, encoding):
     text = "a,state\n" + "1.5,idle\n" * 30_000 + "2.5,fermé\n3.5,arrêté\n"
     assert data.select(read(text.encode(encoding))).labels == ("arrêté", "fermé", "idle")
