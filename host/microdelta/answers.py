@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from microdelta import data
 from microdelta.data import Label
+from microdelta.data.cells import fold
+from microdelta.data.labels import check_label, spelled
 from microdelta.data.table import listing
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.network import MAX_UNITS
@@ -29,13 +31,18 @@ def class_numbers(
     _check_rows(len(given), rows)
     values, known = given[chosen].tolist(), list(labels)
     numbers: dict[Any, int] = {label: number for number, label in enumerate(labels)}
+    folded = {fold(str(label)): number for label, number in reversed(numbers.items())}
     try:
         for value in dict.fromkeys(values):
             if value in numbers:
                 continue
             plain = value.item() if isinstance(value, np.generic) else value
-            numbers[value], label = find_label(known, plain)
+            text = spelled(plain)
+            number, label = find_label(known, text if isinstance(plain, str) else plain)
+            # Training knows more spellings of one label than a board has room for.
+            numbers[value] = folded.setdefault(fold(text), number)
             if numbers[value] == len(known):
+                check_label(text)
                 known.append(label)
             if len(known) > len(labels) + MAX_UNITS:
                 raise ValueError(f"Over {MAX_UNITS:,} labels are new to this model.")

@@ -30,12 +30,23 @@ _TAKES = (
 )
 
 
-def _spelled(value: object) -> str:
+def spelled(value: object) -> str:
+    """A label as a model keeps it."""
     if isinstance(value, bool | np.bool_):  # as text, "False" would be true in an `if`
         value = int(value)
     text = unicodedata.normalize("NFC", str(value)).strip()
     whole = _WHOLE.fullmatch("0" if text == "-0.0" else text)
     return whole[1] if whole else text
+
+
+def check_label(text: str) -> None:
+    """Whether a board can hold it. A file's name in another encoding than UTF-8 is not text."""
+    if text != text.encode(errors="replace").decode():
+        raise MicrodeltaError(f"The label {text!a:.40} is not valid text. Spell it in UTF-8.")
+    if len(text) > MAX_LABEL:
+        raise MicrodeltaError(
+            f'The label "{text[:30]}..." has over {MAX_LABEL} characters. Shorten it.'
+        )
 
 
 def encode_labels(y: ArrayLike, known: Sequence[Label] = ()) -> tuple[Ints, tuple[Label, ...]]:
@@ -60,14 +71,11 @@ def encode_words(
     spellings: dict[str, Counter[str]] = {}
     keys = {}
     for code in np.flatnonzero(counts).tolist():
-        text = _spelled(words[code])
+        text = spelled(words[code])
         if words[code] is None or text in ("", "nan", "<NA>"):
             row = int(np.argmax(codes == code))
             raise MicrodeltaError(f"Row {row} has no label. Leave that row out.")
-        if len(text) > MAX_LABEL:
-            raise MicrodeltaError(
-                f'The label "{text[:30]}..." has over {MAX_LABEL} characters. Shorten it.'
-            )
+        check_label(text)
         keys[code] = fold(text)
         spellings.setdefault(keys[code], Counter())[text] += counts[code]
         if len(spellings) > MAX_UNITS:
@@ -75,7 +83,7 @@ def encode_words(
                 f"The target has over {MAX_UNITS:,} different labels, which is the limit. "
                 "Use --task regress for a quantity, or choose another --target."
             )
-    index = {fold(_spelled(label)): number for number, label in enumerate(known)}
+    index = {fold(spelled(label)): number for number, label in enumerate(known)}
     new: list[Label] = [s.most_common(1)[0][0] for key, s in spellings.items() if key not in index]
     if all(isinstance(label, int) for label in known) and all(
         _WHOLE.fullmatch(str(n)) for n in new
@@ -90,7 +98,7 @@ def encode_words(
 
 
 def count_known(names: Iterable[str], known: Sequence[Label]) -> int:
-    return len({fold(_spelled(name)) for name in names} & {fold(str(label)) for label in known})
+    return len({fold(spelled(name)) for name in names} & {fold(str(label)) for label in known})
 
 
 def from_names(paths: Sequence[Path], origin: str, known: Sequence[Label] = ()) -> list[str]:

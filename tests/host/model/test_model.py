@@ -38,6 +38,20 @@ def test_labels_match_in_any_case_and_an_unknown_one_counts_wrong(model):
     assert model.class_numbers(["C", "other"]).tolist() == [2, -1]
 
 
+@pytest.mark.parametrize("labels", [("3.0", "4.0", "5"), ("e\u0301te\u0301", "on\xa0", "\u3000開")])
+def test_the_labels_of_training_are_known_as_they_were_spelled_there(labels):
+    x, y = blobs(labels=labels)
+    model = microdelta.train(x, y, epochs=100)
+    assert model.evaluate(x, y)["accuracy"] == 1
+    model.learn(x[:9], y[:9])
+    assert len(model.labels) == 3
+
+
+def test_a_new_label_takes_one_output_however_it_is_spelled(model):
+    model.learn(blobs(3)[0], ["e\u0301", "\xc9\xa0", "\uff21"])
+    assert model.labels == ("a", "b", "c", "\xe9")
+
+
 def test_learning_predicts_first_and_takes_a_spare_output(model):
     x, y = blobs(200, labels=("a", "b", "c", "d"), seed=1)
     predicted = model.learn(x, y)
@@ -59,6 +73,7 @@ def test_every_learns_the_last_of_each_group_only(model):
     [
         (["a", "new", "newer"], r"'newer'.*--spare-classes 2"),
         (["a", "b", None], "label"),
+        (["a", "b", "caf\udce9"], "not valid text"),
         (["a", "b"], "3 rows and y has 2"),
     ],
 )
