@@ -86,6 +86,11 @@ def test_a_missing_port_lists_the_choices(tmp_path, plugged_in):
     assert "There is no port" in result.stderr and "--port /dev/pico" in result.stderr
 
 
+def test_a_port_is_not_a_number():
+    with pytest.raises(MicrodeltaError, match="as text"):
+        microdelta.connect(5)
+
+
 def test_a_busy_port():
     with device(lambda came: b"") as port, serial.Serial(port, exclusive=True):
         assert "is busy" in command("status", "--port", port).stderr

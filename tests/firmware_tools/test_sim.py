@@ -81,7 +81,8 @@ def test_a_killed_host_leaves_no_process(flash):
         "import sys; from microdelta_firmware.virtual.sim import sim_board\n"
         "with sim_board(sys.argv[1]): input()"
     )
-    with subprocess.Popen([sys.executable, "-c", host, flash], stdin=subprocess.PIPE) as process:
+    command = ["nohup", sys.executable, "-c", host, flash]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as process:
         started = flash / "started"
         eventually(lambda: started.exists() and started.read_text())
         program = f"/proc/{started.read_text()}/exe"

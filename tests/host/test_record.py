@@ -14,6 +14,7 @@ from microdelta import data
 from microdelta.cli import main
 from microdelta.record import label_folder
 from microdelta_firmware.errors import MicrodeltaError
+from microdelta_firmware.link.port import Line
 from support.boards import power_on
 
 # Each line is printed in two pieces, so the port is nearly always opened and closed within one.
@@ -59,7 +60,12 @@ def counts(path):
 
 def started(tmp_path, port):
     """The command, once it has written some rows."""
-    command = [sys.executable, "-m", "microdelta", *record(tmp_path, port)]
+    # Where the tests run in a shell's background, each process starts with SIGINT ignored.
+    code = (
+        "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "from microdelta.cli import main; main()"
+    )
+    command = [sys.executable, "-c", code, *record(tmp_path, port)]
     process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
     deadline = time.monotonic() + 20
     while not any(path.stat().st_size > 200 for path in tmp_path.glob("out/wave/*")):
@@ -76,6 +82,14 @@ def test_each_take_is_a_new_file_and_the_program_runs_on(tmp_path):
     assert first["rate"] > 0
     assert second["path"].endswith("wave_002.csv")
     assert counts(second["path"])[0] > counts(first["path"])[-1]
+
+
+def test_the_virtual_board_is_heard_from_its_first_byte(tmp_path, monkeypatch):
+    open_port = Line._open
+    monkeypatch.setattr(Line, "_open", lambda line: time.sleep(0.3) or open_port(line))
+    port = f"sim:{program(tmp_path, COUNTING)}"
+    take = CliRunner().invoke(main, record(tmp_path, port, "--rows", "20"))
+    assert counts(json.loads(take.stdout)["path"])[0] == 1000
 
 
 def test_ctrl_c_keeps_all(tmp_path):

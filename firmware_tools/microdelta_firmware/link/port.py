@@ -58,14 +58,21 @@ def attached() -> list[Attached]:
 @contextmanager
 def open_line(spec: str | None) -> Iterator["Line"]:
     """`spec` is a device, a pyserial URL, sim or sim:DIR; None is the one board attached."""
+    if not isinstance(spec, str | os.PathLike | None):
+        raise MicrodeltaError(f'Give the port as text, such as "COM5" or "sim", not {spec!r:.40}.')
     name = _only_board() if spec is None else os.fspath(spec)
+    lines: list[Line] = []
+
+    def listen(device: str) -> None:
+        lines.append(Line(name, device))
+
     with ExitStack() as stack:
-        device = name
         if sim.is_sim(name):
-            device = stack.enter_context(sim.sim_board(sim.flash_folder(name)))
-        line = Line(name, device)
-        stack.callback(line.close)
-        yield line
+            stack.enter_context(sim.sim_board(sim.flash_folder(name), listen=listen))
+        else:
+            listen(name)
+        stack.callback(lines[0].close)
+        yield lines[0]
 
 
 class Line:

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -27,8 +27,13 @@ def flash_folder(port: str) -> Path:
 
 
 @contextmanager
-def sim_board(folder: Path, *, heap_bytes: int = HEAP_BYTES) -> Iterator[str]:
-    """Power a board on, and yield its serial port. Leaving the block cuts the power."""
+def sim_board(
+    folder: Path, *, heap_bytes: int = HEAP_BYTES, listen: Callable[[str], None] | None = None
+) -> Iterator[str]:
+    """Power a board on, and yield its serial port. Leaving the block cuts the power.
+
+    Opening a port empties it, so `listen(port)` may open it before the board has sent anything.
+    """
     program = micropython()
     from microdelta_firmware.virtual.sim_supervisor import Supervisor  # needs a POSIX system
 
@@ -36,6 +41,9 @@ def sim_board(folder: Path, *, heap_bytes: int = HEAP_BYTES) -> Iterator[str]:
         stack.enter_context(_locked(Path(folder)))
         supervisor = Supervisor(program, Path(folder), heap_bytes)
         stack.callback(supervisor.stop)
+        if listen:
+            listen(supervisor.port)
+        supervisor.start()
         yield supervisor.port
 
 

@@ -13,7 +13,7 @@ import machine
 import uctypes
 import vfs
 
-SIGINT = 2
+SIGHUP, SIGINT = 1, 2
 WORD = 8
 PENDING_EXCEPTION = 4  # words from dict_locals, in mp_state_thread_t (py/mpstate.h)
 ANSWERS = (b"ready\n", b"pending\n")
@@ -102,6 +102,7 @@ def run_file(name):
 
 # With the pty as its terminal, this process is hung up on however the supervisor ends.
 libc.func("i", "ioctl", "iLl")(0, settings["take_terminal"], 0)
+libc.func("p", "signal", "ip")(SIGHUP, None)  # which is ignored under nohup
 handlers = [ffi.callback("v", handler, "i", lock=True) for handler in (on_ctrl_c, on_nudge)]
 for number, handler in enumerate(handlers):
     libc.func("p", "signal", "ip")(settings["signals"][number], handler)

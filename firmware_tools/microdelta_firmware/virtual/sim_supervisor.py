@@ -45,11 +45,14 @@ class Supervisor:
         self._cause = POWER_ON
         self._boot(raw=False)
         self._thread = threading.Thread(target=self._run, daemon=True)
+
+    def start(self) -> None:
         self._thread.start()
 
     def stop(self) -> None:
         os.write(self._stop, b".")
-        self._thread.join()
+        if self._thread.is_alive():
+            self._thread.join()
         self._halt()
         for handle in (self._line, self._client, self._stopping, self._stop):
             os.close(handle)
