@@ -37,9 +37,11 @@ def verify(
 ) -> Verification:
     if not len(rows):
         raise MicrodeltaError("There are no rows to verify. Give at least one.")
+    if not isinstance(steps, int | np.integer) or steps < 0:
+        raise MicrodeltaError(f"steps cannot be {steps!r:.40}. Give a whole number from 0.")
     remote.open(model, name)
     twin = remote.twin(model)
-    steps = 0 if model.network.learning is None else max(min(steps, len(rows)), 0)
+    steps = 0 if model.network.learning is None else min(int(steps), len(rows))
     chosen = np.linspace(0, len(rows) - 1, steps).astype(int)
     lessons = _lessons(twin, rows, y)[chosen]
 

@@ -119,3 +119,9 @@ def test_misuse_is_refused_in_words(board):
     board.close()
     with pytest.raises(MicrodeltaError, match="closed"):
         board.status()
+
+
+@pytest.mark.parametrize("steps", [2.5, "9", -1])
+def test_verify_takes_a_whole_number_of_steps(board, steps):
+    with pytest.raises(MicrodeltaError, match="whole number"):
+        board.verify(small_model("words"), X, steps=steps)

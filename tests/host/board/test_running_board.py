@@ -82,11 +82,17 @@ def test_main_py_has_time_to_clean_up(flash):
         "1 / 0",
         # As a timer's callback does, this goes on learning while the model is saved.
         "import builtins\nbuiltins.open = lambda *a, o=open: model.learn(reading, label) or o(*a)",
-        "model.reset()\nudelta.load('m')\nfor _ in range(5): model.learn(reading, label)",
     ],
 )
 def test_other_programs_are_stopped_and_saved(flash, loop):
     with start(flash, MAIN[: MAIN.index("while True")] + loop) as port:
+        await_starts(flash, 1)
+        with microdelta.connect(port) as board:
+            assert board.pull("m").steps == 5
+
+
+def test_of_two_loads_the_one_that_learned_is_saved(flash):
+    with start(flash, MAIN.replace("for reading", "udelta.load('m')\nfor reading")) as port:
         await_starts(flash, 1)
         with microdelta.connect(port) as board:
             assert board.pull("m").steps == 5
