@@ -14,7 +14,13 @@ from microdelta_firmware.targets import choose_target
 from microdelta_firmware.virtual.qemu import qemu_board
 
 TARGET_KB = {"none": 12, "all": 28}
-BOARDS = (("m0", "native"), ("m4f", "native"), ("rv32", "native"), ("m3", "viper"))
+BOARDS = (
+    ("m0", "native"),
+    ("m3", "native"),
+    ("m4f", "native"),
+    ("rv32", "native"),
+    ("m3", "viper"),
+)
 
 # Each is sent on its own, so that no stale pointer on the stack keeps garbage alive.
 USED = "import gc; udelta = model = None; gc.collect(); print(gc.mem_alloc())"

@@ -30,8 +30,8 @@ class Target:
     rows: int = 1  # of a layer, whose sums are kept in registers together
     unroll: tuple[int, int] = (16, 16)  # words of weights to a turn: for small and large layers
     # An 8-bit layer with more weights than this stores a byte for each; a smaller one two,
-    # which saves unpacking them.
-    spread: int = 1 << 15
+    # which saves unpacking them. For a frozen layer, and for one that learns and so packs too.
+    spread: tuple[int, int] = (1 << 15, 1 << 15)
     wide_rows: int = 1  # as `rows`, for a 16-bit layer
     reach: int = 64  # bytes that a load's own offset spans
     update_unroll: int = 8  # words of weights to a turn of the loop that learns
@@ -40,19 +40,19 @@ class Target:
 _NATIVE = (
     Target(
         "m0", "native", "armv6m", Core("thumbv6m-none-eabi", "cortex-m0plus"),
-        rows=6, unroll=(12, 12), spread=1024, wide_rows=2, reach=64,
+        rows=6, unroll=(12, 12), spread=(1024, 1024), wide_rows=2, reach=64,
     ),
     Target(
         "m3", "native", "armv7m", Core("thumbv7m-none-eabi", "cortex-m3"),
-        rows=6, unroll=(24, 48), spread=1024, wide_rows=6, reach=4096,
+        rows=4, unroll=(24, 48), spread=(1024, 1024), wide_rows=6, reach=4096,
     ),
     Target(
         "m4", "native", "armv7emsp", Core("thumbv7em-none-eabi", "cortex-m4", "-fpregs"),
-        rows=8, unroll=(32, 128), spread=128, wide_rows=4, reach=4096,
+        rows=8, unroll=(32, 128), spread=(128, 128), wide_rows=4, reach=4096,
     ),
     Target(
         "rv32", "native", "rv32imc", Core("riscv32-none-elf", "generic-rv32", "+m,+c,-relax"),
-        rows=16, unroll=(32, 128), wide_rows=8, reach=2048,
+        rows=16, unroll=(32, 128), spread=(1024, 1 << 15), wide_rows=8, reach=2048,
     ),
     Target(
         "x64", "native", "x64", Core("x86_64-unknown-linux-gnu", "x86-64", "-sse,-sse2", 64),
@@ -84,7 +84,7 @@ TARGETS = {
             for march, _ in _ARCHITECTURES.values()
             if march != "x64"  # viper's integers are the machine's words, and ours have 32 bits
         ),
-        Target("bytecode", "bytecode", spread=0),
+        Target("bytecode", "bytecode", spread=(0, 0)),
     )
 }
 

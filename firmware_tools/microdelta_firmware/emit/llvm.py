@@ -84,6 +84,10 @@ class _Writer:
                 return self._make(
                     f"{_ARITHMETIC[op]} i32 {self._value(left)}, {self._value(right)}"
                 )
+            case nodes.Binary("*>>>", left, right):
+                a, b = (self._make(f"zext i32 {self._value(x)} to i64") for x in (left, right))
+                upper = self._make(f"lshr i64 {self._make(f'mul i64 {a}, {b}')}, 32")
+                return self._make(f"trunc i64 {upper} to i32")
             case nodes.Binary(op, left, right):
                 test = f"{_PREDICATES[op]} i32 {self._value(left)}, {self._value(right)}"
             case nodes.PairProducts(total, left, right):

@@ -82,6 +82,8 @@ class Expr:
     outside = _forward("outside")  # of 0..other
     # Only for targets with 32-bit words, where arithmetic wraps: a logical right shift.
     high_bits = _forward(">>>")
+    # Only for machine code: the upper word of the unsigned 64-bit product.
+    upper_product = _forward("*>>>")
 
     def __neg__(self) -> "Expr":
         return 0 - self

@@ -59,7 +59,7 @@ class Layers:
             job = Job(dense, self.dense[index + 1].x.halves if fused else self.sums, fused)
             if not k.words:
                 portable.row_by_row(dense, self.sums, 0, dense.trained)
-            elif not (self._has_routine and dense.x.narrow):
+            elif self._in_blocks:
                 portable.in_blocks(job)
             else:
                 # Layers in a row share one routine, and so one saving of the registers.
@@ -78,9 +78,12 @@ class Layers:
         return result
 
     def _spare_rows(self) -> None:
-        portable.row_by_row(self.dense[-1], self.sums, self.dense[-1].trained, self.outputs)
+        last = self.dense[-1]
+        portable.row_by_row(last, self.sums, last.trained, self.outputs, self._in_blocks)
 
     @property
-    def _has_routine(self) -> bool:
+    def _in_blocks(self) -> bool:
+        """Whether the portable loops on whole words do the work, and not a core's own routine."""
         fits = len(self.network.inputs) <= cortex_m0.MAX_INPUTS
-        return self.target.name == "m4" or (self.target.name == "m0" and fits)
+        has_routine = self.target.name == "m4" or (self.target.name == "m0" and fits)
+        return self.k.words and not (has_routine and self.network.bits == 8)

@@ -80,7 +80,7 @@ def choose_packing(network: Network, index: int, target: Target) -> Packing:
     layer = network.layers[index]
     trained = network.shape[index + 1]
     dsp = target.name == "m4"
-    twins = trained * layer.inputs > target.spread
+    twins = trained * layer.inputs > target.spread[layer.learns]
     # The DSP loop finds an odd twin's sum in the top 24 bits of a word; and for a few rows that
     # learn, adding up the inputs would cost more than twins save.
     if dsp and (network.sum_bound(index) >> 23 or (layer.learns and trained < target.rows)):

@@ -7,7 +7,6 @@ from microdelta_firmware.kernel.arithmetic import rescale
 from microdelta_firmware.kernel.dense import Dense
 from microdelta_firmware.kernel.packing import OFFSET, Group
 from microdelta_firmware.kernel.products.job import Job, unrolling
-from microdelta_firmware.kernel.signal import Signal
 from microdelta_firmware.state import WEIGHT_OFFSET
 
 BOTH = 0x10001  # times a number, puts it in each half of a word
@@ -15,13 +14,17 @@ LOW_BYTES = 0x00FF00FF
 _WIDE_UNROLL = 16  # words of weights to a turn
 
 
-def row_by_row(dense: Dense, out: View, start: int, stop: Value) -> None:
-    """The sums of some rows, one weight at a time and within +-2^30."""
+def row_by_row(dense: Dense, out: View, start: int, stop: Value, blocks: bool = False) -> None:
+    """The sums of some rows, one weight at a time and within +-2^30.
+
+    With `blocks`, they are to be compared with those that `in_blocks` gave.
+    """
     k, x = dense.k, dense.x
+    excess = k.let(_excess(dense)) if blocks and _keeps_excess(dense) else 0
     with k.each(stop, start) as row:
         if x.narrow:
             place = dense.place(row)
-            total, weights = k.let(place.bias[0]), place.weights
+            total, weights = k.let(place.bias[0] + excess), place.weights
             with k.along(x.words.cast(U8), x.pairs, 4) as pair:
                 total.add(place.weight(0) * pair[2] + place.weight(1) * pair[0])
                 weights.advance(place.stride)
@@ -39,7 +42,7 @@ def in_blocks(job: Job) -> None:
     k, x = dense.k, dense.x
     out = k.cursor(job.out)
     if x.narrow:
-        excess = k.let(_sum_of_codes(k, x) * OFFSET)
+        excess = k.let(0 if _keeps_excess(dense) else _excess(dense))
         for group in dense.packing.groups:
             _narrow_group(job, group, excess, out)
         return
@@ -77,7 +80,14 @@ def in_steps(
                     k.pin(here)
 
 
-def _sum_of_codes(k: Program, x: Signal) -> Expr:
+def _keeps_excess(dense: Dense) -> bool:
+    """A softmax uses only the differences of its sums, so what all of them share can stay in."""
+    return dense.x.narrow and dense.layer.activation == "softmax"
+
+
+def _excess(dense: Dense) -> Expr:
+    """What the offset of an 8-bit layer's weights adds to every sum: under 2^14 an input."""
+    k, x = dense.k, dense.x
     total = k.let(0)
     for start in range(0, x.pairs, 256):  # as many as the halves of a word can add up
         both = k.let(0)
@@ -87,7 +97,33 @@ def _sum_of_codes(k: Program, x: Signal) -> Expr:
 
         in_steps(k, x.words.skip(start), min(256, x.pairs - start), 8, step, lambda _: None)
         total.add((both >> 16) + (both & 0xFFFF))
-    return total
+    return total * OFFSET
+
+
+def _product(weights: Expr, pair: Expr) -> Expr:
+    """w0 * x0 + w1 * x1; see Signal."""
+    return (weights * pair).high_bits(16)
+
+
+def _twin_products(dense: Dense) -> Callable[[Expr, Expr], list[Expr]]:
+    """Prepares for, and gives, what multiplies a word of two rows' weights by a pair of inputs."""
+    k = dense.k
+    mask = k.let(LOW_BYTES)
+
+    def shifted(word: Expr, pair: Expr) -> list[Expr]:
+        return [_product(word & mask, pair), _product(word >> 8 & mask, pair)]
+
+    def in_place(word: Expr, pair: Expr) -> list[Expr]:
+        """With the odd bytes and the inputs both 8 bits up, their sum starts at bit 32."""
+        even = k.let(word & mask)
+        k.pin(even)
+        return [_product(even, pair), (word ^ even).upper_product(pair << 8) & half]
+
+    if dense.target.name != "rv32":
+        return shifted
+    half = k.let(0xFFFF)
+    k.pin(half, mask)
+    return in_place
 
 
 def _narrow_group(job: Job, group: Group, excess: Expr, out: Cursor) -> None:
@@ -95,7 +131,7 @@ def _narrow_group(job: Job, group: Group, excess: Expr, out: Cursor) -> None:
     k, twins = dense.k, dense.packing.twins
     width = group.rows >> twins  # words for each pair of inputs
     size = dense.packing.block_words(group.rows)
-    mask = k.let(LOW_BYTES) if twins else 0
+    products = _twin_products(dense) if twins else lambda word, pair: [_product(word, pair)]
     with k.along(dense.packed.skip(group.start), group.blocks, size) as block:
         totals = [k.let(block[row] - excess) for row in range(group.rows)]
         weights, pair = k.cursor(block, group.rows), k.let(0)
@@ -106,10 +142,9 @@ def _narrow_group(job: Job, group: Group, excess: Expr, out: Cursor) -> None:
                 word = weights[index * width + column]
                 if twins:
                     word = k.let(word)
-                for row, both in enumerate([word & mask, word >> 8 & mask] if twins else [word]):
-                    total = totals[(column << twins) + row]
-                    total.add((both * pair).high_bits(16))
-                    k.pin(total)
+                for row, product in enumerate(products(word, pair), column << twins):
+                    totals[row].add(product)
+                    k.pin(totals[row])
 
         in_steps(
             k,
@@ -163,8 +198,14 @@ def _wide_group(job: Job, group: Group, excess: Expr, out: Cursor) -> None:
 def _finish(job: Job, totals: list[Variable], out: Cursor) -> None:
     k, layer = job.dense.k, job.dense.layer
     for row, total in enumerate(totals):
-        if job.relu:
-            out[row ^ job.dense.x.narrow] = rescale(k, total, layer.shift, 0, layer.high)
-        else:
+        if not job.relu:
             out[row] = total
+        elif job.dense.target.name == "rv32" and job.dense.x.narrow:  # so `high` is 127
+            total.set(total >> layer.shift)
+            with k.when(total.outside(layer.high)):  # one test, on a core that cannot saturate
+                k.pin(total)
+                total.set((total >> 31 ^ -1) & layer.high)
+            out[row ^ job.dense.x.narrow] = total
+        else:
+            out[row ^ job.dense.x.narrow] = rescale(k, total, layer.shift, 0, layer.high)
     out.advance(len(totals))
