@@ -15,9 +15,10 @@ BLOCK_CHARACTERS = 1 << 20
 
 _CONTROL_BYTES = bytes([*range(9), 11, 12, *range(14, 32), 127])
 _CONTROLS = re.compile(r"\x1b\[[0-9;?]{0,20}[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f\ufeff]")
-# A board that starts up sends lines with control bytes, other than a colour's, or a lone 0xFF.
+# A board that starts up sends lines with control bytes, or a lone 0xFF. Colours and UTF-16, with
+# its NULs and its opening mark, are not that.
 _BOOT_NOISE = re.compile(
-    rb"(?m)^(?!\A\xff\xfe|\A\xfe\xff)(?:.*[\0-\x08\x0e-\x1a\x1c-\x1f].*|\xff+)"
+    rb"(?m)^(?!\A\xff\xfe|\A\xfe\xff)(?:.*[\x01-\x08\x0e-\x1a\x1c-\x1f].*|\xff+)"
 )
 _SEVERAL_CELLS = re.compile(rb"(?m)\A[\xfe\xff]{2}|^.*[,;:=| \t].*")
 _CLOCK = r"(?:\d{4}-\d\d-\d\d[ T])?\d\d:\d\d:\d\d(?:[.:]\d{1,6})?"
@@ -46,11 +47,11 @@ class Block:
 
 
 def names_and_labels(data: bytes) -> bytes:
-    """The words of a log's table, without its numbers or the noise around it."""
-    distinct = dict.fromkeys(data.translate(None, b"0123456789.+-").splitlines())
+    """The words of a log's table, without the noise around it; none if all are ASCII."""
+    distinct = dict.fromkeys(data.translate(None, b"\0" + b"0123456789.+-").splitlines())
     quiet = _BOOT_NOISE.sub(b"", b"\n".join(distinct))
     table = b"".join(_SEVERAL_CELLS.findall(quiet)) or quiet  # which has one column
-    return table.translate(None, _CONTROL_BYTES + b",;\t\n")
+    return b"" if table.isascii() else table.translate(None, _CONTROL_BYTES + b",;\t\n")
 
 
 def blocks(stream: TextIO, name: object) -> Iterator[Block]:

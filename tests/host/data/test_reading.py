@@ -84,6 +84,8 @@ def test_one_table_however_it_was_saved(read, form):
     ("encoding", "names", "labels"),
     [
         ("cp1252", "Temp (°C),Zustand", ["Tür offen", "zu"]),
+        ("utf-16-le", "Temp (°C),Zustand", ["Tür offen", "zu"]),
+        ("utf-16", "температура,класс", ["движение", "покой"]),
         ("cp1251", "температура,класс", ["движение", "покой"]),
         ("gb18030", "温度,状态", ["跑步", "静止"]),
         ("cp932", "温度,状態", ["歩く", "走る"]),
@@ -111,6 +113,11 @@ def test_boot_noise_leaves_names_and_labels_whole(read, encoding, noise):
     table = read(noise + f"Temp °C,Zustand\n{rows}".encode(encoding) + noise + b"1.5,zu\n")
     assert table.names == ["Temp °C", "Zustand"]
     assert data.select(table).labels == ("heiß", "kühl", "zu")
+
+
+def test_so_does_noise_on_the_headers_own_line(read):
+    table = read(b"\0\x02" + "Temp °C,state\n".encode() + b"1.5,wet\n2.5,dry\n" * 5)
+    assert table.names == ["Temp °C", "state"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
