@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 
 from microdelta.data.cells import is_number, spellings
 from microdelta.data.layout import Effect, Layout, Row, Skip
@@ -114,6 +115,8 @@ class Pairs(Layout):
     def rows(self, block: Block, skip: Skip) -> Iterator[Row]:
         for number, line in block:
             shape, _, values = _split(line)
+            if '"' in line or "'" in line:
+                values = list(map(_unquoted, values))
             if shape not in self._shapes:
                 if values and any(name and name in line for name in self.names):
                     skip(number, line, "cut off, or not in the usual form", Effect.GAP)
@@ -127,7 +130,7 @@ class Pairs(Layout):
                 self._drop_held(skip)
             elif len(self._held) == len(self._shapes):
                 held, self._held = self._held, []
-                yield held[0][0], [_unquoted(cell) for _, _, cells in held for cell in cells]
+                yield held[0][0], list(chain.from_iterable(cells for _, _, cells in held))
         if block.last:
             self._drop_held(skip)
 
