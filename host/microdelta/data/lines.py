@@ -50,8 +50,9 @@ def names_and_labels(data: bytes) -> bytes:
     """The words of a log's table, without the noise around it; none if all are ASCII."""
     distinct = dict.fromkeys(data.translate(None, b"\0" + b"0123456789.+-").splitlines())
     quiet = _BOOT_NOISE.sub(b"", b"\n".join(distinct))
-    table = b"".join(_SEVERAL_CELLS.findall(quiet)) or quiet  # which has one column
-    return b"" if table.isascii() else table.translate(None, _CONTROL_BYTES + b",;\t\n")
+    rows = b"".join(_SEVERAL_CELLS.findall(quiet))
+    words = quiet if rows.isascii() else rows  # a lone cell may be noise, or a column's only name
+    return b"" if words.isascii() else words.translate(None, _CONTROL_BYTES + b",;\t\n")
 
 
 def blocks(stream: TextIO, name: object) -> Iterator[Block]:

@@ -121,8 +121,9 @@ def test_so_does_noise_on_the_headers_own_line(read):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
-def test_a_unit_in_a_file_of_one_column(read, encoding):
-    table = read("Fühler\n21.5°C\n22°C\n23.5°C\n".encode(encoding))
+@pytest.mark.parametrize("title", ["", "Bench test\n"])
+def test_a_unit_in_a_file_of_one_column(read, encoding, title):
+    table = read(f"{title}Fühler\n21.5°C\n22°C\n23.5°C\n".encode(encoding))
     assert (table.names, numbers(table)) == (["Fühler"], [[21.5], [22], [23.5]])
 
 
