@@ -61,18 +61,15 @@ def open_line(spec: str | None) -> Iterator["Line"]:
     if not isinstance(spec, str | os.PathLike | None):
         raise MicrodeltaError(f'Give the port as text, such as "COM5" or "sim", not {spec!r:.40}.')
     name = _only_board() if spec is None else os.fspath(spec)
-    lines: list[Line] = []
-
-    def listen(device: str) -> None:
-        lines.append(Line(name, device))
-
     with ExitStack() as stack:
+        board = None
         if sim.is_sim(name):
-            stack.enter_context(sim.sim_board(sim.flash_folder(name), listen=listen))
-        else:
-            listen(name)
-        stack.callback(lines[0].close)
-        yield lines[0]
+            board = stack.enter_context(sim.waiting_board(sim.flash_folder(name)))
+        line = Line(name, board.port if board else name)
+        stack.callback(line.close)
+        if board:
+            board.start()  # only now, since opening a port empties it
+        yield line
 
 
 class Line:

@@ -2,14 +2,18 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import platformdirs
 
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.virtual.sim_binary import micropython
+
+if TYPE_CHECKING:
+    from microdelta_firmware.virtual.sim_supervisor import Supervisor
 
 FOLDER_VARIABLE = "MICRODELTA_SIM_DIR"
 HEAP_BYTES = 8 << 20  # room for the largest network
@@ -27,13 +31,16 @@ def flash_folder(port: str) -> Path:
 
 
 @contextmanager
-def sim_board(
-    folder: Path, *, heap_bytes: int = HEAP_BYTES, listen: Callable[[str], None] | None = None
-) -> Iterator[str]:
-    """Power a board on, and yield its serial port. Leaving the block cuts the power.
+def sim_board(folder: Path, *, heap_bytes: int = HEAP_BYTES) -> Iterator[str]:
+    """Power a board on, and yield its serial port. Leaving the block cuts the power."""
+    with waiting_board(folder, heap_bytes) as board:
+        board.start()
+        yield board.port
 
-    Opening a port empties it, so `listen(port)` may open it before the board has sent anything.
-    """
+
+@contextmanager
+def waiting_board(folder: Path, heap_bytes: int = HEAP_BYTES) -> Iterator["Supervisor"]:
+    """A board that sends nothing until it is started."""
     program = micropython()
     from microdelta_firmware.virtual.sim_supervisor import Supervisor  # needs a POSIX system
 
@@ -41,10 +48,7 @@ def sim_board(
         stack.enter_context(_locked(Path(folder)))
         supervisor = Supervisor(program, Path(folder), heap_bytes)
         stack.callback(supervisor.stop)
-        if listen:
-            listen(supervisor.port)
-        supervisor.start()
-        yield supervisor.port
+        yield supervisor
 
 
 @contextmanager

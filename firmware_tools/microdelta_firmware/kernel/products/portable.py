@@ -105,24 +105,29 @@ def _product(weights: Expr, pair: Expr) -> Expr:
     return (weights * pair).high_bits(16)
 
 
-def _twin_products(dense: Dense) -> Callable[[Expr, Expr], list[Expr]]:
-    """Prepares for, and gives, what multiplies a word of two rows' weights by a pair of inputs."""
+def _products(dense: Dense) -> Callable[[Expr, Expr], list[Expr]]:
+    """Prepares for, and gives, what multiplies a word of weights by a pair: a sum for each row."""
     k = dense.k
+    if not dense.packing.twins:
+        return lambda word, pair: [_product(word, pair)]
     mask = k.let(LOW_BYTES)
 
     def shifted(word: Expr, pair: Expr) -> list[Expr]:
+        word = k.let(word)
         return [_product(word & mask, pair), _product(word >> 8 & mask, pair)]
-
-    def in_place(word: Expr, pair: Expr) -> list[Expr]:
-        """With the odd bytes and the inputs both 8 bits up, their sum starts at bit 32."""
-        even = k.let(word & mask)
-        k.pin(even)
-        return [_product(even, pair), (word ^ even).upper_product(pair << 8) & half]
 
     if dense.target.name != "rv32":
         return shifted
     half = k.let(0xFFFF)
     k.pin(half, mask)
+
+    def in_place(word: Expr, pair: Expr) -> list[Expr]:
+        """With the odd bytes and the inputs both 8 bits up, their sum starts at bit 32."""
+        word = k.let(word)
+        even = k.let(word & mask)
+        k.pin(even)
+        return [_product(even, pair), (word ^ even).upper_product(pair << 8) & half]
+
     return in_place
 
 
@@ -131,7 +136,7 @@ def _narrow_group(job: Job, group: Group, excess: Expr, out: Cursor) -> None:
     k, twins = dense.k, dense.packing.twins
     width = group.rows >> twins  # words for each pair of inputs
     size = dense.packing.block_words(group.rows)
-    products = _twin_products(dense) if twins else lambda word, pair: [_product(word, pair)]
+    products = _products(dense)
     with k.along(dense.packed.skip(group.start), group.blocks, size) as block:
         totals = [k.let(block[row] - excess) for row in range(group.rows)]
         weights, pair = k.cursor(block, group.rows), k.let(0)
@@ -140,8 +145,6 @@ def _narrow_group(job: Job, group: Group, excess: Expr, out: Cursor) -> None:
             pair.set(pairs[index])
             for column in range(width):
                 word = weights[index * width + column]
-                if twins:
-                    word = k.let(word)
                 for row, product in enumerate(products(word, pair), column << twins):
                     totals[row].add(product)
                     k.pin(totals[row])
