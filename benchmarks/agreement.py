@@ -13,9 +13,9 @@ from tests.support.proxy import Proxy
 
 import microdelta
 from microdelta.board.backups import FOLDER_VARIABLE
-from microdelta_firmware.targets import BACKENDS
-from microdelta_firmware.virtual.qemu import MACHINES, qemu_board
-from microdelta_firmware.virtual.sim import sim_board
+from microdelta_firmware.board.virtual.qemu import MACHINES, qemu_board
+from microdelta_firmware.board.virtual.sim import sim_board
+from microdelta_firmware.compiler.targets import BACKENDS
 
 ROWS = 1000
 NOISY_SEEDS = 5

@@ -12,7 +12,7 @@ from tests.support.repl import run
 
 import microdelta
 from microdelta.export import bundle_for
-from microdelta_firmware.targets import choose_target
+from microdelta_firmware.compiler.targets import choose_target
 
 CLOCK_MHZ = 125
 PRODUCTS = 64 * 32 + 32 * 10

@@ -9,9 +9,9 @@ from tests.support.repl import run
 
 import microdelta
 from microdelta.export import bundle_for
-from microdelta_firmware.bundle import Bundle
-from microdelta_firmware.targets import choose_target
-from microdelta_firmware.virtual.qemu import qemu_board
+from microdelta_firmware.board.bundle import Bundle
+from microdelta_firmware.board.virtual.qemu import qemu_board
+from microdelta_firmware.compiler.targets import choose_target
 
 TARGET_KB = {"none": 12, "all": 28}
 BOARDS = (

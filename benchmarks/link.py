@@ -19,8 +19,8 @@ from tests.support.proxy import Proxy
 import microdelta
 from microdelta.board.backups import FOLDER_VARIABLE
 from microdelta.board.rows import Rows
-from microdelta_firmware.link.session import RINGS
-from microdelta_firmware.virtual.sim import sim_board
+from microdelta_firmware.board.link.session import RINGS
+from microdelta_firmware.board.virtual.sim import sim_board
 
 BAUD = 115_200
 SECONDS = 4  # of samples in each run

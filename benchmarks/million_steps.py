@@ -15,9 +15,9 @@ from tests.support.repl import run
 
 import microdelta
 from microdelta.export import bundle_for, write_package
-from microdelta_firmware.targets import choose_target
-from microdelta_firmware.virtual.qemu import qemu_board
-from microdelta_firmware.virtual.sim import sim_board
+from microdelta_firmware.board.virtual.qemu import qemu_board
+from microdelta_firmware.board.virtual.sim import sim_board
+from microdelta_firmware.compiler.targets import choose_target
 
 CLASSES, INPUTS, POOL, STRETCH = 4, 7, 251, 10_000
 

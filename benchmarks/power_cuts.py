@@ -13,8 +13,8 @@ from tests.support.installed import board_mpy, survey_power_cuts
 
 import microdelta
 from microdelta.export import bundle_for, write_package
-from microdelta_firmware.targets import choose_target
-from microdelta_firmware.virtual.sim import sim_board
+from microdelta_firmware.board.virtual.sim import sim_board
+from microdelta_firmware.compiler.targets import choose_target
 
 OUTCOMES = ("old", "new", "older", "lost", "WRONG")
 

@@ -14,11 +14,11 @@ import microdelta
 from microdelta import data, windows
 from microdelta.bench import bench
 from microdelta.fitting import fit
-from microdelta.reference.forward import scale
-from microdelta.reference.window_stream import reports
 from microdelta.training import Options
 from microdelta.windows.cutting import cut_every
-from microdelta_firmware.virtual import qemu
+from microdelta_firmware.board.virtual import qemu
+from microdelta_firmware.reference.forward import scale
+from microdelta_firmware.reference.window_stream import reports
 
 SEEDS = (0, 1, 2)
 WAND_READINGS, WAND_TRAINING = 119, 15

@@ -10,8 +10,8 @@ from sklearn.datasets import load_digits
 from tests.support import xtensa
 
 import microdelta
-from microdelta_firmware.build import build_kernel
-from microdelta_firmware.targets import TARGETS
+from microdelta_firmware.compiler.build import build_kernel
+from microdelta_firmware.compiler.targets import TARGETS
 from udelta import ops
 
 HELD_OUT = 10  # rows that are counted, one of each digit, and not trained on

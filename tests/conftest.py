@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from microdelta_firmware.virtual import sim
+from microdelta_firmware.board.virtual import sim
 from support.boards import BOARDS, QEMU_BOARDS, power_on
 
 # The tests run side by side, so NumPy's own threads would only get in each other's way.

@@ -9,7 +9,7 @@ import pytest
 
 import microdelta
 from microdelta.cli import COMMANDS, main
-from microdelta_firmware.virtual import sim
+from microdelta_firmware.board.virtual import sim
 from support.repl import run
 from support.tables import command, plant_files
 

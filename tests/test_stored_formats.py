@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import microdelta
-from microdelta_firmware.virtual.sim import sim_board
+from microdelta_firmware.board.virtual.sim import sim_board
 from support.installed import ask, install_on_sim
 from support.repl import run
 

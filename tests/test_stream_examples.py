@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 import microdelta
-from microdelta_firmware.virtual.sim import flash_folder
+from microdelta_firmware.board.virtual.sim import flash_folder
 from support import streams
 from support.boards import power_on
 from support.repl import run

@@ -12,8 +12,8 @@ from microdelta.data.cells import fold
 from microdelta.data.labels import check_label, spelled
 from microdelta.data.table import listing
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.network import MAX_UNITS
-from microdelta_firmware.scaling import Floats, Ints
+from microdelta_firmware.model.network import MAX_UNITS
+from microdelta_firmware.model.scaling import Floats, Ints
 from udelta.labels import find_label
 
 

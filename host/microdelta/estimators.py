@@ -12,7 +12,7 @@ from microdelta.data import Dataset
 from microdelta.fitting import fit, named_options
 from microdelta.model import Model
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.scaling import Floats
+from microdelta_firmware.model.scaling import Floats
 
 SETTLED_ROWS = 500  # enough to fix each input's scale for good
 

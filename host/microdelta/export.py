@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from microdelta.files import write_atomically
-from microdelta_firmware.build import Kernel, build_kernel
-from microdelta_firmware.bundle import RECORD_FILES, Bundle, check_name, make_bundle
+from microdelta_firmware.board.bundle import RECORD_FILES, Bundle, check_name, make_bundle
+from microdelta_firmware.board.runtime import ENTRY, PACKAGE, RUNTIME, compiled_runtime
+from microdelta_firmware.compiler.build import Kernel, build_kernel
+from microdelta_firmware.compiler.targets import Target, board_target
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.runtime import ENTRY, PACKAGE, RUNTIME, compiled_runtime
-from microdelta_firmware.targets import Target, board_target
 from udelta.layout import SAVED
 
 if TYPE_CHECKING:

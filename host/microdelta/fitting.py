@@ -13,7 +13,7 @@ from microdelta.training.history import History, Validation, rounded
 from microdelta.training.session import Lessons, Session, Trial
 from microdelta.training.validation import split
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.network import Network, check_size
+from microdelta_firmware.model.network import Network, check_size
 
 PROGRESS_TOTAL = 100
 

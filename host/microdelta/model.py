@@ -12,15 +12,15 @@ from microdelta import data, model_file, scores, windows
 from microdelta.answers import class_numbers, label_array, quantities
 from microdelta.data import Label
 from microdelta.files import write_atomically
-from microdelta.reference import forward
-from microdelta.reference.learner import Learner
 from microdelta.training.floats import FloatNetwork
 from microdelta.training.history import History
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.network import Network
-from microdelta_firmware.scaling import Floats, Ints
-from microdelta_firmware.state import initial_state
-from microdelta_firmware.tables import ONE
+from microdelta_firmware.model.network import Network
+from microdelta_firmware.model.scaling import Floats, Ints
+from microdelta_firmware.model.state import initial_state
+from microdelta_firmware.model.tables import ONE
+from microdelta_firmware.reference import forward
+from microdelta_firmware.reference.learner import Learner
 from udelta.labels import MAX_LABEL
 
 if TYPE_CHECKING:

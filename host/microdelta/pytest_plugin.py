@@ -33,7 +33,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 @pytest.fixture(scope="session")
 def microdelta_port(pytestconfig: pytest.Config, tmp_path_factory: pytest.TempPathFactory) -> str:
     """The port of `board`. A board that is plugged in is never used unless it is named."""
-    from microdelta_firmware.virtual.sim_binary import available
+    from microdelta_firmware.board.virtual.sim_binary import available
 
     if port := pytestconfig.getoption("--microdelta-port"):
         return str(port)

@@ -7,8 +7,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from microdelta_firmware.board.link.port import Line, Lost
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.link.port import Line, Lost
 
 SILENT_SECONDS = 30  # for the first byte; a program may print only when it is moved
 MAX_LINE_BYTES = 1 << 16

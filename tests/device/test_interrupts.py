@@ -10,7 +10,7 @@ import time
 import pytest
 from mpremote.transport_serial import SerialTransport
 
-from microdelta_firmware.virtual.sim_binary import micropython
+from microdelta_firmware.board.virtual.sim_binary import micropython
 from support.boards import power_on
 from support.installed import X, board_mpy, install, install_on_sim, small_bundle
 

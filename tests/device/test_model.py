@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from microdelta.reference.learner import Learner
+from microdelta_firmware.reference.learner import Learner
 from support.boards import power_on
 from support.installed import X, Y, ask, install_on_sim, refusal, small_model
 from support.repl import run

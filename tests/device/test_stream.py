@@ -8,9 +8,9 @@ import pytest
 
 import microdelta
 from microdelta.export import bundle_for
-from microdelta.reference.forward import scale
-from microdelta.reference.window_stream import reports
-from microdelta_firmware.targets import choose_target
+from microdelta_firmware.compiler.targets import choose_target
+from microdelta_firmware.reference.forward import scale
+from microdelta_firmware.reference.window_stream import reports
 from support import streams
 from support.boards import power_on
 from support.installed import ask, board_mpy, install, refusal

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from microdelta_firmware.bundle import (
+from microdelta_firmware.board.bundle import (
     Bundle,
     Saved,
     check_name,

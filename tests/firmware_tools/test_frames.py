@@ -3,7 +3,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from microdelta_firmware.link.calls import Parser
+from microdelta_firmware.board.link.calls import Parser
 from udelta import link_frames as frames
 
 seeded = settings(derandomize=True, max_examples=120, deadline=None)

@@ -6,12 +6,12 @@ from array import array
 import numpy as np
 import pytest
 
-from microdelta_firmware.emit.bytecode import bytecode_source
-from microdelta_firmware.emulator.machine import CORES
-from microdelta_firmware.kernel.learning.plain import gather_bytes
-from microdelta_firmware.kernel.operations import describe
-from microdelta_firmware.state import initial_state, read_state
-from microdelta_firmware.targets import TARGETS
+from microdelta_firmware.compiler.emit.bytecode import bytecode_source
+from microdelta_firmware.compiler.emulator.machine import CORES
+from microdelta_firmware.compiler.kernel.learning.plain import gather_bytes
+from microdelta_firmware.compiler.kernel.operations import describe
+from microdelta_firmware.compiler.targets import TARGETS
+from microdelta_firmware.model.state import initial_state, read_state
 from support.kernels import EVERY_TARGET, play
 from support.lessons import lessons
 from support.networks import random_network, random_readings

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from microdelta.reference import forward
-from microdelta.reference.learner import Learner
-from microdelta_firmware.build import build_kernel
-from microdelta_firmware.emulator.machine import CORES
-from microdelta_firmware.targets import TARGETS
+from microdelta_firmware.compiler.build import build_kernel
+from microdelta_firmware.compiler.emulator.machine import CORES
+from microdelta_firmware.compiler.targets import TARGETS
+from microdelta_firmware.reference import forward
+from microdelta_firmware.reference.learner import Learner
 from support.kernels import EVERY_TARGET, play, play_on_board
 from support.networks import random_network, random_readings
 from udelta import ops

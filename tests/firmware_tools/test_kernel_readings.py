@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from microdelta.reference import forward
-from microdelta_firmware.network import Layer, Network
-from microdelta_firmware.scaling import Scaling
+from microdelta_firmware.model.network import Layer, Network
+from microdelta_firmware.model.scaling import Scaling
+from microdelta_firmware.reference import forward
 from support.kernels import EVERY_TARGET, ON_BOARDS, play
 from udelta import ops
 

@@ -5,12 +5,12 @@ from array import array
 import numpy as np
 import pytest
 
-from microdelta.reference import forward
-from microdelta.reference.window import features, thin
-from microdelta.reference.window_stream import reports
-from microdelta_firmware.network import Layer, Network
-from microdelta_firmware.scaling import Scaling
-from microdelta_firmware.window import MAX_LENGTH, MAX_SEGMENT, READING_HIGH
+from microdelta_firmware.model.network import Layer, Network
+from microdelta_firmware.model.scaling import Scaling
+from microdelta_firmware.model.window import MAX_LENGTH, MAX_SEGMENT, READING_HIGH
+from microdelta_firmware.reference import forward
+from microdelta_firmware.reference.window import features, thin
+from microdelta_firmware.reference.window_stream import reports
 from support.kernels import EVERY_TARGET, play
 from support.streams import window_of
 from udelta import ops

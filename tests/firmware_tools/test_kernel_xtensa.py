@@ -7,12 +7,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from microdelta.reference import forward
-from microdelta.reference.learner import Learner
-from microdelta_firmware.build import build_kernel
-from microdelta_firmware.emit.mpy import compile_source
-from microdelta_firmware.state import initial_state
-from microdelta_firmware.targets import TARGETS
+from microdelta_firmware.compiler.build import build_kernel
+from microdelta_firmware.compiler.emit.mpy import compile_source
+from microdelta_firmware.compiler.targets import TARGETS
+from microdelta_firmware.model.state import initial_state
+from microdelta_firmware.reference import forward
+from microdelta_firmware.reference.learner import Learner
 from support import xtensa
 from support.kernels import play
 from support.lessons import lessons

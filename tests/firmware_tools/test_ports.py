@@ -14,8 +14,8 @@ from serial.tools.list_ports_common import ListPortInfo
 
 import microdelta
 from microdelta import MicrodeltaError
-from microdelta_firmware.link import port as ports
-from microdelta_firmware.link import repl
+from microdelta_firmware.board.link import port as ports
+from microdelta_firmware.board.link import repl
 from support.tables import command, command_json
 
 

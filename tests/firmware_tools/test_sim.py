@@ -8,8 +8,8 @@ import time
 import pytest
 import serial
 
+from microdelta_firmware.board.virtual import sim, sim_binary
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.virtual import sim, sim_binary
 from support.boards import power_on
 from support.repl import eventually, mpremote, run
 
@@ -78,7 +78,7 @@ def test_a_killed_host_leaves_no_process(flash):
         "open('started', 'w').write(str(pid))\nwhile True: pass"
     )
     host = (
-        "import sys; from microdelta_firmware.virtual.sim import sim_board\n"
+        "import sys; from microdelta_firmware.board.virtual.sim import sim_board\n"
         "with sim_board(sys.argv[1]): input()"
     )
     command = ["nohup", sys.executable, "-c", host, flash]

@@ -2,8 +2,8 @@
 
 import pytest
 
+from microdelta_firmware.compiler.targets import board_target, choose_target
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.targets import board_target, choose_target
 
 
 def mpy(architecture, minor=3, flags=0):

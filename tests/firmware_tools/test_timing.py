@@ -3,7 +3,7 @@
 import pytest
 from unicorn import UcError
 
-from microdelta_firmware.emulator.machine import Machine
+from microdelta_firmware.compiler.emulator.machine import Machine
 
 #        push {r4, lr}; movs r4, #0
 # again: ldr r2, [r0]; ldr r3, [r0, #4]; muls r2, r3; adds r4, r4, r2; subs r1, #1; bne again

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from microdelta import MicrodeltaError
 from microdelta.cli import main
-from microdelta_firmware.runtime import compiled_runtime
+from microdelta_firmware.board.runtime import compiled_runtime
 from support.boards import power_on
 from support.installed import X, ask, small_model
 from support.repl import mpremote, run

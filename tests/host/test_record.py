@@ -13,8 +13,8 @@ from click.testing import CliRunner
 from microdelta import data
 from microdelta.cli import main
 from microdelta.record import label_folder
+from microdelta_firmware.board.link.port import Line
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.link.port import Line
 from support.boards import power_on
 
 # Each line is printed in two pieces, so the port is nearly always opened and closed within one.

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from microdelta_firmware.virtual import qemu, sim, sim_binary
+from microdelta_firmware.board.virtual import qemu, sim, sim_binary
 
 QEMU_BOARDS = tuple(qemu.MACHINES)
 BOARDS = ("sim", *QEMU_BOARDS)

@@ -10,8 +10,8 @@ import numpy as np
 
 import microdelta
 from microdelta.export import bundle_for, write_package
-from microdelta_firmware.targets import choose_target
-from microdelta_firmware.virtual.sim import sim_board
+from microdelta_firmware.board.virtual.sim import sim_board
+from microdelta_firmware.compiler.targets import choose_target
 
 from .repl import run
 

@@ -9,11 +9,11 @@ import base64
 import tempfile
 from array import array
 
-from microdelta_firmware.build import build_kernel
-from microdelta_firmware.emulator.machine import CORES
-from microdelta_firmware.emulator.runner import Runner
-from microdelta_firmware.state import initial_state
-from microdelta_firmware.targets import TARGETS
+from microdelta_firmware.compiler.build import build_kernel
+from microdelta_firmware.compiler.emulator.machine import CORES
+from microdelta_firmware.compiler.emulator.runner import Runner
+from microdelta_firmware.compiler.targets import TARGETS
+from microdelta_firmware.model.state import initial_state
 from support import xtensa
 from support.boards import power_on
 from support.repl import run

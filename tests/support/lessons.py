@@ -4,10 +4,10 @@ from array import array
 
 import numpy as np
 
-from microdelta.learning_plan import rate_number
-from microdelta.reference import forward
-from microdelta.reference.learner import Learner
-from microdelta_firmware.kernel.learning.plain import gather_bytes
+from microdelta.quantize.learning_plan import rate_number
+from microdelta_firmware.compiler.kernel.learning.plain import gather_bytes
+from microdelta_firmware.reference import forward
+from microdelta_firmware.reference.learner import Learner
 from support.networks import random_readings
 from udelta import ops
 

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from microdelta.learning_plan import make_learning
-from microdelta.reference import forward
-from microdelta_firmware.network import SUM_LIMIT, WEIGHT_LIMIT, Layer, Network
-from microdelta_firmware.scaling import Scaling
+from microdelta.quantize.learning_plan import make_learning
+from microdelta_firmware.model.network import SUM_LIMIT, WEIGHT_LIMIT, Layer, Network
+from microdelta_firmware.model.scaling import Scaling
+from microdelta_firmware.reference import forward
 
 
 def random_readings(network, rows, seed=0):

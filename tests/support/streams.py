@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from microdelta_firmware.scaling import Scaling
-from microdelta_firmware.window import MAX_SEGMENT, READING_HIGH, Trigger, Window
+from microdelta_firmware.model.scaling import Scaling
+from microdelta_firmware.model.window import MAX_SEGMENT, READING_HIGH, Trigger, Window
 
 GRAVITY = np.array([0, 0, 4096])
 NOISE = 12

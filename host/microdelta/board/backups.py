@@ -12,7 +12,7 @@ from pathlib import Path
 import platformdirs
 
 from microdelta.board.stored import Stored
-from microdelta_firmware import bundle
+from microdelta_firmware.board import bundle
 from microdelta_firmware.errors import MicrodeltaError
 from udelta.layout import MODEL, SAVED
 

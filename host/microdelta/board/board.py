@@ -13,11 +13,11 @@ from microdelta.board.remote import Remote
 from microdelta.board.rows import Rows
 from microdelta.board.stored import Stored
 from microdelta.model import Model, Progress
-from microdelta_firmware.bundle import RECORD_FILES, check_name
+from microdelta_firmware.board.bundle import RECORD_FILES, check_name
+from microdelta_firmware.board.link.port import open_line
+from microdelta_firmware.board.link.session import Session
+from microdelta_firmware.compiler.targets import BACKENDS
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.link.port import open_line
-from microdelta_firmware.link.session import Session
-from microdelta_firmware.targets import BACKENDS
 
 T = TypeVar("T")
 

@@ -12,10 +12,10 @@ from microdelta.board.installing import RuntimeUpdate, Sender, changed
 from microdelta.board.remote import Remote
 from microdelta.board.stored import Stored
 from microdelta.model import Model, Progress
-from microdelta_firmware.bundle import Bundle, saved_files
-from microdelta_firmware.link.calls import CallError
-from microdelta_firmware.link.flash import FOLDER
-from microdelta_firmware.targets import choose_target
+from microdelta_firmware.board.bundle import Bundle, saved_files
+from microdelta_firmware.board.link.calls import CallError
+from microdelta_firmware.board.link.flash import FOLDER
+from microdelta_firmware.compiler.targets import choose_target
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,9 @@
 from zlib import crc32
 
 from microdelta.model import Progress
-from microdelta_firmware.link import scripts
-from microdelta_firmware.link.flash import FOLDER, PART, Flash
-from microdelta_firmware.runtime import ENTRY, RUNTIME, compiled_runtime
+from microdelta_firmware.board.link import scripts
+from microdelta_firmware.board.link.flash import FOLDER, PART, Flash
+from microdelta_firmware.board.runtime import ENTRY, RUNTIME, compiled_runtime
 
 STAGE = "tmp"  # a runtime on its way in or out
 

@@ -12,11 +12,11 @@ from microdelta.board.rows import Rows, as_type
 from microdelta.board.stored import Stored, damaged
 from microdelta.data import Label
 from microdelta.model import Model, Progress
-from microdelta_firmware.bundle import Record
+from microdelta_firmware.board.bundle import Record
+from microdelta_firmware.board.link.calls import SILENCE_SECONDS
+from microdelta_firmware.board.link.flash import Flash
+from microdelta_firmware.board.link.session import Session
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.link.calls import SILENCE_SECONDS
-from microdelta_firmware.link.flash import Flash
-from microdelta_firmware.link.session import Session
 from udelta.layout import SAVED
 
 # The longest that one call may take for each byte of a model's memory: learning with replay, in

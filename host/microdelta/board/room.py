@@ -3,12 +3,12 @@
 from itertools import pairwise
 
 from microdelta.board.stored import Stored
-from microdelta_firmware.bundle import Bundle, saved_files
+from microdelta_firmware.board.bundle import Bundle, saved_files
+from microdelta_firmware.board.link import scripts
+from microdelta_firmware.board.link.flash import footprint
+from microdelta_firmware.board.link.session import Session
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.link import scripts
-from microdelta_firmware.link.flash import footprint
-from microdelta_firmware.link.session import Session
-from microdelta_firmware.network import Network
+from microdelta_firmware.model.network import Network
 
 LINK_HEAP = 14 * 1024  # the link's code and buffers, beside a model that it runs
 _SAVED_HEADER = 512

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from microdelta.board.remote import Remote
 from microdelta.board.stored import Stored
 from microdelta.data import Label
-from microdelta_firmware.link.calls import CallError
-from microdelta_firmware.link.session import explain
-from microdelta_firmware.targets import choose_target
+from microdelta_firmware.board.link.calls import CallError
+from microdelta_firmware.board.link.session import explain
+from microdelta_firmware.compiler.targets import choose_target
 
 
 @dataclass(frozen=True)

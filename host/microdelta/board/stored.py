@@ -6,10 +6,10 @@ from typing import Self
 from zlib import crc32
 
 from microdelta.model import Model
-from microdelta_firmware import bundle
-from microdelta_firmware.bundle import RECORD_FILES, Record
+from microdelta_firmware.board import bundle
+from microdelta_firmware.board.bundle import RECORD_FILES, Record
+from microdelta_firmware.board.link.flash import FOLDER, Flash
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.link.flash import FOLDER, Flash
 from udelta.layout import MODEL, content_name, model_folder
 
 ROLES = ("kernel", "fallback", "image", "start", "file")

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from microdelta.board.remote import Remote
 from microdelta.board.rows import as_type
 from microdelta.model import Model
-from microdelta.reference.forward import unscale
-from microdelta_firmware.scaling import Scaling
-from microdelta_firmware.window import MIN_LENGTH
+from microdelta_firmware.model.scaling import Scaling
+from microdelta_firmware.model.window import MIN_LENGTH
+from microdelta_firmware.reference.forward import unscale
 
 READINGS = 4  # different ones, taken in turn
 

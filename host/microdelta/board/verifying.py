@@ -12,7 +12,7 @@ from microdelta.board.remote import Remote, Replies
 from microdelta.board.rows import Rows
 from microdelta.model import Model, Progress
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.tables import ONE
+from microdelta_firmware.model.tables import ONE
 
 STEPS = 200
 

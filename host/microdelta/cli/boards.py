@@ -16,7 +16,7 @@ name_argument = click.argument("name")
 @options.json_option
 def boards(as_json: bool) -> None:
     """List the USB serial ports. None is opened, so no board is disturbed."""
-    from microdelta_firmware.link.port import attached
+    from microdelta_firmware.board.link.port import attached
 
     found = attached()
     rows = [(each.port, each.usb_id, each.description) for each in found]

@@ -34,7 +34,7 @@ def command(
     """Write a model and its runtime as a folder, to copy by hand, with mip or with Thonny."""
     from microdelta.export import MANIFEST, export
     from microdelta.model import load
-    from microdelta_firmware.runtime import PACKAGE
+    from microdelta_firmware.board.runtime import PACKAGE
 
     name = name or model_path.stem
     done = export(load(model_path), output, name=name, board=board, firmware=firmware)

@@ -11,8 +11,8 @@ from rich.text import Text
 from microdelta.cli.options import json_option, port_option
 from microdelta.cli.output import emit, note
 from microdelta.record import Recording, capture, label_folder
+from microdelta_firmware.board.link.port import open_line
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.link.port import open_line
 
 
 @click.command()

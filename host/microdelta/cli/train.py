@@ -17,7 +17,7 @@ from microdelta.fitting import fit
 from microdelta.model import Model
 from microdelta.summary import SCORE_NAMES, describe, score_text, validation_scores
 from microdelta.training.options import CHOICES, Options
-from microdelta_firmware.state import replay_bytes
+from microdelta_firmware.model.state import replay_bytes
 
 
 def _choice(name: str) -> click.Choice[str]:

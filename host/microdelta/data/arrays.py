@@ -12,7 +12,7 @@ from microdelta.data.labels import encode_labels
 from microdelta.data.selection import are_classes, check_task
 from microdelta.data.table import is_unnamed, listing, unnamed
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.scaling import Floats
+from microdelta_firmware.model.scaling import Floats
 
 
 def from_arrays(

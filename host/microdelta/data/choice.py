@@ -10,7 +10,7 @@ from microdelta.data import clocks, labels
 from microdelta.data.dataset import Dataset, Label
 from microdelta.data.table import Column, Skipped, Table, listing
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.scaling import Floats, Ints
+from microdelta_firmware.model.scaling import Floats, Ints
 
 
 def name_column(table: Table, origin: str, known: tuple[Label, ...] = ()) -> Column:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from microdelta.data.table import Column, Table
-from microdelta_firmware.scaling import Floats
+from microdelta_firmware.model.scaling import Floats
 
 TIME = "timestamp"
 COUNTER = "row counter"

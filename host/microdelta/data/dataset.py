@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from microdelta_firmware.scaling import Floats, Ints
+from microdelta_firmware.model.scaling import Floats, Ints
 
 Label = int | str
 

@@ -15,8 +15,8 @@ from microdelta.data.cells import fold
 from microdelta.data.dataset import Label
 from microdelta.data.files import natural_order
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.network import MAX_UNITS
-from microdelta_firmware.scaling import Ints
+from microdelta_firmware.model.network import MAX_UNITS
+from microdelta_firmware.model.scaling import Ints
 from udelta.labels import MAX_LABEL
 
 # Targets that are no column.

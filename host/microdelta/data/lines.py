@@ -9,7 +9,7 @@ from typing import Self, TextIO
 import numpy as np
 
 from microdelta.data import limits
-from microdelta_firmware.scaling import Ints
+from microdelta_firmware.model.scaling import Ints
 
 BLOCK_CHARACTERS = 1 << 20
 

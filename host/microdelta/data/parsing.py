@@ -18,7 +18,7 @@ from microdelta.data.lines import Block, blocks
 from microdelta.data.pairs import Pairs, is_named
 from microdelta.data.table import NO_WORD, Codes, Skipped
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.scaling import Floats, Ints
+from microdelta_firmware.model.scaling import Floats, Ints
 
 QUOTED_CHARACTERS = 120  # of a skipped line
 FIXED_FORMAT_ROWS = 20  # that must agree before a shorter last value counts as cut off

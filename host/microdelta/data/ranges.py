@@ -6,7 +6,7 @@ import numpy as np
 
 from microdelta.data.table import Column, Table, listing
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.scaling import Floats, Scaling
+from microdelta_firmware.model.scaling import Floats, Scaling
 
 SAMPLED_ROWS = 1000
 MISFIT, FIT = 0.25, 0.02  # shares of all values that are out of range

@@ -14,7 +14,7 @@ from microdelta.data.layout import Unreadable
 from microdelta.data.parsing import NoRows, ParsedFile
 from microdelta.data.table import NO_WORD, Column, Source, Table, unnamed
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.scaling import Ints
+from microdelta_firmware.model.scaling import Ints
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 Progress = Callable[[int, int], None]

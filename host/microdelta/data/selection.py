@@ -12,7 +12,7 @@ from microdelta.data.header import LABEL_NAMES
 from microdelta.data.labels import FILE_NAME, FOLDER_NAME
 from microdelta.data.table import Column, Table, listing
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.scaling import Floats
+from microdelta_firmware.model.scaling import Floats
 
 Names = str | Sequence[str] | None
 

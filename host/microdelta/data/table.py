@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from microdelta.data.cells import fold, is_moment
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.scaling import Floats, Ints
+from microdelta_firmware.model.scaling import Floats, Ints
 
 Codes = NDArray[np.int32]
 NO_WORD = -1

@@ -13,8 +13,8 @@ from microdelta.fitting import fit
 from microdelta.model import Model, Progress
 from microdelta.summary import describe
 from microdelta.training import Options
+from microdelta_firmware.board.virtual import sim_binary
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.virtual import sim_binary
 
 NAME = "digits"
 

@@ -18,8 +18,8 @@ from microdelta.training import adaptable, search
 from microdelta.training.columns import LARGEST_VALUE, Columns
 from microdelta.training.floats import FloatLayer, FloatNetwork, forward
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.network import check_size
-from microdelta_firmware.scaling import Floats
+from microdelta_firmware.model.network import check_size
+from microdelta_firmware.model.scaling import Floats
 
 OPTIONS = ("bits", "learn", "replay", "spare_classes")
 

@@ -11,10 +11,10 @@ import numpy as np
 
 from microdelta.training import adaptable
 from microdelta.training.activations import Array
-from microdelta_firmware import tables
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.network import HARD, SMOOTH, SUM_LIMIT, WEIGHT_LIMIT, Layer
-from microdelta_firmware.scaling import Floats, Ints
+from microdelta_firmware.model import tables
+from microdelta_firmware.model.network import HARD, SMOOTH, SUM_LIMIT, WEIGHT_LIMIT, Layer
+from microdelta_firmware.model.scaling import Floats, Ints
 
 # The bias gets a quarter of a sum's range, and the products get the rest.
 BIAS_LIMIT = SUM_LIMIT // 4 - 1

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from microdelta.learning_plan import make_learning
 from microdelta.quantize.layer import (
     Format,
     is_signed,
@@ -12,14 +11,15 @@ from microdelta.quantize.layer import (
     output_format,
     quantize_layer,
 )
-from microdelta.reference import forward as reference
+from microdelta.quantize.learning_plan import make_learning
 from microdelta.training import adaptable
 from microdelta.training.activations import Array
 from microdelta.training.columns import Columns
 from microdelta.training.floats import FloatNetwork, forward
 from microdelta.training.options import Options
-from microdelta_firmware.network import MAX_UNITS, Layer, Network
-from microdelta_firmware.scaling import Floats, Ints, Scaling
+from microdelta_firmware.model.network import MAX_UNITS, Layer, Network
+from microdelta_firmware.model.scaling import Floats, Ints, Scaling
+from microdelta_firmware.reference import forward as reference
 
 FROZEN_HEADROOM = 1.5  # later readings drive a hidden unit further than the training rows did
 LARGEST_OUTPUT = 4096  # of the last layer's y, which no further sum has to make room for

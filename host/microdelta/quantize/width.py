@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from microdelta.quantize.network import quantize
-from microdelta.reference import forward as reference
-from microdelta.reference.learner import Learner
 from microdelta.training.activations import Array
 from microdelta.training.floats import FloatNetwork, forward
 from microdelta.training.options import Options
 from microdelta.training.patterns import spread
-from microdelta_firmware.network import Network
+from microdelta_firmware.model.network import Network
+from microdelta_firmware.reference import forward as reference
+from microdelta_firmware.reference.learner import Learner
 
 CALIBRATION_ROWS = 8192
 FEW_CHANGES = 0.004  # of the predictions; about half of the changed ones get worse

@@ -9,7 +9,7 @@ from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
 from microdelta.training.history import History
-from microdelta_firmware.scaling import Floats
+from microdelta_firmware.model.scaling import Floats
 
 MOST_POINTS = 1000
 BLUE, ORANGE, GREY = "#2563b0", "#d9730d", "#566173"

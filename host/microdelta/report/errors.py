@@ -9,7 +9,7 @@ from microdelta import scores
 from microdelta.data import Dataset, Label, encode_labels
 from microdelta.report import charts
 from microdelta.report.markup import Html, picture, section, table, tag
-from microdelta_firmware.scaling import Ints
+from microdelta_firmware.model.scaling import Ints
 
 MATRIX_CLASSES = 40  # with more, only the commonest mistakes are listed
 MOST_TARGETS = 8

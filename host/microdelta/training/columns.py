@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from microdelta.training.activations import Array
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.scaling import Floats
+from microdelta_firmware.model.scaling import Floats
 
 GLITCH_SHARE = 0.005  # at each end of a column, at most this share of rows can be glitches
 GLITCH_DISTANCE = 3  # and they lie this many times the range of the other rows beyond them

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from microdelta.training.activations import ACTIVATIONS, Array, activate
 from microdelta.training.columns import Columns
-from microdelta_firmware.network import SMOOTH, Network
+from microdelta_firmware.model.network import SMOOTH, Network
 
 
 @dataclass(frozen=True, eq=False)

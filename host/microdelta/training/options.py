@@ -6,7 +6,7 @@ from numbers import Integral, Real
 
 from microdelta.training.activations import ACTIVATIONS
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.network import HARD, MAX_UNITS
+from microdelta_firmware.model.network import HARD, MAX_UNITS
 
 DEFAULT_HIDDEN = (32,)
 DEFAULT_ACTIVATION = {"backprop": "relu", "delta": "bipolar", "lms": "linear"}

@@ -4,7 +4,7 @@ import numpy as np
 
 from microdelta.training.activations import Array
 from microdelta.training.patterns import spread
-from microdelta_firmware.scaling import Floats, Ints
+from microdelta_firmware.model.scaling import Floats, Ints
 
 ROUNDS = 8
 ROWS_PER_CENTRE = 100

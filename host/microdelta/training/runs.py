@@ -15,7 +15,7 @@ from microdelta.training.history import rounded
 from microdelta.training.options import Options
 from microdelta.training.patterns import Patterns, class_codes
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.network import HARD
+from microdelta_firmware.model.network import HARD
 
 CHECKS = 20  # points on a learning curve
 CHECKED_ROWS = 512

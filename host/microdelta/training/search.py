@@ -15,7 +15,7 @@ from microdelta.training.columns import Columns
 from microdelta.training.floats import FloatLayer, FloatNetwork, forward
 from microdelta.training.patterns import Patterns
 from microdelta.training.runs import Run
-from microdelta_firmware.scaling import Ints
+from microdelta_firmware.model.scaling import Ints
 
 LIGHTER, HEAVIER = 0.1, 10.0  # times the usual weight decay
 # Ratios of mean squared errors on the held-out rows.

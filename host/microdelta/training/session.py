@@ -13,7 +13,7 @@ from microdelta.training.options import Options
 from microdelta.training.patterns import Patterns, spread
 from microdelta.training.runs import Run
 from microdelta.training.validation import Split
-from microdelta_firmware.scaling import Ints
+from microdelta_firmware.model.scaling import Ints
 
 TRIAL_ROWS = 90_000  # a trial run gets no further than this in the steps that it has
 SCORED_ROWS = 20_000

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from microdelta.data import Dataset
 from microdelta.training.patterns import spread
-from microdelta_firmware.scaling import Ints
+from microdelta_firmware.model.scaling import Ints
 
 HELD_SHARE = 0.2
 RECORDING_SHARES = (0.08, 0.5)  # what may be held out in order to keep recordings whole

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from microdelta_firmware.scaling import Floats, Ints
-from microdelta_firmware.window import MAX_SEGMENT, PHASE_BITS
+from microdelta_firmware.model.scaling import Floats, Ints
+from microdelta_firmware.model.window import MAX_SEGMENT, PHASE_BITS
 
 MIN_SEGMENT = 8
 MIN_BANDS = 8

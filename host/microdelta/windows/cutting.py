@@ -8,8 +8,8 @@ import numpy as np
 from microdelta import data
 from microdelta.data.dataset import Dataset
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.scaling import Ints
-from microdelta_firmware.window import MAX_CHANNELS, MIN_LENGTH, Window
+from microdelta_firmware.model.scaling import Ints
+from microdelta_firmware.model.window import MAX_CHANNELS, MIN_LENGTH, Window
 
 
 def cut(dataset: Dataset, window: Window | None) -> Dataset:

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from microdelta import data
-from microdelta.reference import window as reference
-from microdelta.reference.forward import scale
 from microdelta.windows.cutting import cut, in_columns, is_one_recording
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.scaling import Floats, Ints
-from microdelta_firmware.window import MAX_CHANNELS, MIN_LENGTH, Window
+from microdelta_firmware.model.scaling import Floats, Ints
+from microdelta_firmware.model.window import MAX_CHANNELS, MIN_LENGTH, Window
+from microdelta_firmware.reference import window as reference
+from microdelta_firmware.reference.forward import scale
 
 BATCH_VALUES = 1 << 16  # readings * channels; stays in the processor's cache
 

@@ -7,15 +7,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from microdelta.data.dataset import Dataset
-from microdelta.reference.forward import scale
 from microdelta.training.validation import split
 from microdelta.windows import bands, triggers
 from microdelta.windows.cutting import cut_every
 from microdelta.windows.features import held, rows
 from microdelta.windows.variants import variants
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.scaling import Floats, Ints, Scaling
-from microdelta_firmware.window import MAX_LENGTH, MIN_LENGTH, READING_HIGH, Window, check_window
+from microdelta_firmware.model.scaling import Floats, Ints, Scaling
+from microdelta_firmware.model.window import (
+    MAX_LENGTH,
+    MIN_LENGTH,
+    READING_HIGH,
+    Window,
+    check_window,
+)
+from microdelta_firmware.reference.forward import scale
 
 PARTS = 6
 HEADROOM = 2  # a board takes readings, and whole recordings, this far beyond those seen

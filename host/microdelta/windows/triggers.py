@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from microdelta.reference.window_stream import movement
-from microdelta_firmware.scaling import Floats, Ints
-from microdelta_firmware.window import MAX_LENGTH, Trigger
+from microdelta_firmware.model.scaling import Floats, Ints
+from microdelta_firmware.model.window import MAX_LENGTH, Trigger
+from microdelta_firmware.reference.window_stream import movement
 
 LAGS_PER_RECORDING = 24  # so that the lag follows the sample rate
 LONGEST_LAG = 4  # times that

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from microdelta.windows.features import rows
-from microdelta_firmware.scaling import Floats
-from microdelta_firmware.window import Trigger, Window
+from microdelta_firmware.model.scaling import Floats
+from microdelta_firmware.model.window import Trigger, Window
 
 VARIANTS = 7
 ENOUGH_ROWS = 8000

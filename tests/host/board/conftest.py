@@ -1,7 +1,7 @@
 import pytest
 
 import microdelta
-from microdelta_firmware.virtual import sim_binary
+from microdelta_firmware.board.virtual import sim_binary
 from support.boards_in_use import preload
 
 

@@ -12,9 +12,9 @@ import microdelta
 from microdelta import MicrodeltaError
 from microdelta.board import backups
 from microdelta.export import bundle_for, write_package
-from microdelta_firmware.link import port as ports
-from microdelta_firmware.targets import TARGETS
-from microdelta_firmware.virtual.sim import sim_board
+from microdelta_firmware.board.link import port as ports
+from microdelta_firmware.board.virtual.sim import sim_board
+from microdelta_firmware.compiler.targets import TARGETS
 from support.boards import power_on
 from support.boards_in_use import after_learning, contents
 from support.installed import X, Y, ask, small_model

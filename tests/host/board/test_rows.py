@@ -9,7 +9,7 @@ import microdelta
 from microdelta import MicrodeltaError
 from microdelta.board.rows import smallest_code
 from microdelta.pytest_plugin import assert_agree
-from microdelta.reference.learner import Learner
+from microdelta_firmware.reference.learner import Learner
 from support import streams
 from support.boards_in_use import after_learning, contents
 from support.installed import X, Y, small_model

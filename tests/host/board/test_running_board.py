@@ -9,7 +9,7 @@ import pytest
 
 import microdelta
 from microdelta import MicrodeltaError
-from microdelta_firmware.virtual.sim import sim_board
+from microdelta_firmware.board.virtual.sim import sim_board
 from support.boards_in_use import MAIN, after_learning, await_starts
 from support.installed import X, Y, ask, small_model
 from support.proxy import Proxy
@@ -133,7 +133,7 @@ def test_an_esp32_that_restarts_on_opening_is_reported(flash, notes):
 
 
 def test_so_is_a_board_that_restarts_before_it_is_saved(flash, notes, monkeypatch):
-    monkeypatch.setattr("microdelta_firmware.link.repl.RUN_SECONDS", 0.4)
+    monkeypatch.setattr("microdelta_firmware.board.link.repl.RUN_SECONDS", 0.4)
     reset = "class Unsaved:\n def save(_): machine.reset()\nudelta.live = {'': Unsaved()}\n"
     once = f"import machine, udelta\nif machine.reset_cause() == 1: exec({reset!r})\n"
     with start(flash, MAIN.replace("with open", once + "with open")) as port:
@@ -175,7 +175,7 @@ def test_a_board_that_was_left_waiting_goes_on(board):
 
 DYING_HOST = """
 import os, sys, microdelta
-from microdelta_firmware.link.port import Line
+from microdelta_firmware.board.link.port import Line
 board = microdelta.connect(sys.argv[1])
 write, count = Line.write, int(sys.argv[2])
 def die(line, data):

@@ -5,11 +5,11 @@ from hypothesis import strategies as st
 
 import microdelta
 from microdelta.quantize import width
-from microdelta.reference.forward import scale
-from microdelta.reference.learner import Learner
 from microdelta.training import Options
 from microdelta.training.columns import Columns
 from microdelta.training.floats import FloatLayer, FloatNetwork, forward, random_layers
+from microdelta_firmware.reference.forward import scale
+from microdelta_firmware.reference.learner import Learner
 from support.tasks import blobs, plane
 
 

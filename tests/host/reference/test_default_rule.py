@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 import microdelta
-from microdelta.reference import forward
-from microdelta.reference.learner import Learner
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.state import read_state, replay_bytes
+from microdelta_firmware.model.state import read_state, replay_bytes
+from microdelta_firmware.reference import forward
+from microdelta_firmware.reference.learner import Learner
 from support.tasks import blobs, plane
 
 CENTRES = np.random.default_rng(1).normal(size=(7, 10))

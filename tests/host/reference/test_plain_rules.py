@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 import microdelta
-from microdelta.learning_plan import rate_number
-from microdelta.reference.learner import Learner
+from microdelta.quantize.learning_plan import rate_number
 from microdelta.training.activations import ACTIVATIONS, activate
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.state import read_state
+from microdelta_firmware.model.state import read_state
+from microdelta_firmware.reference.learner import Learner
 from support.lessons import lessons
 from support.networks import random_network
 from support.tasks import blobs, plane

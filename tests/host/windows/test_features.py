@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from microdelta.reference.window import features, log2, thin
 from microdelta_firmware.errors import MicrodeltaError
+from microdelta_firmware.reference.window import features, log2, thin
 from support.streams import window_of
 
 

@@ -5,11 +5,11 @@ import pytest
 
 import microdelta
 from microdelta import data, windows
-from microdelta.reference.forward import scale
-from microdelta.reference.window_stream import reports
 from microdelta.training.validation import split
 from microdelta.windows.cutting import cut_every
 from microdelta_firmware.errors import MicrodeltaError
+from microdelta_firmware.reference.forward import scale
+from microdelta_firmware.reference.window_stream import reports
 from support import streams
 
 MOVES = ["circle", "punch", "shake"]

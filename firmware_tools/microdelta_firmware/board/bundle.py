@@ -1,0 +1,155 @@
+"""A model as files for a board, and the reading of those files back (see udelta/layout.py)."""
+
+import errno
+import hashlib
+import io
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+from zlib import crc32
+
+from microdelta_firmware.errors import MicrodeltaError
+from udelta.layout import DEPLOYED, SAVED, content_name, model_folder
+from udelta.saved import find_saved
+from udelta.slots import Slots, encode
+
+if TYPE_CHECKING:
+    from microdelta_firmware.compiler.build import Kernel
+    from microdelta_firmware.model.network import Network
+
+MAX_NAME = 255  # characters
+RECORD_FILES = (f"{DEPLOYED}.0", f"{DEPLOYED}.1")
+
+# Heap as measured on an emulated Pico: for a frozen model, and one that learns.
+_RUNTIME_HEAP = (4500, 6800)
+_PASSING_HEAP = (12_000, 16_000)  # while it loads or saves, gaps between objects included
+
+Files = Mapping[str, bytes]  # some of a model folder's files, by name
+Record = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """A model's folder. `files` may arrive in any order; the record, written last, switches."""
+
+    files: dict[str, bytes]  # named by content, so one that is there and intact need not be sent
+    record: Record
+
+    @property
+    def folder(self) -> str:
+        return model_folder(self.record["name"])
+
+    @property
+    def held_bytes(self) -> int:
+        """About how much heap the loaded model keeps, with its code and the runtime."""
+        record, state = self.record, self.record["state_bytes"]
+        undo = state if record["backend"] == "bytecode" else 0
+        kernel = len(self.files[record["kernel"]])
+        return int(_RUNTIME_HEAP[state > 0] + kernel + record["memory"] + undo)
+
+    @property
+    def ram_bytes(self) -> int:
+        """The free heap that loading and saving need."""
+        return self.held_bytes + _PASSING_HEAP[bool(self.record["state_bytes"])]
+
+    def record_file(self, present: Files) -> tuple[str, bytes]:
+        """The name and bytes of the file that switches over, given the RECORD_FILES now there."""
+        slots = _checked(Slots, DEPLOYED, _opener(present))
+        header = json.dumps(self.record, ensure_ascii=False, separators=(",", ":"))
+        return slots.spare, b"".join(encode(slots.sequence + 1, header.encode()))
+
+
+@dataclass(frozen=True)
+class Saved:
+    """What a board has learned."""
+
+    state: bytes
+    labels: tuple[int | str, ...]  # the deployed ones, then those added on the board
+    pending: bytes  # updates gathered and not yet applied; empty if there are none
+    damaged: bool  # the other slot was not intact
+
+
+def make_bundle(
+    name: str,
+    network: "Network",
+    kernel: "Kernel",
+    labels: Sequence[int | str] | None,
+    state: bytes,
+    model_file: bytes,
+) -> Bundle:
+    """`labels` and `state` are where the model starts. `model_file` is kept for `pull`."""
+    check_name(name)
+    contents = {
+        "kernel": kernel.module,
+        "fallback": kernel.fallback,
+        "image": kernel.image,
+        "start": state,
+        "file": model_file,
+    }
+    names = {role: content_name(role, crc32(data)) for role, data in contents.items() if data}
+    record = {
+        "name": name,
+        # The same for every target, so what was learned outlives a change of backend.
+        "model": hashlib.sha256(model_file + state).hexdigest()[:16],
+        "backend": kernel.backend,
+        "labels": list(labels or ()),
+        "classes": len(labels or ()),
+        "inputs": network.window.channels if network.window else len(network.inputs),
+        "window": network.window.length if network.window else 0,
+        "hop": network.window.hop if network.window else 0,
+        "outputs": network.layers[-1].rows,
+        "memory": kernel.memory_bytes,
+        "image_offset": kernel.image_offset,
+        "state_offset": kernel.state_offset,
+        "state_bytes": kernel.state_bytes,
+        "gather_bytes": kernel.gather_bytes,
+        **names,
+    }
+    return Bundle({names[role]: data for role, data in contents.items() if data}, record)
+
+
+def check_name(name: str) -> None:
+    """Any text will do as a model's name, if it is not empty or very long."""
+    if not isinstance(name, str):
+        raise MicrodeltaError(f"Give the model's name as a string, not {name!r:.40}.")
+    if not 0 < len(name) <= MAX_NAME or name != name.encode(errors="replace").decode():
+        raise MicrodeltaError(f"A model's name must be 1 to {MAX_NAME} characters of valid text.")
+
+
+def read_record(files: Files) -> Record | None:
+    """What is deployed, from the RECORD_FILES that are there; None if neither is intact."""
+    record: Record | None = _checked(Slots, DEPLOYED, _opener(files)).header
+    return record
+
+
+def saved_files(record: Record) -> tuple[str, str]:
+    """The names of the two files that may hold what this model has learned."""
+    return f"{SAVED}{record['model']}.0", f"{SAVED}{record['model']}.1"
+
+
+def read_saved(record: Record, files: Files) -> Saved | None:
+    """The state that the board would load from these `saved_files`; None for the deployed one."""
+    slots = _checked(find_saved, "", record, _opener(files))
+    if slots.header is None:
+        return None
+    body = files[slots.path][slots.offset : slots.offset + slots.size]
+    split = record["state_bytes"]
+    labels = (*record["labels"], *slots.header["labels"])
+    return Saved(body[:split], labels, body[split:], slots.damaged)
+
+
+def _opener(files: Files) -> Callable[[str, str], io.BytesIO]:
+    def open_file(name: str, mode: str) -> io.BytesIO:
+        if name not in files:
+            raise OSError(errno.ENOENT, name)
+        return io.BytesIO(files[name])
+
+    return open_file
+
+
+def _checked(read: Callable[..., Slots], *arguments: object) -> Slots:
+    try:
+        return read(*arguments)
+    except ValueError as error:
+        raise MicrodeltaError(str(error)) from None

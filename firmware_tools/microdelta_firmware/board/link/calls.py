@@ -1,0 +1,151 @@
+"""The host's end of the link: calls as numbered frames, sent again until each is answered."""
+
+import json
+import struct
+import time
+from collections import deque
+from collections.abc import Callable
+
+from microdelta_firmware.board.link.port import Line, Lost, Restarted
+from udelta import link_frames as frames
+from udelta.link_frames import AGAIN, BUSY, DATA, DONE, FAILED, MAX_PAYLOAD, START, WINDOW
+
+Frame = tuple[int, int, bytes]  # kind, number, payload
+
+SILENCE_SECONDS = 5.0
+# A probe is a Ctrl-C, which the board answers with AGAIN. Each has a place kept in its ring.
+PROBES = 3
+_LONGEST_PAUSE = 1.0  # between probes; well under the time after which the board gives up
+_KEPT_NOISE = 2048
+
+
+class CallError(Exception):
+    """A command raised this on the board."""
+
+
+class Parser:
+    """Picks intact frames out of a stream, and keeps the last of what lay between them."""
+
+    def __init__(self) -> None:
+        self.noise = b""
+        self._rest = b""  # from the first mark that may yet turn out to begin a frame
+
+    def feed(self, data: bytes) -> list[Frame]:
+        data, found = self._rest + data, []
+        start, undecided = 0, len(data)
+        mark = data.find(frames.MARK)
+        while mark >= 0:
+            end = mark + 3 + (data[mark + 1] if mark + 1 < len(data) else 0)
+            if end > len(data):  # look on, since a false mark must not hide the frames behind it
+                undecided = min(undecided, mark)
+            elif frame := frames.decode(data[mark + 2 : mark + 3], data[mark + 3 : end]):
+                found.append(frame)
+                self.noise += data[start:mark]
+                start, undecided, mark = end, len(data), end - 1
+            mark = data.find(frames.MARK, mark + 1)
+        self.noise = (self.noise + data[start:undecided])[-_KEPT_NOISE:]
+        self._rest = data[undecided:]
+        return found
+
+
+class Link:
+    """One run of `udelta.link.serve`. Unanswered frames and probes always fit the input ring."""
+
+    def __init__(self, line: Line, ring: int) -> None:
+        self.parser = Parser()
+        self.last_heard = time.monotonic()
+        self._line = line
+        self._payload = min((ring - 1 - PROBES) // WINDOW - frames.OVERHEAD, MAX_PAYLOAD)
+        self._number = 0
+        self._unanswered: deque[tuple[int, bytes]] = deque()
+        self._arrived: deque[Frame] = deque()
+        self._probed = False  # whether a probe was the last thing sent
+        self._pace = 0.02  # seconds that a reply has lately taken
+
+    def greeted(self, seconds: float) -> bool:
+        """Wait for the board's first frame. Before it, ours would go to the REPL."""
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline and not self.parser.noise.endswith(b"\x04>"):
+            if self.parser.feed(self._line.read()):
+                self.last_heard = time.monotonic()
+                return True
+        return False
+
+    def call(
+        self,
+        *command: object,
+        data: bytes = b"",
+        progress: Callable[[int], None] | None = None,
+        seconds: float = SILENCE_SECONDS,
+    ) -> bytes:
+        """Run a command, and return its output. `progress` is told how much of that has come.
+
+        `seconds` is the longest that the board may give no sign of life.
+        """
+        request = json.dumps(command, ensure_ascii=False, separators=(",", ":")).encode()
+        stream = struct.pack("<I", len(request)) + request + data
+        output, sent = bytearray(), 0
+        kind, backlog, failure = frames.MORE, False, None
+        while kind not in (DONE, FAILED) or self._unanswered:
+            while kind not in (DONE, FAILED) and len(self._unanswered) < WINDOW:
+                # While the board has more output than fits a reply, it gets no more input.
+                part = b"" if backlog else stream[sent : sent + self._payload]
+                if not part and not backlog and self._unanswered:
+                    break
+                self._send(DATA if sent else START, part)
+                sent += len(part)
+            last = sent == len(stream) and len(self._unanswered) == 1
+            kind, payload = self._reply(seconds, last)
+            if kind == FAILED:
+                failure = payload.decode(errors="replace")
+            else:
+                output += payload
+                backlog = len(payload) == MAX_PAYLOAD
+            if progress:
+                progress(len(output))
+        if failure:
+            raise CallError(failure)
+        return bytes(output)
+
+    def _send(self, kind: int, payload: bytes) -> None:
+        frame = frames.encode(kind, self._number, payload)
+        self._unanswered.append((self._number, frame))
+        self._number = (self._number + 1) % frames.NUMBERS
+        self._write(frame)
+
+    def _write(self, data: bytes) -> None:
+        self._probed = data == frames.CTRL_C
+        self._line.write(data)
+
+    def _again(self) -> int:
+        """Send the frames again once none can still be on its way. Returns the probes sent."""
+        self._write(b"".join(f for _, f in self._unanswered) if self._probed else frames.CTRL_C)
+        return int(self._probed)
+
+    def _reply(self, seconds: float, last: bool) -> tuple[int, bytes]:
+        """The oldest frame's reply. After a call's `last`, flash may be written: keep quiet."""
+        start = alive = stirred = time.monotonic()
+        pause = 0.5 if last else 0.05 + 4 * self._pace
+        probes = 0
+        while (now := time.monotonic()) < alive + seconds:
+            if not self._arrived:
+                self._arrived.extend(self.parser.feed(self._line.read()))
+            if self._arrived:
+                kind, number, payload = self._arrived.popleft()
+                if kind == BUSY:
+                    alive = stirred = now
+                    pause = max(pause, 0.5)
+                elif kind == AGAIN:
+                    stirred, probes = now, self._again()
+                elif kind > DATA and number == self._unanswered[0][0]:
+                    self._unanswered.popleft()
+                    self.last_heard = time.monotonic()
+                    if stirred == start:
+                        self._pace += (self.last_heard - start - self._pace) / 8
+                    return kind, payload
+            elif self.parser.noise.endswith((b"\n>>> ", b"\x04\x04>", b"\n\x04>")):
+                raise Restarted("it restarted")
+            elif probes < PROBES and now > stirred + min(pause * 3**probes, _LONGEST_PAUSE):
+                self._write(frames.CTRL_C)
+                stirred, probes = now, probes + 1
+        raise Lost("it stopped answering")

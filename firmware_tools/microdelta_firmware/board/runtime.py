@@ -1,0 +1,103 @@
+"""The `udelta` package, compiled for a board."""
+
+import ast
+import functools
+import hashlib
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+
+import udelta
+from microdelta_firmware.compiler.emit.mpy import compile_source
+from udelta import ops
+
+PACKAGE = "udelta"  # the folder, in the board's lib folder, that holds all we install
+ENTRY = "__init__.mpy"
+RUNTIME = "runtime-"
+
+_SOURCES = Path(udelta.__file__).parent
+
+# Each module on the board, and the sources that are joined to make it. A module costs heap for
+# its name and path even once it is dropped, and a block of flash however small it is.
+_MODULES = {
+    "storage": ("checksum", "layout", "slots", "saved", "saving", "loading"),
+    "new_labels": ("labels", "new_labels"),
+    **{name: (name,) for name in ("guard", "learner", "model", "rates", "refusals", "stream")},
+}
+_PUBLIC_PARAMETERS = {"name", "rate", "autosave_s", "min_confidence", "reading", "wanted", "out"}
+
+
+@dataclass(frozen=True)
+class Runtime:
+    entry: bytes  # ENTRY, which works with the runtime of any release
+    folder: str  # named by release and content, so a board that has it needs none of `files`
+    files: dict[str, bytes]
+
+
+@functools.cache
+def compiled_runtime() -> Runtime:
+    """All but the link, as bytecode, which all firmware from 1.20 on accepts."""
+    files = {f"{name}.mpy": _compile(*sources) for name, sources in _MODULES.items()}
+    release = "".join(part.zfill(2) for part in metadata.version("microdelta").split(".")[:3])
+    content = hashlib.sha256(b"".join(files.values())).hexdigest()[:8]
+    return Runtime(_compile("__init__"), f"{RUNTIME}{release}-{content}", files)
+
+
+def board_source(*modules: str) -> str:
+    """These modules of `udelta`, joined into one, as MicroPython gets them."""
+    text = "\n".join((_SOURCES / f"{name}.py").read_text(encoding="utf-8") for name in modules)
+    tree = _ForBoard(modules).visit(ast.parse(text))
+    return ast.unparse(tree)
+
+
+def _compile(*modules: str) -> bytes:
+    # On a board the modules are a sub-package, as firmware 1.20 ignores a changed __path__.
+    tree = ast.parse(board_source(*modules).replace(f"from {PACKAGE}.", "from ."))
+    for node in tree.body:
+        for function in node.body if isinstance(node, ast.ClassDef) else [node]:
+            if isinstance(function, ast.FunctionDef):
+                _number_parameters(function)
+    return compile_source(ast.unparse(tree), PACKAGE)
+
+
+def _number_parameters(function: ast.FunctionDef) -> None:
+    """A parameter's name stays on the heap for good, so all but the public ones share a few."""
+    names = [each.arg for each in function.args.args if each.arg not in _PUBLIC_PARAMETERS]
+    numbered = {name: f"_{index}" for index, name in enumerate(names)}
+    for node in ast.walk(function):
+        if isinstance(node, ast.Name):
+            node.id = numbered.get(node.id, node.id)
+        elif isinstance(node, ast.arg):
+            node.arg = numbered.get(node.arg, node.arg)
+
+
+class _ForBoard(ast.NodeTransformer):
+    """Takes out what only CPython needs, and puts constants' values in place of their names."""
+
+    def __init__(self, joined: tuple[str, ...]) -> None:
+        self._needless = {"typing", "collections.abc", *(f"{PACKAGE}.{name}" for name in joined)}
+        self._constants: dict[str, ast.Constant] = {}
+
+    def visit_ImportFrom(self, node: ast.ImportFrom) -> ast.stmt:
+        if node.module in self._needless or ast.unparse(node) == "from udelta import ops":
+            return ast.Pass()
+        return node
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+        if isinstance(node.value, ast.Name) and node.value.id == "ops":
+            return ast.Constant(getattr(ops, node.attr))
+        return self.generic_visit(node)
+
+    def visit_Assign(self, node: ast.Assign) -> ast.AST:
+        name = node.targets[0]
+        if (
+            isinstance(name, ast.Name)
+            and name.id.isupper()
+            and isinstance(node.value, ast.Constant)
+        ):
+            self._constants[name.id] = node.value
+            return ast.Pass()
+        return self.generic_visit(node)
+
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        return self._constants.get(node.id, node)

@@ -1,0 +1,1 @@
+"""From an integer model to code for one core."""

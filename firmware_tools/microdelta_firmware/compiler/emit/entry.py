@@ -1,0 +1,192 @@
+"""The native entry point: from MicroPython's objects to a checked call of the kernel."""
+
+from microdelta_firmware.compiler.emit.llvm import ATTRIBUTES
+from microdelta_firmware.compiler.ir import I32, Program
+from udelta import ops
+
+# Places in the runtime's function table (py/nativeglue.h), fixed for .mpy version 6.3.
+NEW_TUPLE, CALL, NEW_CLOSURE, GET_TYPE, GET_BUFFER = 19, 27, 43, 56, 65
+SET_ITEM, TYPE_STR, TYPE_LIST = 71, 74, 75
+_READ, _WRITE = 1, 2  # flags of get_buffer
+_BYTEARRAY = 1  # its typecode
+_STACK_FLOATS = 64
+
+
+def _field(name: str, kind: str, record: str, index: int) -> str:
+    return (
+        f"%{name}.at = getelementptr ptr, ptr %{record}, i32 {index}\n"
+        f"%{name} = load {kind}, ptr %{name}.at"
+    )
+
+
+def entry_text(word: str, program: Program, longest_row: int) -> str:
+    """`word` is the type of a size_t. This completes the program's memory."""
+    return _run_text(word) + _checked_call_text(word, program, longest_row)
+
+
+def _run_text(word: str) -> str:
+    """`run(memory, operation, data)`, called as a viper function: (self, n_args, n_kw, args).
+
+    `run((memory, labels, otherwise))` gives a `predict` with no bytecode in it: a closure that
+    calls `run(memory, that tuple, reading)`. It gives the label from the list, and hands any call
+    that the kernel refuses to `otherwise`.
+    """
+    return f"""
+define ptr @run(ptr %self, {word} %n_args, {word} %n_kw, ptr %args) {ATTRIBUTES} {{
+  %closed = alloca [2 x ptr]
+  {_field("context", "ptr", "self", 1)}
+  {_field("constants", "ptr", "context", 3)}
+  {_field("table", "ptr", "constants", 0)}
+  {_field("first", "ptr", "args", 0)}
+  %binding = icmp eq {word} %n_args, 1
+  br i1 %binding, label %bind, label %inspect
+bind:
+  {_field("bound.memory", "ptr", "first", 2)}
+  store ptr %bound.memory, ptr %closed
+  %closed.tuple = getelementptr ptr, ptr %closed, i32 1
+  store ptr %first, ptr %closed.tuple
+  {_field("new_closure", "ptr", "table", NEW_CLOSURE)}
+  %closure = call ptr %new_closure(ptr %self, {word} 2, ptr %closed)
+  ret ptr %closure
+inspect:
+  ; A small integer is its value shifted left, with bit 0 set.
+  {_field("second", "ptr", "args", 1)}
+  %bits = ptrtoint ptr %second to i32
+  %direct = trunc i32 %bits to i1
+  %number = ashr i32 %bits, 1
+  %op = select i1 %direct, i32 %number, i32 {ops.PREDICT}
+  %keywords = shl {word} %n_kw, 8
+  %counts = or {word} %keywords, %n_args
+  %three = icmp eq {word} %counts, 3
+  br i1 %three, label %call, label %answer
+call:
+  {_field("object", "ptr", "args", 2)}
+  %value = call i32 @checked_call(ptr %table, ptr %first, i32 %op, ptr %object)
+  br label %answer
+answer:
+  %result = phi i32 [%value, %call], [{ops.WRONG_TYPE}, %inspect]
+  %wide = {"sext i32 %result to i64" if word == "i64" else "add i32 %result, 0"}
+  br i1 %direct, label %box, label %look.up
+box:
+  %shifted = shl {word} %wide, 1
+  %tagged = or {word} %shifted, 1
+  %boxed = inttoptr {word} %tagged to ptr
+  ret ptr %boxed
+look.up:
+  {_field("labels", "ptr", "second", 3)}
+  {_field("labels.count", word, "labels", 2)}
+  %known = icmp ult {word} %wide, %labels.count
+  br i1 %known, label %label, label %hand.over
+label:
+  {_field("labels.items", "ptr", "labels", 3)}
+  %label.at = getelementptr ptr, ptr %labels.items, {word} %wide
+  %label.object = load ptr, ptr %label.at
+  ret ptr %label.object
+hand.over:
+  {_field("otherwise", "ptr", "second", 4)}
+  {_field("call_function", "ptr", "table", CALL)}
+  %own.counts = sub {word} %counts, 2
+  %own.args = getelementptr ptr, ptr %args, i32 2
+  %handled = call ptr %call_function(ptr %otherwise, {word} %own.counts, ptr %own.args)
+  ret ptr %handled
+}}
+"""
+
+
+def _checked_call_text(word: str, program: Program, longest_row: int) -> str:
+    """A list or tuple is first stored as float32, by the runtime, which raises TypeError for an
+    item that is no number. A short one goes on the stack, and so takes no heap.
+    """
+    kernel, on_stack = program.functions[-1].name, longest_row <= _STACK_FLOATS
+    buffer = program.bulk(I32, 0 if on_stack else longest_row)
+    size, work = program.lay_out(), program.work.start
+    stage = f"getelementptr i8, ptr %memory, i32 {work + program.distance(buffer)}"
+    return f"""
+define internal i32 @checked_call(ptr %table, ptr %memory.object, i32 %op, ptr %object)
+    {ATTRIBUTES} {{
+  %info = alloca [3 x ptr]
+  %floats = alloca [{longest_row} x i32]
+  {_field("get_buffer", "ptr", "table", GET_BUFFER)}
+  %opened = call zeroext i1 %get_buffer(ptr %memory.object, ptr %info, {word} {_WRITE})
+  br i1 %opened, label %measure, label %refuse
+measure:
+  {_field("memory", "ptr", "info", 0)}
+  {_field("memory.size", word, "info", 1)}
+  %enough = icmp uge {word} %memory.size, {size}
+  br i1 %enough, label %inspect, label %refuse
+inspect:
+  %code = and i32 %op, {ops.ARGUMENT - 1}
+  %reading = icmp ult i32 %code, {ops.RESULT}
+  br i1 %reading, label %classify, label %buffer
+classify:
+  {_field("get_type", "ptr", "table", GET_TYPE)}
+  %type = call ptr %get_type(ptr %object)
+  {_field("type.str", "ptr", "table", TYPE_STR)}
+  %is.str = icmp eq ptr %type, %type.str
+  br i1 %is.str, label %refuse, label %buffer
+buffer:
+  %object.type = phi ptr [null, %inspect], [%type, %classify]
+  %flags = phi {word} [{_WRITE}, %inspect], [{_READ}, %classify]
+  %is.buffer = call zeroext i1 %get_buffer(ptr %object, ptr %info, {word} %flags)
+  br i1 %is.buffer, label %array, label %other
+array:
+  {_field("array.items", "ptr", "info", 0)}
+  {_field("array.size", "i32", "info", 1)}
+  {_field("typecode", "i32", "info", 2)}
+  %is.bytes = icmp eq i32 %typecode, {_BYTEARRAY}
+  %array.kind = select i1 %is.bytes, i32 {ord("B")}, i32 %typecode
+  br label %call
+other:
+  br i1 %reading, label %maybe.list, label %call
+maybe.list:
+  {_field("type.list", "ptr", "table", TYPE_LIST)}
+  %is.list = icmp eq ptr %object.type, %type.list
+  br i1 %is.list, label %list, label %maybe.tuple
+list:
+  {_field("list.count", "i32", "object", 2)}
+  {_field("list.items", "ptr", "object", 3)}
+  br label %sequence
+maybe.tuple:
+  ; The table lacks the tuple type, but the empty tuple is a constant that has it.
+  {_field("new_tuple", "ptr", "table", NEW_TUPLE)}
+  %empty = call ptr %new_tuple({word} 0, ptr null)
+  {_field("type.tuple", "ptr", "empty", 0)}
+  %is.tuple = icmp eq ptr %object.type, %type.tuple
+  br i1 %is.tuple, label %tuple, label %refuse
+tuple:
+  {_field("tuple.count", "i32", "object", 1)}
+  %tuple.items = getelementptr ptr, ptr %object, i32 2
+  br label %sequence
+sequence:
+  %count = phi i32 [%list.count, %list], [%tuple.count, %tuple]
+  %items = phi ptr [%list.items, %list], [%tuple.items, %tuple]
+  %stage = {"getelementptr i8, ptr %floats, i32 0" if on_stack else stage}
+  %stage.size = shl i32 %count, 2
+  {_field("set_item", "ptr", "table", SET_ITEM)}
+  %last = sub i32 %count, 1
+  %fits = icmp ult i32 %last, {longest_row}
+  br i1 %fits, label %convert, label %done
+convert:
+  %i = phi {word} [0, %sequence], [%next, %convert]
+  %left = phi i32 [%count, %sequence], [%left.next, %convert]
+  %item.at = getelementptr ptr, ptr %items, {word} %i
+  %item = load ptr, ptr %item.at
+  call void %set_item(i32 {ord("f")}, ptr %stage, {word} %i, ptr %item)
+  %next = add {word} %i, 1
+  %left.next = sub i32 %left, 1
+  %more = icmp ne i32 %left.next, 0
+  br i1 %more, label %convert, label %call
+call:
+  %data = phi ptr [%array.items, %array], [%memory, %other], [%stage, %convert]
+  %kind = phi i32 [%array.kind, %array], [0, %other], [{ord("f")}, %convert]
+  %data.size = phi i32 [%array.size, %array], [0, %other], [%stage.size, %convert]
+  %work = getelementptr i8, ptr %memory, i32 {work}
+  %value = call i32 @{kernel}(ptr %work, ptr %data, i32 %op, i32 %kind, i32 %data.size)
+  br label %done
+refuse:
+  br label %done
+done:
+  %result = phi i32 [%value, %call], [{ops.WRONG_TYPE}, %refuse], [{ops.WRONG_LENGTH}, %sequence]
+  ret i32 %result
+}}
+"""

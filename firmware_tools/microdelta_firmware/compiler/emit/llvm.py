@@ -1,0 +1,189 @@
+"""A kernel's functions as LLVM's text form."""
+
+import functools
+import itertools
+
+from microdelta_firmware.compiler.emit.python import variables
+from microdelta_firmware.compiler.ir import Program, nodes
+from microdelta_firmware.compiler.ir.nodes import Address, Expr, Local, Pointer, Region
+
+_ARITHMETIC = {
+    "+": "add",
+    "-": "sub",
+    "*": "mul",
+    "&": "and",
+    "|": "or",
+    "^": "xor",
+    "<<": "shl",
+    ">>": "ashr",
+    ">>>": "lshr",
+}
+_PREDICATES = dict(
+    zip(nodes.COMPARISONS, ("slt", "sle", "sgt", "sge", "eq", "ne", "ugt"), strict=True)
+)
+
+# The code is copied into the board's heap as it is: no library calls, and no tables beside it.
+ATTRIBUTES = 'nounwind "no-builtins" "no-jump-tables"="true" "frame-pointer"="none"'
+
+
+class _Writer:
+    """Writes one function. %work is the scratch region, which holds the busiest values."""
+
+    def __init__(self, work: Region, routines: list[nodes.Routine]) -> None:
+        self.lines: list[str] = []
+        self._work, self._routines = work, routines
+        self._numbers = itertools.count()
+
+    def function(self, function: nodes.Function, inlining: str) -> None:
+        parameters = "".join(f", i32 %a{p.number}" for p in function.parameters)
+        self.lines.append(
+            f"define internal i32 @{function.name}(ptr align 4 %work, ptr %data{parameters}) "
+            f"{inlining} {ATTRIBUTES} {{"
+        )
+        for variable in dict.fromkeys([*function.parameters, *variables(function.body)]):
+            self.lines.append(f"%v{variable.number} = alloca {_type(variable)}")
+        for parameter in function.parameters:
+            self._set(parameter, f"%a{parameter.number}")
+        self._block(function.body)
+        self.lines += ["unreachable", "}"]
+
+    def _make(self, instruction: str) -> str:
+        name = f"%t{next(self._numbers)}"
+        self.lines.append(f"{name} = {instruction}")
+        return name
+
+    def _get(self, variable: Local | Pointer) -> str:
+        return self._make(f"load {_type(variable)}, ptr %v{variable.number}")
+
+    def _set(self, variable: Local | Pointer, value: str) -> None:
+        self.lines.append(f"store {_type(variable)} {value}, ptr %v{variable.number}")
+
+    def _address(self, address: Address) -> str:
+        offset = address.offset
+        if isinstance(address.base, Region):
+            base, offset = "%work", offset + address.base.start - self._work.start
+        else:
+            base = "%data" if address.base is nodes.DATA else self._get(address.base)
+        place = self._make(f"getelementptr i8, ptr {base}, i32 {offset}")
+        if address.index is None:
+            return place
+        index = self._value(address.index)
+        return self._make(f"getelementptr i{8 * address.type.size}, ptr {place}, i32 {index}")
+
+    def _value(self, node: Expr) -> str:
+        match node:
+            case nodes.Const(value):
+                return str((value + (1 << 31)) % (1 << 32) - (1 << 31))
+            case Local():
+                return self._get(node)
+            case nodes.Load(address):
+                bits, widen = 8 * address.type.size, "sext" if address.type.signed else "zext"
+                loaded = self._make(f"load i{bits}, ptr {self._address(address)}")
+                return loaded if bits == 32 else self._make(f"{widen} i{bits} {loaded} to i32")
+            case nodes.Binary(op, left, right) if op in _ARITHMETIC:
+                return self._make(
+                    f"{_ARITHMETIC[op]} i32 {self._value(left)}, {self._value(right)}"
+                )
+            case nodes.Binary("*>>>", left, right):
+                a, b = (self._make(f"zext i32 {self._value(x)} to i64") for x in (left, right))
+                upper = self._make(f"lshr i64 {self._make(f'mul i64 {a}, {b}')}, 32")
+                return self._make(f"trunc i64 {upper} to i32")
+            case nodes.Binary(op, left, right):
+                test = f"{_PREDICATES[op]} i32 {self._value(left)}, {self._value(right)}"
+            case nodes.PairProducts(total, left, right):
+                values = ", ".join(f"i32 {self._value(part)}" for part in (left, right, total))
+                return self._make(f"call i32 @llvm.arm.smlad({values})")
+            case nodes.Apart(first, second):
+                test = f"ne ptr {self._get(first)}, {self._get(second)}"
+            case _:
+                raise TypeError(node)
+        return self._make(f"zext i1 {self._make(f'icmp {test}')} to i32")
+
+    def _labels(self, count: int) -> list[str]:
+        return [f"b{next(self._numbers)}" for _ in range(count)]
+
+    def _branch(self, condition: Expr, yes: str, no: str, seldom: bool = False) -> None:
+        test = self._make(f"icmp ne i32 {self._value(condition)}, 0")
+        odds = ', !prof !{!"branch_weights", i32 1, i32 1000}' if seldom else ""
+        self.lines += [f"br i1 {test}, label %{yes}, label %{no}{odds}", f"{yes}:"]
+
+    def _block(self, block: nodes.Block) -> None:
+        for statement in block:
+            self._statement(statement)
+
+    def _statement(self, statement: nodes.Statement) -> None:
+        match statement:
+            case nodes.Assign(target, value):
+                self._set(target, self._value(value))
+            case nodes.Point(pointer, address):
+                self._set(pointer, self._address(address))
+            case nodes.Pin(variable):
+                kind, held = _type(variable), self._get(variable)
+                barrier = f'call {kind} asm sideeffect "", "=r,0"({kind} {held})'
+                self._set(variable, self._make(barrier))
+            case nodes.Store(address, value):
+                bits, stored = 8 * address.type.size, self._value(value)
+                if bits < 32:
+                    stored = self._make(f"trunc i32 {stored} to i{bits}")
+                self.lines.append(f"store i{bits} {stored}, ptr {self._address(address)}")
+            case nodes.Call(target, function, arguments):
+                values = "".join(f", i32 {self._value(argument)}" for argument in arguments)
+                data = "%data" if _uses_data(function) else "poison"
+                call = f"call i32 @{function.name}(ptr %work, ptr {data}{values})"
+                self._set(target, self._make(call))
+            case nodes.Routine(target):
+                self._set(target, self._make(f"call i32 @routine{len(self._routines)}(ptr %work)"))
+                self._routines.append(statement)
+            case nodes.If(condition, body, seldom, otherwise):
+                yes, no, end = self._labels(3)
+                self._branch(condition, yes, no, seldom)
+                self._block(body)
+                self.lines += [f"br label %{end}", f"{no}:"]
+                self._block(otherwise)
+                self.lines += [f"br label %{end}", f"{end}:"]
+            case nodes.While(condition, body):
+                top, inside, end = self._labels(3)
+                self.lines += [f"br label %{top}", f"{top}:"]
+                self._branch(condition, inside, end)
+                self._block(body)
+                self.lines += [f"br label %{top}", f"{end}:"]
+            case nodes.Return(value):
+                self.lines += [f"ret i32 {self._value(value)}", f"{self._labels(1)[0]}:"]
+
+
+@functools.lru_cache
+def _uses_data(function: nodes.Function) -> bool:
+    return any(
+        node is nodes.DATA or (isinstance(node, nodes.Call) and _uses_data(node.function))
+        for node in nodes.walk(function.body)
+    )
+
+
+def _type(variable: Local | Pointer) -> str:
+    return "ptr" if isinstance(variable, Pointer) else "i32"
+
+
+def llvm_text(program: Program) -> tuple[str, list[nodes.Routine]]:
+    """The functions, and the routines that they call as routine0, routine1 and so on."""
+    routines: list[nodes.Routine] = []
+    writer = _Writer(program.work, routines)
+    calls = [
+        node.function
+        for function in program.functions
+        for node in nodes.walk(function.body)
+        if isinstance(node, nodes.Call)
+    ]
+    for function in program.functions:
+        # Code takes RAM on a board, so what is called from two places is never copied.
+        shared = calls.count(function) > 1 or function.separate
+        writer.function(function, "noinline" if shared else "")
+    declarations = [
+        f"declare dso_local i32 @routine{i}(ptr) nounwind" for i in range(len(routines))
+    ]
+    # A separate function keeps its parameters, so that it can be called and counted on its own.
+    kept = [f"ptr @{function.name}" for function in program.functions if function.separate]
+    declarations.append(
+        f"@llvm.compiler.used = appending global [{len(kept)} x ptr] [{', '.join(kept)}], "
+        'section "llvm.metadata"'
+    )
+    return "\n".join(writer.lines + declarations), routines

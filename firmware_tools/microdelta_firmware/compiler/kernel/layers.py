@@ -1,0 +1,89 @@
+"""A network's layers in a kernel, and the pass forward through them."""
+
+import functools
+
+from microdelta_firmware.compiler.ir import I32, Program, Value, View, nodes
+from microdelta_firmware.compiler.kernel.activation import Activations
+from microdelta_firmware.compiler.kernel.dense import Dense, state_field
+from microdelta_firmware.compiler.kernel.products import cortex_m0, cortex_m4, portable
+from microdelta_firmware.compiler.kernel.products.job import Job
+from microdelta_firmware.compiler.kernel.signal import Signal
+from microdelta_firmware.compiler.targets import Target
+from microdelta_firmware.model.network import NARROW_WIDTH, Network
+
+
+class Layers:
+    """`forward()` takes the first layer's `x` to the last layer's `sums`, filling each `x`."""
+
+    def __init__(self, k: Program, network: Network, target: Target) -> None:
+        self.k, self.network, self.target = k, network, target
+        self.activations = Activations(k)
+        indexes = range(len(network.layers))
+        # The small and busy buffers come first, where short offsets reach them.
+        self._fused = [self._fuses(index) for index in indexes]
+        unfused = [network.layers[index].rows for index in indexes if not self._fused[index]]
+        self.sums = k.scratch(I32, max(unfused) + 1)
+        signals = [
+            Signal(k, network.layers[index].inputs, *network.input_range(index), network.bits == 8)
+            for index in indexes
+        ]
+        self.dense = [Dense(k, network, index, target, signals[index]) for index in indexes]
+        self.forward = k.function(self._forward, separate=True)
+
+    def state(self, name: str) -> View:
+        return state_field(self.k, self.network, name)
+
+    @property
+    def outputs(self) -> Value:
+        """Those in use."""
+        last = self.dense[-1]
+        if last.layer.learns and last.layer.rows > last.trained:
+            return self.state("classes")[0]
+        return last.trained
+
+    def _fuses(self, index: int) -> bool:
+        """Whether the inner loop applies the activation itself."""
+        layer, narrow = self.network.layers[index], self.network.bits == 8
+        return (
+            self.k.words
+            and index < len(self.network.layers) - 1
+            and (layer.activation, layer.low) == ("relu", 0)
+            and layer.shift >= 0
+            and (layer.high == NARROW_WIDTH or not narrow)
+        )
+
+    def _forward(self) -> Value:
+        k, waiting, result = self.k, [], self.k.let(0)
+        for index, dense in enumerate(self.dense):
+            fused = self._fused[index]
+            job = Job(dense, self.dense[index + 1].x.halves if fused else self.sums, fused)
+            if not k.words:
+                portable.row_by_row(dense, self.sums, 0, dense.trained)
+            elif self._in_blocks:
+                portable.in_blocks(job)
+            else:
+                # Layers in a row share one routine, and so one saving of the registers.
+                waiting.append(job)
+                if not fused:
+                    assemble = (cortex_m4 if dense.packing.dsp else cortex_m0).assemble
+                    k.add(nodes.Routine(result, functools.partial(assemble, waiting)))
+                    waiting = []
+            if not fused and dense is not self.dense[-1]:
+                with k.each(dense.trained) as row:
+                    value = self.activations.activate(dense.layer, self.sums[row])
+                    self.dense[index + 1].x[row] = value
+        if not isinstance(self.outputs, int):
+            with k.when(self.outputs > self.dense[-1].trained):
+                k.function(self._spare_rows, separate=True)()
+        return result
+
+    def _spare_rows(self) -> None:
+        last = self.dense[-1]
+        portable.row_by_row(last, self.sums, last.trained, self.outputs, self._in_blocks)
+
+    @property
+    def _in_blocks(self) -> bool:
+        """Whether the portable loops on whole words do the work, and not a core's own routine."""
+        fits = len(self.network.inputs) <= cortex_m0.MAX_INPUTS
+        has_routine = self.target.name == "m4" or (self.target.name == "m0" and fits)
+        return self.k.words and not (has_routine and self.network.bits == 8)

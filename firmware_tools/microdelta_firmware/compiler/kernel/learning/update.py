@@ -1,0 +1,144 @@
+"""Moving the weights of a layer that learns."""
+
+from microdelta_firmware.compiler.ir import I16, I32, U8, U16, Expr, Value, View
+from microdelta_firmware.compiler.kernel.dense import Dense
+from microdelta_firmware.compiler.kernel.learning.coarse import LEAST_BOUND, Coarse, coarsen
+from microdelta_firmware.compiler.kernel.packing import OFFSET, RowPlace
+from microdelta_firmware.compiler.kernel.products.portable import BOTH, LOW_BYTES, in_steps
+from microdelta_firmware.model.learning import LayerStep
+from microdelta_firmware.model.state import WEIGHT_OFFSET
+
+_SUMMED_PAIRS = 256  # whose top bytes the halves of a word can add up
+
+
+class Update:
+    """Adds d * u to a row's weights and d * bias_gain to its bias, all within their limits.
+
+    Each row has a `room`: no weight of it is nearer to the limit than that, and its bias can take
+    as many steps. While a step fits in it, one multiplication and one addition move two weights.
+    Otherwise each is clipped on its own and the room is measured again. Either way the packed
+    copy of an 8-bit layer follows.
+    """
+
+    def __init__(self, dense: Dense, step: LayerStep) -> None:
+        self._dense, self._k, self._step = dense, dense.k, step
+        k = self._k
+        self._pairs = k.scratch(I32, dense.x.pairs)  # u[i] + u[i + 1] * 65536
+        self._room = k.scratch(U16, dense.layer.rows)
+        # move_clipped(row, d) is slow but small. With a d of 0 it renews all that is derived.
+        self.move_clipped = k.function(self._move_clipped, 2, separate=True)
+
+    def coarsen(self, unroll: int) -> Coarse:
+        return coarsen(self._dense, self._step.coarse, self._pairs, unroll)
+
+    def move(self, row: Value, d: Expr, u: Coarse, unroll: int) -> None:
+        """A row that is known while generating is one of a tiny network's, all written out."""
+        k = self._k
+        if not k.words:
+            self.move_clipped(row, d)
+            return
+        room = k.let(self._room[row] - k.absolute(d) * u.bound)
+        with k.when(room < 0, seldom=True):
+            self.move_clipped(row, d)
+        with k.otherwise():
+            self._room[row] = room
+            self._move_pairs(row, d, u, unroll)
+
+    def _move_pairs(self, row: Value, d: Expr, u: Coarse, unroll: int) -> None:
+        dense, k = self._dense, self._k
+        words = k.cursor(dense.weights.cast(I32), row * dense.x.pairs)
+        place = dense.place(row, trained=True) if dense.x.narrow else None
+        cursors = [words, place.weights] if place else [words]
+        # The packed bias needs the sum of the top bytes, if the inputs have an offset.
+        summed, twins = place and dense.x.low, dense.packing.twins
+        total, both, mask = k.let(0), k.let(0), k.let(LOW_BYTES)
+
+        def step(pairs: View, index: int) -> None:
+            pair = u.pairs[index] if isinstance(row, int) else pairs[index]
+            words[index] = word = k.let(words[index] + d * pair)
+            if not place:
+                return
+            tops = k.let(word.high_bits(8))
+            self._pack_pair(place, tops, mask)
+            if summed and twins:
+                total.add((tops & 0xFF) + word.high_bits(24))
+            elif summed:
+                both.add(tops & mask)
+            if not isinstance(row, int):
+                if summed:
+                    k.pin(total if twins else both)
+                if not dense.even_blocks:
+                    k.pin(place.weights)
+
+        def advance(count: int) -> None:
+            words.advance(count)
+            if count < dense.x.pairs:
+                k.pin(*cursors)
+
+        if dense.target.name != "rv32" or not isinstance(row, int):  # its offsets go both ways
+            k.pin(*cursors)
+        biases = dense.bias
+        if isinstance(row, int):  # they follow the weights, where a short offset reaches them
+            biases = words.skip((dense.layer.rows - row) * dense.x.pairs)
+        biases[row] = bias = k.let(biases[row] + d * self._step.bias_gain)
+        chunk = _SUMMED_PAIRS if summed and not twins else dense.x.pairs
+        for start in range(0, dense.x.pairs, chunk):
+            count = min(chunk, dense.x.pairs - start)
+            in_steps(k, self._pairs.skip(start), count, unroll, step, advance)
+            if summed and not twins:
+                total.add(both.high_bits(16) + (both & 0xFFFF))
+                both.set(0)
+        if place:
+            self._pack_bias(place, bias, total)
+
+    def _move_clipped(self, row: Expr, d: Expr) -> None:
+        dense, k, layer = self._dense, self._k, self._dense.layer
+        limit = layer.weight_limit
+        weights = k.cursor(dense.weights, row * dense.columns)
+        largest = k.let(0)
+        with k.along(self._pairs, dense.x.pairs) as pair:
+            low = k.let(pair.cast(I16)[0])
+            for index, u in enumerate((low, pair.cast(I16)[1] + (low < 0))):
+                weight = k.let(weights[index] + d * u)
+                size = k.absolute(weight - WEIGHT_OFFSET)
+                with k.when(size > largest):
+                    largest.set(k.minimum(size, limit))
+                    weight.set(k.clip(weight, WEIGHT_OFFSET - limit, WEIGHT_OFFSET + limit))
+                weights[index] = weight
+            weights.advance(2)
+        bias = dense.bias[row] + d * self._step.bias_gain
+        dense.bias[row] = bias = k.clip(bias, -layer.bias_limit, layer.bias_limit)
+        if dense.x.narrow:
+            self._pack_row(row, bias)
+        bias_room = layer.bias_limit - k.absolute(bias) >> (self._step.bias_gain - 1).bit_length()
+        self._room[row] = k.minimum(limit - largest, k.minimum(bias_room, limit) * LEAST_BOUND)
+
+    def _pack_row(self, row: Expr, bias: Expr) -> None:
+        dense, k = self._dense, self._k
+        place, total = dense.place(row), k.let(0)
+        stored = k.cursor(dense.weights, row * dense.columns).cast(U8)
+        with k.along(stored, dense.x.pairs, 4) as pair:
+            first, second = k.let(pair[1]), k.let(pair[3])
+            total.add(first + second)
+            self._pack_pair(place, k.let(first + (second << 16)), LOW_BYTES)
+        self._pack_bias(place, bias, total)
+
+    def _pack_pair(self, place: RowPlace, tops: Expr, mask: Value) -> None:
+        """The low byte of each half of `tops` is the top byte of a stored weight."""
+        packing, out = self._dense.packing, place.weights
+        if packing.twins:
+            flipped = self._k.let(tops ^ place.flip * BOTH)
+            out[0], out[2] = flipped & 0xFF, flipped >> 16
+        elif packing.dsp and self._k.words:  # 128 off each half, with no borrow between them
+            out.cast(I32)[0] = (tops & mask) + 0x7F80 * BOTH ^ 0x8000 * BOTH
+        elif packing.dsp:
+            halves = out.cast(I16)
+            halves[0], halves[1] = (tops & 0xFF) - OFFSET, (tops >> 16) - OFFSET
+        else:
+            out.cast(I32)[0] = tops & mask
+        out.advance(place.stride)
+
+    def _pack_bias(self, place: RowPlace, bias: Expr, total: Expr) -> None:
+        dense = self._dense
+        folded = (total - OFFSET * dense.columns) * dense.x.low if dense.x.low else 0
+        place.bias[0] = bias + folded

@@ -1,0 +1,170 @@
+"""From the caller's numbers to a network's integers, and back."""
+
+import functools
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Protocol
+
+import numpy as np
+
+from microdelta_firmware.compiler.ir import (
+    I8,
+    I16,
+    I32,
+    U8,
+    U16,
+    Expr,
+    Program,
+    Value,
+    Variable,
+    View,
+)
+from microdelta_firmware.compiler.kernel.arithmetic import FLOAT_BITS, round_to_float
+from microdelta_firmware.model.scaling import GAIN_BITS, Scaling
+from udelta import ops
+
+_FLOAT, _SHORT = ord("f"), ord("h")
+_INTEGERS = {ord("H"): U16, ord("i"): I32, ord("B"): U8, ord("b"): I8, _SHORT: I16}
+_EXPONENT_BIAS = 127 + FLOAT_BITS - 1  # a float32 is mantissa * 2^(its exponent field - this)
+_FAR_BITS = 29  # 2^29 counts are past the end of every column's range
+_LIFT = 13  # a 17-bit reading shifted left this far is still within 2^29
+
+# A column's constants. Its counts are a float's mantissa >> (right - the exponent field), or a
+# small integer << _LIFT >> drop.
+_COLUMN = np.dtype(
+    [("origin", "<i4"), *((name, "<u2") for name in ("span", "gain", "right", "drop"))]
+)
+_COLUMN_WORDS = _COLUMN.itemsize // 4
+_SPAN, _GAIN, _RIGHT, _DROP = range(2, 6)
+
+
+class Destination(Protocol):
+    def __setitem__(self, index: Value, value: Value, /) -> None: ...
+
+
+class Scaler:
+    """One Scaling in a kernel. A row starts at element `first` of the caller's data."""
+
+    def __init__(
+        self, k: Program, scaling: Scaling, destination: Destination, first: Value = 0
+    ) -> None:
+        self._first = first
+        self._k, self._scaling, self._destination = k, scaling, destination
+        table = np.zeros(len(scaling), _COLUMN)
+        table["origin"], table["span"], table["gain"] = scaling.origin, scaling.span, scaling.gain
+        table["right"] = _EXPONENT_BIAS - scaling.exponent
+        table["drop"] = np.clip(_LIFT - scaling.exponent, 0, 31)
+        self._table = k.constant(I32, table.view("<i4"))
+        self._lifts = scaling.exponent.max() <= _LIFT
+        self._shift = k.function(self._describe_shift, 2)
+        # read(kind, size): check the caller's data and scale it. Gives 0, or a refusal.
+        self.read = k.function(self._read, 2)
+
+    def read_integers(self, source: View) -> None:
+        """Scale a row of the kernel's own integers, each within +-2^24."""
+        self._scale(lambda column, i: self._shift(source[i], column[_RIGHT] - _EXPONENT_BIAS))
+
+    def _read(self, kind: Expr, size: Expr) -> None:
+        k, count = self._k, len(self._scaling)
+        if k.words and self._lifts:  # what most sensors give has a loop of its own
+            with k.when(kind.eq(_SHORT)), k.when(size.eq(2 * count)):
+                turn = 2 - count % 2
+                self._scale(lambda column, i: k.data(I16)[i] << _LIFT >> column[_DROP], turn)
+                k.give()
+        wanted = k.let(0)
+        # Bytecode is always given floats.
+        for code, stored in {_FLOAT: I32, **(_INTEGERS if k.words else {})}.items():
+            with k.when(kind.eq(code)):
+                wanted.set(stored.size * count)
+        with k.when(wanted.eq(0)):
+            k.give(ops.WRONG_TYPE)
+        with k.when(size.ne(wanted)):
+            k.give(ops.WRONG_LENGTH)
+        if k.words:
+            with k.when(kind.ne(_FLOAT)):
+                self._scale(functools.partial(self._integer_counts, kind))
+                k.give()
+        self._scale(self._float_counts if k.words else self._any_float_counts)
+
+    def _scale(self, counts: Callable[[View, Expr], Expr], turn: int = 1) -> None:
+        """`turn` columns, which must divide their number, are written out in the loop."""
+        k, turns = self._k, self._k.let(0)
+        with k.along(self._table, len(self._scaling) // turn, turn * _COLUMN_WORDS) as columns:
+            for part in range(turn):
+                column = columns.skip(part * _COLUMN_WORDS)
+                index = turns * turn + part
+                self._put(column, index, counts(column.cast(U16), index + self._first))
+            turns.add(1)
+            k.pin(columns)
+
+    def _put(self, column: View, index: Expr, counts: Expr) -> None:
+        k, halves = self._k, column.cast(U16)
+        within, span = k.let(counts - column[0]), k.let(halves[_SPAN])
+        with k.when(within.outside(span), seldom=True):
+            within.set(k.select(within < 0, 0, span))
+            k.pin(within)  # so that this stays a branch
+        self._destination[index] = (within * halves[_GAIN] >> GAIN_BITS) + self._scaling.low
+
+    def _integer_counts(self, kind: Expr, column: View, index: Expr) -> Expr:
+        k, value = self._k, self._k.let(0)
+        with ExitStack() as chain:
+            for code, stored in _INTEGERS.items():
+                with k.when(kind.eq(code)):
+                    value.set(k.data(stored)[index])
+                chain.enter_context(k.otherwise())
+        with k.when((value + (1 << 16)).outside(1 << 17) if self._lifts else 1, seldom=True):
+            lost = round_to_float(k, value)
+            value.set(self._shift(value, column[_RIGHT] - _EXPONENT_BIAS - lost))
+        with k.otherwise():
+            value.set(value << _LIFT >> column[_DROP])
+        return value
+
+    def _float_counts(self, column: View, index: Expr) -> Expr:
+        k = self._k
+        value = k.let(k.data(I32)[index])
+        right = k.let(column[_RIGHT] - (value << 1).high_bits(FLOAT_BITS))
+        with k.when(right.outside(31), seldom=True):  # zeros, subnormals, infinities and NaNs too
+            with k.when(value):
+                value.set(self._any_float_counts(column, index))
+        with k.otherwise():
+            sign = k.let(value >> 31)
+            value.set(((value << 8 | -1 << 31).high_bits(8) ^ sign) - sign >> right)
+        return value
+
+    def _any_float_counts(self, column: View, index: Expr) -> Expr:
+        """An infinity comes out as 2^128, and so saturates."""
+        k = self._k
+        halves = k.cursor(k.data(U16), index << 1)
+        top = k.let(halves[1])
+        mantissa, field = k.let((top & 0x7F) << 16 | halves[0]), k.let(top >> 7 & 0xFF)
+        with k.when(field.eq(0xFF)), k.when(mantissa):
+            k.give(ops.NOT_A_NUMBER)
+        with k.when(field):
+            mantissa.add(1 << FLOAT_BITS - 1)
+        return self._shift(k.select(top >> 15, -mantissa, mantissa), column[_RIGHT] - field)
+
+    def _describe_shift(self, value: Expr, right: Expr) -> Expr:
+        """floor(value / 2^right), saturated at +-2^29."""
+        k = self._k
+        with k.when(right >= 0):
+            k.give(value >> k.minimum(right, 31))
+        left = k.minimum(-right, _FAR_BITS)
+        limit = k.let(1 << _FAR_BITS - left)
+        return k.clip(value, -limit, limit) << left
+
+
+def write_float(k: Program, halves: View, value: Variable, exponent: Expr) -> None:
+    """Store float32(value) * 2^exponent, which is never subnormal, as two 16-bit halves."""
+    top, field = k.let(0), k.let(exponent + _EXPONENT_BIAS - 1)
+    with k.when(value < 0):
+        top.set(0x8000)
+        value.set(-value)
+    with k.when(value):
+        field.add(round_to_float(k, value))
+        with k.loop(value < 1 << FLOAT_BITS - 1):
+            value.add(value)
+            field.add(-1)
+        # The mantissa's leading bit, or a carry out of it, adds to the exponent field.
+        top.add((field << 7) + (value >> 16))
+    halves[0] = value & 0xFFFF
+    halves[1] = top
