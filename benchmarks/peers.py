@@ -19,8 +19,8 @@ import microdelta
 from microdelta import data
 from microdelta.bench import Bench, bench
 from microdelta.model import Model
+from microdelta_firmware.board.stock import board_target
 from microdelta_firmware.compiler.build import build_kernel
-from microdelta_firmware.compiler.targets import board_target
 
 SHAPES = ("4-8-3", "16-32-16-4", "64-32-10", "128-64-32-6", "784-32-10")
 AWKWARD = ("7-13-2", "100-3", "3-64-64-1")

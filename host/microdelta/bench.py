@@ -5,9 +5,9 @@ from dataclasses import asdict, dataclass
 from microdelta.export import bundle_around
 from microdelta.model import Model
 from microdelta_firmware.board.runtime import compiled_runtime
+from microdelta_firmware.board.stock import board_target, board_type
 from microdelta_firmware.compiler.build import build_kernel
 from microdelta_firmware.compiler.emulator.costs import Costs, count_costs
-from microdelta_firmware.compiler.targets import board_target, board_type
 
 _METHODS = {
     "m0": "Cycles are modelled from Cortex-M0+ timings, with no wait states or interrupts.",

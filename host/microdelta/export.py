@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 from microdelta.files import write_atomically
 from microdelta_firmware.board.bundle import RECORD_FILES, Bundle, check_name, make_bundle
 from microdelta_firmware.board.runtime import ENTRY, PACKAGE, RUNTIME, compiled_runtime
+from microdelta_firmware.board.stock import board_target
 from microdelta_firmware.compiler.build import Kernel, build_kernel
-from microdelta_firmware.compiler.targets import Target, board_target
+from microdelta_firmware.compiler.targets import Target
 from microdelta_firmware.errors import MicrodeltaError
 from udelta.layout import SAVED
 

@@ -4,7 +4,8 @@ import pytest
 
 from microdelta.export import bundle_for, write_package
 from microdelta_firmware.board.bundle import read_saved, saved_files
-from microdelta_firmware.compiler.targets import board_target, choose_target
+from microdelta_firmware.board.stock import board_target
+from microdelta_firmware.compiler.targets import choose_target
 from support.installed import X, ask, board_mpy, install_on_sim, refusal, small_bundle, small_model
 from support.repl import run
 

@@ -81,7 +81,7 @@ def small(value):
 def test_no_number_leaves_the_small_integers(seed):
     """Beyond them bytecode would allocate, and soon after machine code would overflow."""
     network = draw_network(seed)
-    program = describe(network, TARGETS["bytecode"], words=False)
+    program = describe(network, TARGETS["bytecode"], wraps=False)
     memory, start = bytearray(program.lay_out()), program.image + initial_state(network)
     memory[: len(start)] = start
     tree, scope = ast.parse(bytecode_source(program, 64)), {"small": small}

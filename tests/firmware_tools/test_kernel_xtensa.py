@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from microdelta_firmware.compiler.build import build_kernel
-from microdelta_firmware.compiler.emit.mpy import compile_source
+from microdelta_firmware.compiler.micropython.mpy import compile_source
 from microdelta_firmware.compiler.targets import TARGETS
 from microdelta_firmware.model.state import initial_state
 from microdelta_firmware.reference import forward

@@ -2,7 +2,8 @@
 
 import pytest
 
-from microdelta_firmware.compiler.targets import board_target, choose_target
+from microdelta_firmware.board.stock import board_target
+from microdelta_firmware.compiler.targets import choose_target
 from microdelta_firmware.errors import MicrodeltaError
 
 

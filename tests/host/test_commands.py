@@ -11,8 +11,8 @@ import pytest
 
 import microdelta
 from microdelta.cli import COMMANDS
+from microdelta_firmware.board.stock import BOARDS
 from microdelta_firmware.board.virtual import sim, sim_binary
-from microdelta_firmware.compiler.targets import BOARDS
 from support.tables import clusters, command, command_json, write
 
 AWKWARD = ("=cmd|' /C calc'!A0", '<b>"a,b"</b>[red]', "движение/\n跑步")

@@ -17,7 +17,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from microdelta_firmware.compiler.emit.mpy import _read_number
+from microdelta_firmware.compiler.micropython.mpy import _read_number
 from udelta import ops
 
 from .boards import unavailable

@@ -8,7 +8,7 @@ from importlib import metadata
 from pathlib import Path
 
 import udelta
-from microdelta_firmware.compiler.emit.mpy import compile_source
+from microdelta_firmware.compiler.micropython.mpy import compile_source
 from udelta import ops
 
 PACKAGE = "udelta"  # the folder, in the board's lib folder, that holds all we install

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 
 from microdelta_firmware.compiler.emit.bytecode import bytecode_source
-from microdelta_firmware.compiler.emit.mpy import compile_source, wrap_code
 from microdelta_firmware.compiler.emit.viper import viper_source
 from microdelta_firmware.compiler.kernel.learning.plain import gather_bytes
 from microdelta_firmware.compiler.kernel.operations import describe
+from microdelta_firmware.compiler.micropython.mpy import compile_source, wrap_code
 from microdelta_firmware.compiler.targets import Target
 from microdelta_firmware.model.network import Network
 
@@ -37,12 +37,12 @@ def build_kernel(network: Network, target: Target) -> Kernel:
         len(network.window.scaling if network.window else network.inputs),
         len(network.targets or ()),
     )
-    plain = describe(network, target, words=False)
+    plain = describe(network, target, wraps=False)
     size = plain.lay_out()
     module = fallback = compile_source(bytecode_source(plain, longest_row), "kernel")
     functions = {}
     if target.march is not None:
-        program = describe(network, target, words=True)
+        program = describe(network, target, wraps=True)
         assert program.image == plain.image
         if target.core is None:
             size = max(size, program.lay_out())

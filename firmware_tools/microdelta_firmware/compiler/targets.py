@@ -1,7 +1,6 @@
 """The cores and boards that kernels are built for, and how one is chosen."""
 
 import importlib.util
-import re
 from dataclasses import dataclass
 
 from microdelta_firmware.errors import MicrodeltaError
@@ -35,6 +34,10 @@ class Target:
     wide_rows: int = 1  # as `rows`, for a 16-bit layer
     reach: int = 64  # bytes that a load's own offset spans
     update_unroll: int = 8  # words of weights to a turn of the loop that learns
+
+    @property
+    def compiled(self) -> bool:
+        return self.core is not None
 
 
 _NATIVE = (
@@ -72,7 +75,7 @@ _ARCHITECTURES = {
     10: ("xtensawin", None),
     11: ("rv32imc", "rv32"),
 }
-MPY_VERSION, _MPY_MINOR = 6, 3  # what the pinned mpy-cross writes
+MPY_VERSION, MPY_MINOR = 6, 3  # what the pinned mpy-cross writes
 OLDEST_FIRMWARE = (1, 20)
 
 TARGETS = {
@@ -89,30 +92,6 @@ TARGETS = {
 }
 
 
-@dataclass(frozen=True)
-class BoardType:
-    """A stock board, for `--board`."""
-
-    title: str
-    architecture: int  # as in sys.implementation._mpy
-    clock_mhz: int
-    ram_bytes: int  # free heap after boot, roughly
-    flash_bytes: int  # the filesystem's size, roughly
-    first_firmware: tuple[int, int] = (1, 23)  # that loads our machine code
-
-
-BOARDS = {
-    "pico": BoardType("Raspberry Pi Pico", 4, 125, 210_000, 1_400_000),
-    "pico_w": BoardType("Raspberry Pi Pico W", 4, 125, 165_000, 840_000),
-    "pico2": BoardType("Raspberry Pi Pico 2", 7, 150, 450_000, 3_000_000),
-    "pico2_riscv": BoardType("Raspberry Pi Pico 2, RISC-V", 11, 150, 450_000, 3_000_000, (1, 24)),
-    "esp32": BoardType("ESP32", 10, 160, 110_000, 2_000_000),
-    "esp32s3": BoardType("ESP32-S3", 10, 160, 155_000, 2_000_000),
-    "esp32c3": BoardType("ESP32-C3", 11, 160, 155_000, 2_000_000, (1, 24)),
-    "pyboard": BoardType("pyboard 1.1", 7, 168, 100_000, 95_000),
-}
-
-
 def choose_target(mpy: int, backend: str | None = None) -> Target:
     """The fastest target that firmware with this sys.implementation._mpy loads."""
     if mpy & 0xFF != MPY_VERSION:
@@ -121,7 +100,7 @@ def choose_target(mpy: int, backend: str | None = None) -> Target:
         )
     march, native = _ARCHITECTURES.get(mpy >> 10 & 15, (None, None))
     names: list[str | None] = ["bytecode"]
-    if mpy >> 8 & 3 == _MPY_MINOR:
+    if mpy >> 8 & 3 == MPY_MINOR:
         names = [native if importlib.util.find_spec("llvmlite") else None, f"viper-{march}", *names]
     choices = [TARGETS[name] for name in names if name in TARGETS]
     for target in choices:
@@ -129,25 +108,3 @@ def choose_target(mpy: int, backend: str | None = None) -> Target:
             return target
     usable = " or ".join(target.backend for target in choices)
     raise MicrodeltaError(f"This board cannot run the backend {backend!r}. Choose {usable}.")
-
-
-def board_type(name: str) -> BoardType:
-    if name.lower() not in BOARDS:
-        raise MicrodeltaError(f"There is no board {name!r}. Choose from {', '.join(BOARDS)}.")
-    return BOARDS[name.lower()]
-
-
-def board_target(name: str, firmware: str | None = None) -> Target:
-    """The target for a stock board with this firmware version; by default a current one."""
-    board = board_type(name)
-    version = board.first_firmware
-    if firmware is not None:
-        found = re.match(r"v?1\.(\d{1,3})\b", firmware.strip().lower())
-        if not found or (1, int(found[1])) < OLDEST_FIRMWARE:
-            raise MicrodeltaError(
-                f"The firmware must be 1.20 or a later 1.x, not {firmware!r}. "
-                "The board's REPL prints its version on starting."
-            )
-        version = (1, int(found[1]))
-    machine_code = board.architecture << 10 | _MPY_MINOR << 8
-    return choose_target(MPY_VERSION | machine_code * (version >= board.first_firmware))

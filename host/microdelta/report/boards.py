@@ -3,7 +3,7 @@
 from microdelta.bench import Bench, bench
 from microdelta.model import Model, Progress
 from microdelta.report.markup import Html, section, table, tag
-from microdelta_firmware.compiler.targets import BOARDS, board_target
+from microdelta_firmware.board.stock import BOARDS, board_target
 
 
 def board_costs(model: Model, progress: Progress | None) -> Html:

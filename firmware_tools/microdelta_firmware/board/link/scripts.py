@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from microdelta_firmware.board.link.repl import check
 from microdelta_firmware.board.runtime import board_source
-from microdelta_firmware.compiler.emit.mpy import compile_source
+from microdelta_firmware.compiler.micropython.mpy import compile_source
 
 LINK_FILE = re.compile(r"link_[0-9a-f]{8}\.mpy")
 _MODULES = ("checksum", "link_frames", "link_commands", "link")

@@ -6,8 +6,8 @@ from typing import TypeAlias
 
 from microdelta_firmware.compiler.build import Kernel
 from microdelta_firmware.compiler.emit import entry
-from microdelta_firmware.compiler.emit.mpy import unwrap_code
 from microdelta_firmware.compiler.emulator.machine import Machine
+from microdelta_firmware.compiler.micropython.mpy import unwrap_code
 from udelta import ops
 
 Data: TypeAlias = "array[int] | array[float] | bytearray | None"

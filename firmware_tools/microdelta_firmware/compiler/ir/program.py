@@ -16,11 +16,11 @@ class Program:
     """One kernel. Its memory is one buffer: constants, then the state, then scratch.
 
     Every value stays within +-2^30, where MicroPython's bytecode allocates nothing. Only if
-    `words` is true may a description use all 32 bits and let them wrap. Shift counts are 0..31.
+    `wraps` is true may a description use all 32 bits and let them wrap. Shift counts are 0..31.
     """
 
-    def __init__(self, words: bool, state_bytes: int) -> None:
-        self.words = words
+    def __init__(self, wraps: bool, state_bytes: int) -> None:
+        self.wraps = wraps
         self.image = bytearray()
         self.constants, self.state, self.work = Region(), Region(state_bytes), Region()
         self._bulk = Region()

@@ -17,6 +17,7 @@ class Layers:
 
     def __init__(self, k: Program, network: Network, target: Target) -> None:
         self.k, self.network, self.target = k, network, target
+        self.core = target
         self.activations = Activations(k)
         indexes = range(len(network.layers))
         # The small and busy buffers come first, where short offsets reach them.
@@ -45,7 +46,7 @@ class Layers:
         """Whether the inner loop applies the activation itself."""
         layer, narrow = self.network.layers[index], self.network.bits == 8
         return (
-            self.k.words
+            self.k.wraps
             and index < len(self.network.layers) - 1
             and (layer.activation, layer.low) == ("relu", 0)
             and layer.shift >= 0
@@ -57,7 +58,7 @@ class Layers:
         for index, dense in enumerate(self.dense):
             fused = self._fused[index]
             job = Job(dense, self.dense[index + 1].x.halves if fused else self.sums, fused)
-            if not k.words:
+            if not k.wraps:
                 portable.row_by_row(dense, self.sums, 0, dense.trained)
             elif self._in_blocks:
                 portable.in_blocks(job)
@@ -86,4 +87,4 @@ class Layers:
         """Whether the portable loops on whole words do the work, and not a core's own routine."""
         fits = len(self.network.inputs) <= cortex_m0.MAX_INPUTS
         has_routine = self.target.name == "m4" or (self.target.name == "m0" and fits)
-        return self.k.words and not (has_routine and self.network.bits == 8)
+        return self.k.wraps and not (has_routine and self.network.bits == 8)

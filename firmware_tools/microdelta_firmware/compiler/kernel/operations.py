@@ -1,21 +1,21 @@
 """A whole kernel: the operations of udelta.ops, and the entry that picks among them."""
 
 from microdelta_firmware.compiler.ir import Expr, Program
+from microdelta_firmware.compiler.kernel.core import Core
 from microdelta_firmware.compiler.kernel.layers import Layers
 from microdelta_firmware.compiler.kernel.learning import learning_operations
 from microdelta_firmware.compiler.kernel.predict import Predictor
 from microdelta_firmware.compiler.kernel.request import Operation, Request
 from microdelta_firmware.compiler.kernel.window import window_operations
-from microdelta_firmware.compiler.targets import Target
 from microdelta_firmware.model.network import Network
 from microdelta_firmware.model.state import state_layout
 from udelta import ops
 
 
-def describe(network: Network, target: Target, words: bool) -> Program:
-    """Without `words`, this is the bytecode that works on the memory of the target's kernel."""
-    k = Program(words, state_layout(network).itemsize)
-    layers = Layers(k, network, target)
+def describe(network: Network, core: Core, wraps: bool) -> Program:
+    """Without `wraps`, this is the bytecode that works on the memory of the core's kernel."""
+    k = Program(wraps, state_layout(network).itemsize)
+    layers = Layers(k, network, core)
     predictor = Predictor(layers)
     operations: dict[int, Operation] = {**predictor.operations(), ops.PREPARE: lambda _: None}
     if network.window is not None:

@@ -66,25 +66,25 @@ class Scaler:
 
     def _read(self, kind: Expr, size: Expr) -> None:
         k, count = self._k, len(self._scaling)
-        if k.words and self._lifts:  # what most sensors give has a loop of its own
+        if k.wraps and self._lifts:  # what most sensors give has a loop of its own
             with k.when(kind.eq(_SHORT)), k.when(size.eq(2 * count)):
                 turn = 2 - count % 2
                 self._scale(lambda column, i: k.data(I16)[i] << _LIFT >> column[_DROP], turn)
                 k.give()
         wanted = k.let(0)
         # Bytecode is always given floats.
-        for code, stored in {_FLOAT: I32, **(_INTEGERS if k.words else {})}.items():
+        for code, stored in {_FLOAT: I32, **(_INTEGERS if k.wraps else {})}.items():
             with k.when(kind.eq(code)):
                 wanted.set(stored.size * count)
         with k.when(wanted.eq(0)):
             k.give(ops.WRONG_TYPE)
         with k.when(size.ne(wanted)):
             k.give(ops.WRONG_LENGTH)
-        if k.words:
+        if k.wraps:
             with k.when(kind.ne(_FLOAT)):
                 self._scale(functools.partial(self._integer_counts, kind))
                 k.give()
-        self._scale(self._float_counts if k.words else self._any_float_counts)
+        self._scale(self._float_counts if k.wraps else self._any_float_counts)
 
     def _scale(self, counts: Callable[[View, Expr], Expr], turn: int = 1) -> None:
         """`turn` columns, which must divide their number, are written out in the loop."""

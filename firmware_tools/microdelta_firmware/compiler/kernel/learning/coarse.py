@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from microdelta_firmware.compiler.ir import I16, U8, Expr, Value, View, nodes
 from microdelta_firmware.compiler.kernel.dense import Dense
-from microdelta_firmware.compiler.kernel.products.portable import BOTH, in_steps
+from microdelta_firmware.compiler.kernel.loops import in_steps
+from microdelta_firmware.compiler.kernel.products.portable import BOTH
 
 LEAST_BOUND = 4
 
@@ -42,7 +43,7 @@ def coarsen(dense: Dense, by: int, to: View, unroll: int) -> Coarse:
         energy.set(nodes.PairProducts(energy, swapped, swapped))
 
     if x.count > 1:
-        dsp = k.words and dense.packing.dsp and x.narrow and not x.low
+        dsp = k.wraps and dense.packing.dsp and x.narrow and not x.low
         in_steps(k, x.words, x.count // 2, unroll, together if dsp else apart, out.advance)
     if x.count % 2:
         last = k.let(x[x.count - 1] + half >> by)

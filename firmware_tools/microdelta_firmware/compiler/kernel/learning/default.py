@@ -49,7 +49,7 @@ class DefaultRule:
         k, stages, update, trained = self._k, self._stages, stage.update, stage.dense.trained
         # A short row is written out whole, and a long one gains most from a long turn.
         middling = 8 < stage.dense.x.pairs < 32
-        unroll = stages.unroll(stage.dense.target.update_unroll >> middling)
+        unroll = stages.unroll(stages.layers.core.update_unroll >> middling)
 
         def move(row: Value, fast: bool = True) -> None:
             error = k.let(stage.errors[row])

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from microdelta_firmware.compiler.ir import I16, U8, Expr, Value, Variable
 from microdelta_firmware.compiler.kernel.arithmetic import rescale
 from microdelta_firmware.compiler.kernel.learning.stages import Stage, Stages
-from microdelta_firmware.compiler.kernel.products.portable import in_steps
+from microdelta_firmware.compiler.kernel.loops import in_steps
 from microdelta_firmware.model.learning import (
     ERROR_BITS,
     ERROR_LIMIT,
@@ -116,9 +116,9 @@ class Errors:
         if stage.layer.activation != "softmax":  # whose errors add up to 0
             with k.along(stage.errors, rows) as each:
                 start.add(each[0] * -(WEIGHT_OFFSET >> bits))
-        few = k.words and dense.trained <= _HELD_ERRORS
+        few = k.wraps and dense.trained <= _HELD_ERRORS
         held = [k.let(stage.errors[row]) for row in range(dense.trained if few else 0)]
-        near = 2 * dense.columns * _UNROLL < dense.target.reach or self._stages.tiny
+        near = 2 * dense.columns * _UNROLL < self._stages.layers.core.reach or self._stages.tiny
 
         def column_sum(column: Value) -> Expr:
             weights, total = k.cursor(dense.weights, column), k.let(start)

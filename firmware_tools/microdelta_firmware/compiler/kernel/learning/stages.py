@@ -30,7 +30,7 @@ class Stages:
         assert layers.network.learning is not None
         self.layers, self.k, self.learning = layers, layers.k, layers.network.learning
         learners = [dense for dense in layers.dense if dense.layer.learns]
-        compiled = self.k.words and layers.target.core is not None
+        compiled = self.k.wraps and layers.core.compiled
         code = sum(dense.trained * (dense.x.pairs + _ROW_PAIRS) for dense in learners)
         self.tiny = compiled and code <= _TINY_PAIRS
         self.waking = self.k.scratch(I32, 1)  # 1 while idle ReLU units are given errors
@@ -39,7 +39,7 @@ class Stages:
                 dense.layer,
                 dense,
                 step,
-                Update(dense, step),
+                Update(dense, step, layers.core),
                 self.k.scratch(I32, dense.layer.rows),
                 layers.outputs if dense is learners[-1] else dense.layer.rows,
             )
@@ -48,7 +48,7 @@ class Stages:
 
     def unroll(self, usual: int) -> int:
         """The turns of an inner loop to write out."""
-        return _TINY_PAIRS if self.tiny else usual if self.k.words else 1
+        return _TINY_PAIRS if self.tiny else usual if self.k.wraps else 1
 
     def each_row(self, stage: Stage, rows: Value, describe: Callable[[Value], None]) -> None:
         """A loop. A tiny network's trained rows are written out: there, upkeep is most of a row."""

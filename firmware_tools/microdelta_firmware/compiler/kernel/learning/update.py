@@ -1,10 +1,12 @@
 """Moving the weights of a layer that learns."""
 
 from microdelta_firmware.compiler.ir import I16, I32, U8, U16, Expr, Value, View
+from microdelta_firmware.compiler.kernel.core import Core
 from microdelta_firmware.compiler.kernel.dense import Dense
 from microdelta_firmware.compiler.kernel.learning.coarse import LEAST_BOUND, Coarse, coarsen
+from microdelta_firmware.compiler.kernel.loops import in_steps
 from microdelta_firmware.compiler.kernel.packing import OFFSET, RowPlace
-from microdelta_firmware.compiler.kernel.products.portable import BOTH, LOW_BYTES, in_steps
+from microdelta_firmware.compiler.kernel.products.portable import BOTH, LOW_BYTES
 from microdelta_firmware.model.learning import LayerStep
 from microdelta_firmware.model.state import WEIGHT_OFFSET
 
@@ -20,7 +22,7 @@ class Update:
     copy of an 8-bit layer follows.
     """
 
-    def __init__(self, dense: Dense, step: LayerStep) -> None:
+    def __init__(self, dense: Dense, step: LayerStep, core: Core) -> None:
         self._dense, self._k, self._step = dense, dense.k, step
         k = self._k
         self._pairs = k.scratch(I32, dense.x.pairs)  # u[i] + u[i + 1] * 65536
@@ -34,7 +36,7 @@ class Update:
     def move(self, row: Value, d: Expr, u: Coarse, unroll: int) -> None:
         """A row that is known while generating is one of a tiny network's, all written out."""
         k = self._k
-        if not k.words:
+        if not k.wraps:
             self.move_clipped(row, d)
             return
         room = k.let(self._room[row] - k.absolute(d) * u.bound)
@@ -129,7 +131,7 @@ class Update:
         if packing.twins:
             flipped = self._k.let(tops ^ place.flip * BOTH)
             out[0], out[2] = flipped & 0xFF, flipped >> 16
-        elif packing.dsp and self._k.words:  # 128 off each half, with no borrow between them
+        elif packing.dsp and self._k.wraps:  # 128 off each half, with no borrow between them
             out.cast(I32)[0] = (tops & mask) + 0x7F80 * BOTH ^ 0x8000 * BOTH
         elif packing.dsp:
             halves = out.cast(I16)

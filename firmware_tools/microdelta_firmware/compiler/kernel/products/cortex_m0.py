@@ -1,8 +1,9 @@
 """8-bit layers on Cortex-M0+. LLVM would neither load with `ldm` nor keep sums in r8 and up."""
 
 from microdelta_firmware.compiler.emit.thumb import ASR, GE, LE, LR, LSL, LSR, NE, PC, PL, Thumb
+from microdelta_firmware.compiler.kernel.loops import unrolling
 from microdelta_firmware.compiler.kernel.packing import Group
-from microdelta_firmware.compiler.kernel.products.job import Job, unrolling
+from microdelta_firmware.compiler.kernel.products.job import Job
 from microdelta_firmware.compiler.kernel.products.portable import LOW_BYTES
 
 _WEIGHTS, _INPUTS, _PAIR, _MASK, _SPARE = range(5)

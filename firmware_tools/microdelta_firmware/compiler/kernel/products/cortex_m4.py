@@ -8,8 +8,9 @@ even: four products for one load, one mask and two multiplications.
 from collections.abc import Callable
 
 from microdelta_firmware.compiler.emit.thumb import ASR, GE, LR, LSL, NE, PC, SP, Thumb2
+from microdelta_firmware.compiler.kernel.loops import unrolling
 from microdelta_firmware.compiler.kernel.packing import Group
-from microdelta_firmware.compiler.kernel.products.job import Job, unrolling
+from microdelta_firmware.compiler.kernel.products.job import Job
 
 _WEIGHTS, _INPUTS = 0, 1
 _OTHERS = [*range(2, 13), LR]

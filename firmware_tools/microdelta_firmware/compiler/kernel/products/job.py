@@ -25,11 +25,3 @@ class Job:
         words = min(max(self.dense.layer.weights.size // 64, least), most)
         # The DSP loop is the longest, and learning needs the RAM more.
         return words // 2 if self.dense.packing.dsp and self.dense.layer.learns else words
-
-
-def unrolling(steps: int, most: int) -> int:
-    """Steps to a turn of a loop. Those left over are written out before it, so they cost code."""
-    most = max(most, 1)
-    if steps <= most:
-        return steps
-    return min(range(most, most // 2, -1), key=lambda turn: steps % turn)

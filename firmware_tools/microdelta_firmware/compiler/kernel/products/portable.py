@@ -7,7 +7,6 @@ from microdelta_firmware.compiler.ir import (
     U8,
     Cursor,
     Expr,
-    Program,
     Value,
     Variable,
     View,
@@ -15,8 +14,9 @@ from microdelta_firmware.compiler.ir import (
 )
 from microdelta_firmware.compiler.kernel.arithmetic import rescale
 from microdelta_firmware.compiler.kernel.dense import Dense
+from microdelta_firmware.compiler.kernel.loops import in_steps
 from microdelta_firmware.compiler.kernel.packing import OFFSET, Group
-from microdelta_firmware.compiler.kernel.products.job import Job, unrolling
+from microdelta_firmware.compiler.kernel.products.job import Job
 from microdelta_firmware.model.state import WEIGHT_OFFSET
 
 BOTH = 0x10001  # times a number, puts it in each half of a word
@@ -67,27 +67,6 @@ def in_blocks(job: Job) -> None:
     for group in (Group(0, blocks, rows, 0), Group(blocks * rows, 1, rest, 0)):
         if group.blocks and group.rows:
             _wide_group(job, group, excess, out)
-
-
-def in_steps(
-    k: Program,
-    view: View,
-    steps: int,
-    most: int,
-    step: Callable[[View, int], None],
-    after: Callable[[int], None],
-) -> None:
-    """For each element, `step(view, i)`, with `after(n)` whenever the view has moved on by n."""
-    turn = unrolling(steps, most)
-    turns, rest = divmod(steps, turn)
-    for start, count, length in ((0, 1, rest), (rest, turns, turn)):
-        if length:
-            with k.along(view.skip(start), count, length) as here:
-                for index in range(length):
-                    step(here, index)
-                after(length)
-                if count > 1:
-                    k.pin(here)
 
 
 def _keeps_excess(dense: Dense) -> bool:
