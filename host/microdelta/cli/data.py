@@ -11,7 +11,7 @@ import numpy as np
 from microdelta.cli.inputs import load_table
 from microdelta.cli.options import column_options, data_argument, json_option
 from microdelta.cli.output import emit, table
-from microdelta.data.overview import overview
+from microdelta.data.select.overview import overview
 from microdelta.data.table import listing
 
 

@@ -17,7 +17,7 @@ from microdelta.cli import options
 from microdelta.cli.inputs import explained, load_table
 from microdelta.cli.output import emit, note, printable, progress
 from microdelta.data.cells import is_plain_number
-from microdelta.data.matching import match
+from microdelta.data.select.matching import match
 from microdelta.model import Model, load
 from microdelta.summary import output_names
 

@@ -34,6 +34,11 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold().strip()
 
 
+def natural_order(name: str) -> list[str]:
+    """A sort key that puts run2 before run10."""
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
+
+
 def is_missing(cell: str) -> bool:
     """Whether a cell among numbers says that there was no reading, as #DIV/0! does too."""
     text = fold(cell)

@@ -11,9 +11,8 @@ from urllib.parse import unquote
 import numpy as np
 from numpy.typing import ArrayLike
 
-from microdelta.data.cells import fold
+from microdelta.data.cells import fold, natural_order
 from microdelta.data.dataset import Label
-from microdelta.data.files import natural_order
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.model.network import MAX_UNITS
 from microdelta_firmware.model.scaling import Ints

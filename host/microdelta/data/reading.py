@@ -8,11 +8,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from microdelta.data import files, limits
+from microdelta.data import finding, limits
 from microdelta.data.cells import NO_LABEL, Spelling, fold, is_missing
-from microdelta.data.layout import Unreadable
-from microdelta.data.parsing import NoRows, ParsedFile
-from microdelta.data.table import NO_WORD, Column, Source, Table, unnamed
+from microdelta.data.table.columns import NO_WORD, Column, Source, Table, unnamed
+from microdelta.data.text.layout import Unreadable
+from microdelta.data.text.opening import open_text
+from microdelta.data.text.parsing import NoRows, ParsedFile
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.model.scaling import Ints
 
@@ -34,7 +35,7 @@ def read(
     if not named:
         raise MicrodeltaError("No data was given. Name a file or a folder.")
     notes: list[str] = []
-    parsed = _parse_all(files.find(named, notes), set(named), notes, progress)
+    parsed = _parse_all(finding.find(named, notes), set(named), notes, progress)
     absent = tuple(map(str, [missing] if isinstance(missing, str | int | float) else missing))
     lines = [np.concatenate([piece.line for piece in file.pieces]) for file in parsed]
     pairs = list(zip(parsed, lines, strict=True))
@@ -65,7 +66,7 @@ def _parse_all(
             if progress:
                 progress(done + int(share * size), total)
 
-        text = files.open_text(path)
+        text = open_text(path)
         lines += text.lines
         limits.check("lines", lines)
         try:

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from microdelta import scores
-from microdelta.data import Dataset, ranges
+from microdelta.data import Dataset
+from microdelta.data.select import ranges
 from microdelta.data.table import listing
 from microdelta.model import Model, Progress
 from microdelta.report import charts

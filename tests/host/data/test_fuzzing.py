@@ -9,7 +9,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from microdelta import MicrodeltaError, data
-from microdelta.data.overview import overview
+from microdelta.data.select.overview import overview
 from support.tables import numbers, write
 
 seeded = settings(derandomize=True, deadline=None, max_examples=100, phases=[Phase.generate])

@@ -5,7 +5,8 @@ import openpyxl
 import pytest
 
 from microdelta import MicrodeltaError, data
-from microdelta.data import limits, lines
+from microdelta.data import limits
+from microdelta.data.text import lines
 from support.tables import numbers, write
 
 ROWS = [[1.5, -20.0, 1234.5], [2.25, 7.0, 980.0], [0.5, 3.0, 2000.25], [4.0, -1.0, 15.5]]

@@ -8,8 +8,8 @@ from contextlib import suppress
 from itertools import chain
 
 from microdelta.data.cells import is_number, spellings
-from microdelta.data.layout import Effect, Layout, Row, Skip
-from microdelta.data.lines import Block
+from microdelta.data.text.layout import Effect, Layout, Row, Skip
+from microdelta.data.text.lines import Block
 
 SAMPLE_LINES = 200
 

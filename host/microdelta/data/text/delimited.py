@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from microdelta.data import header
 from microdelta.data.cells import fold, is_missing, is_number, spellings
-from microdelta.data.layout import Effect, Layout, Row, Skip, Unreadable
-from microdelta.data.lines import Block
+from microdelta.data.text import header
+from microdelta.data.text.layout import Effect, Layout, Row, Skip, Unreadable
+from microdelta.data.text.lines import Block
 
 # In order of preference, since a comma or a space may also be part of a value.
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from microdelta.data import clocks
 from microdelta.data.cells import fold
-from microdelta.data.choice import Choice, name_column
 from microdelta.data.dataset import Dataset
-from microdelta.data.header import LABEL_NAMES
 from microdelta.data.labels import FILE_NAME, FOLDER_NAME
-from microdelta.data.table import Column, Table, listing
+from microdelta.data.select.choice import Choice, name_column
+from microdelta.data.table import Column, Table, clocks, listing
+from microdelta.data.text.header import LABEL_NAMES
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.model.scaling import Floats
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from microdelta.data.choice import Choice
-from microdelta.data.selection import Names, choose, why_not_input
+from microdelta.data.select.choice import Choice
+from microdelta.data.select.selection import Names, choose, why_not_input
 from microdelta.data.table import Column, Skipped, Table
 from microdelta_firmware.errors import MicrodeltaError
 

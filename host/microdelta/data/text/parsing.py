@@ -9,14 +9,15 @@ from pathlib import Path
 
 import numpy as np
 
-from microdelta.data import delimited, limits
+from microdelta.data import limits
 from microdelta.data.cells import Ambiguous, Spelling
-from microdelta.data.delimited import Delimited
-from microdelta.data.files import Text
-from microdelta.data.layout import Effect, Layout, Row
-from microdelta.data.lines import Block, blocks
-from microdelta.data.pairs import Pairs, is_named
-from microdelta.data.table import NO_WORD, Codes, Skipped
+from microdelta.data.table.columns import NO_WORD, Codes, Skipped
+from microdelta.data.text import delimited
+from microdelta.data.text.delimited import Delimited
+from microdelta.data.text.layout import Effect, Layout, Row
+from microdelta.data.text.lines import Block, blocks
+from microdelta.data.text.opening import Text
+from microdelta.data.text.pairs import Pairs, is_named
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.model.scaling import Floats, Ints
 

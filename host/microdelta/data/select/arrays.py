@@ -9,7 +9,7 @@ from microdelta.data import limits
 from microdelta.data.cells import fold
 from microdelta.data.dataset import Dataset
 from microdelta.data.labels import encode_labels
-from microdelta.data.selection import are_classes, check_task
+from microdelta.data.select.selection import are_classes, check_task
 from microdelta.data.table import is_unnamed, listing, unnamed
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.model.scaling import Floats

@@ -2,20 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import Protocol
 
-from microdelta.data import clocks, labels, ranges
-from microdelta.data.choice import Choice, name_column
+from microdelta.data import labels
 from microdelta.data.dataset import Dataset, Label
 from microdelta.data.labels import FILE_NAME, FOLDER_NAME
-from microdelta.data.table import Column, Table, is_unnamed, listing
+from microdelta.data.select import ranges
+from microdelta.data.select.choice import Choice, name_column
+from microdelta.data.table import Column, Table, clocks, is_unnamed, listing
 from microdelta_firmware.errors import MicrodeltaError
-
-if TYPE_CHECKING:
-    from microdelta.model import Model
+from microdelta_firmware.model.network import Network
 
 
-def for_model(table: Table, model: "Model", need_targets: bool | None = True) -> Dataset:
+class Trained(Protocol):
+    """What a model says of the data that it takes."""
+
+    network: Network
+    inputs: tuple[str, ...]
+    targets: tuple[str, ...]
+    labels: tuple[Label, ...] | None
+
+
+def for_model(table: Table, model: Trained, need_targets: bool | None = True) -> Dataset:
     """The table's rows in the model's order of columns. Labels that it lacks follow its own.
 
     With `need_targets` None, targets are taken if the table has them.
@@ -24,7 +32,7 @@ def for_model(table: Table, model: "Model", need_targets: bool | None = True) ->
     return replace(dataset, inputs=tuple(model.inputs), targets=tuple(model.targets))
 
 
-def match(table: Table, model: "Model", need_targets: bool | None) -> Choice:
+def match(table: Table, model: Trained, need_targets: bool | None) -> Choice:
     notes: list[str] = []
     known = tuple(model.labels or ())
     inputs, spare = _inputs(table, model.inputs, model.targets, notes)

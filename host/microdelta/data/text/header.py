@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from microdelta.data.cells import Spelling, fold, is_missing, is_number
-from microdelta.data.layout import Unreadable
-from microdelta.data.pairs import UNIT
+from microdelta.data.text.layout import Unreadable
+from microdelta.data.text.pairs import UNIT
 
 LABEL_NAMES = frozenset(["label", "labels", "class", "target", "category", "gesture", "activity"])
 REACH = 30  # lines above the first row

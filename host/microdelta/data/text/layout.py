@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from enum import Enum
 
 from microdelta.data.cells import Spelling
-from microdelta.data.lines import Block
+from microdelta.data.text.lines import Block
 
 
 class Unreadable(Exception):

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from microdelta.data import clocks, labels
+from microdelta.data import labels
 from microdelta.data.dataset import Dataset, Label
-from microdelta.data.table import Column, Skipped, Table, listing
+from microdelta.data.table import Column, Skipped, Table, clocks, listing
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.model.scaling import Floats, Ints
 

@@ -5,7 +5,7 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
-from microdelta.data.table import Column, Table
+from microdelta.data.table.columns import Column, Table
 from microdelta_firmware.model.scaling import Floats
 
 TIME = "timestamp"

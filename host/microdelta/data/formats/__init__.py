@@ -1,0 +1,1 @@
+"""Files that state their own layout: a module for each format."""

@@ -1,0 +1,1 @@
+"""From a table or arrays to the rows that a network takes."""
