@@ -36,7 +36,7 @@ qemu: $(VENV)/installed
 	@for program in $(QEMU_PROGRAMS); do command -v $$program > /dev/null || { \
 		echo "$$program is missing. Install it with: sudo make qemu-packages"; exit 1; }; done
 	$(MAKE) -j 4 -C tests/rigs/qemu FOLDER="$$($(BIN)/python -c \
-		'from microdelta_firmware.board.virtual import qemu; print(qemu.firmware_folder())')"
+		'from tests.support import qemu; print(qemu.firmware_folder())')"
 
 qemu-packages:
 	apt-get install -y --no-install-recommends $(QEMU_PACKAGES)

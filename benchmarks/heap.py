@@ -5,12 +5,12 @@ Run as `python -m benchmarks.heap`. It needs the QEMU boards: `make qemu`.
 
 from sklearn.datasets import load_digits
 from tests.support.installed import board_mpy, install
+from tests.support.qemu import qemu_board
 from tests.support.repl import run
 
 import microdelta
 from microdelta.export import bundle_for
 from microdelta_firmware.board.bundle import Bundle
-from microdelta_firmware.board.virtual.qemu import qemu_board
 from microdelta_firmware.compiler.targets import choose_target
 
 TARGET_KB = {"none": 12, "all": 28}

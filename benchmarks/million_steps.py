@@ -11,11 +11,11 @@ from pathlib import Path
 
 import numpy as np
 from tests.support.installed import ask, board_mpy, install
+from tests.support.qemu import qemu_board
 from tests.support.repl import run
 
 import microdelta
 from microdelta.export import bundle_for, write_package
-from microdelta_firmware.board.virtual.qemu import qemu_board
 from microdelta_firmware.board.virtual.sim import sim_board
 from microdelta_firmware.compiler.targets import choose_target
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from tests.support import qemu
 
 import microdelta
 from microdelta import data, windows
@@ -16,7 +17,6 @@ from microdelta.bench import bench
 from microdelta.fitting import fit
 from microdelta.training import Options
 from microdelta.windows.cutting import cut_every
-from microdelta_firmware.board.virtual import qemu
 from microdelta_firmware.reference.forward import scale
 from microdelta_firmware.reference.window_stream import reports
 

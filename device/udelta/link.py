@@ -12,7 +12,7 @@ from typing import Any
 
 from micropython import kbd_intr
 
-from udelta.link_commands import COMMANDS, disown
+from udelta.link_commands import COMMANDS
 from udelta.link_frames import (
     AGAIN,
     BUSY,
@@ -29,9 +29,11 @@ from udelta.link_frames import (
     decode,
     encode,
 )
+from udelta.link_models import disown
 
 _QUIET_MS = 20  # a pause this long ends a run of noise
 _BUSY_MS = 200
+_INTERRUPT = 3  # for kbd_intr
 
 
 def serve(watchdog: Any = None) -> None:
@@ -41,7 +43,7 @@ def serve(watchdog: Any = None) -> None:
         _Server(watchdog).run()
     finally:
         disown()
-        kbd_intr(3)
+        kbd_intr(_INTERRUPT)
 
 
 def _call() -> Iterator[Any]:
@@ -103,7 +105,7 @@ class _Server:
         """The rest of a frame. A read has no timeout, so here alone Ctrl-C is let through."""
         try:
             try:
-                kbd_intr(3)
+                kbd_intr(_INTERRUPT)
                 head = self.read(2)
                 body = self.read(head[0])
             finally:

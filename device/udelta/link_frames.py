@@ -12,9 +12,12 @@ from udelta.checksum import crc32
 
 MARK = b"\xf5"
 CTRL_C = b"\x03"
+HEAD_BYTES = 3  # before the body
 OVERHEAD = 8  # bytes of a frame beside its payload
 MAX_PAYLOAD = 240  # so some value is always free to stand in, and two frames fit a 512-byte ring
 NUMBERS = 32  # frames are counted modulo this
+_NUMBER_BITS = 5
+_CRC_BYTES = 4
 WINDOW = 2  # frames that may await their reply
 IDLE_MS = 3000  # with no frame for this long, the board goes back to its REPL
 
@@ -31,7 +34,7 @@ AGAIN = 6  # it has met noise or a Ctrl-C, and emptied its input
 
 
 def encode(kind: int, number: int, payload: bytes = b"") -> bytes:
-    body = bytes((kind << 5 | number,)) + payload
+    body = bytes(((kind << _NUMBER_BITS) | number,)) + payload
     body += struct.pack("<I", crc32(body))
     stand_in = CTRL_C
     if kind <= DATA:
@@ -42,6 +45,7 @@ def encode(kind: int, number: int, payload: bytes = b"") -> bytes:
 def decode(stand_in: bytes, body: bytes) -> tuple[int, int, bytes] | None:
     """(kind, number, payload), or None if the frame is damaged."""
     body = body.replace(stand_in, CTRL_C)
-    if len(body) < 5 or struct.pack("<I", crc32(body[:-4])) != body[-4:]:
+    content = body[:-_CRC_BYTES]
+    if not content or struct.pack("<I", crc32(content)) != body[-_CRC_BYTES:]:
         return None
-    return body[0] >> 5, body[0] % NUMBERS, body[1:-4]
+    return body[0] >> _NUMBER_BITS, body[0] % NUMBERS, content[1:]

@@ -4,7 +4,9 @@ import os
 
 import pytest
 
-from microdelta_firmware.board.virtual import qemu, sim, sim_binary
+from microdelta_firmware.board.virtual import sim, sim_binary
+
+from . import qemu
 
 QEMU_BOARDS = tuple(qemu.MACHINES)
 BOARDS = ("sim", *QEMU_BOARDS)

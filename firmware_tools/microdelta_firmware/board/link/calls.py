@@ -8,7 +8,17 @@ from collections.abc import Callable
 
 from microdelta_firmware.board.link.port import Line, Lost, Restarted
 from udelta import link_frames as frames
-from udelta.link_frames import AGAIN, BUSY, DATA, DONE, FAILED, MAX_PAYLOAD, START, WINDOW
+from udelta.link_frames import (
+    AGAIN,
+    BUSY,
+    DATA,
+    DONE,
+    FAILED,
+    HEAD_BYTES,
+    MAX_PAYLOAD,
+    START,
+    WINDOW,
+)
 
 Frame = tuple[int, int, bytes]  # kind, number, payload
 
@@ -16,6 +26,7 @@ SILENCE_SECONDS = 5.0
 # A probe is a Ctrl-C, which the board answers with AGAIN. Each has a place kept in its ring.
 PROBES = 3
 _LONGEST_PAUSE = 1.0  # between probes; well under the time after which the board gives up
+_FLASH_PAUSE = 0.5  # before the first probe, where the board may be writing flash
 _KEPT_NOISE = 2048
 
 
@@ -35,10 +46,12 @@ class Parser:
         start, undecided = 0, len(data)
         mark = data.find(frames.MARK)
         while mark >= 0:
-            end = mark + 3 + (data[mark + 1] if mark + 1 < len(data) else 0)
+            end = mark + HEAD_BYTES + (data[mark + 1] if mark + 1 < len(data) else 0)
             if end > len(data):  # look on, since a false mark must not hide the frames behind it
                 undecided = min(undecided, mark)
-            elif frame := frames.decode(data[mark + 2 : mark + 3], data[mark + 3 : end]):
+            elif frame := frames.decode(
+                data[mark + 2 : mark + HEAD_BYTES], data[mark + HEAD_BYTES : end]
+            ):
                 found.append(frame)
                 self.noise += data[start:mark]
                 start, undecided, mark = end, len(data), end - 1
@@ -125,7 +138,7 @@ class Link:
     def _reply(self, seconds: float, last: bool) -> tuple[int, bytes]:
         """The oldest frame's reply. After a call's `last`, flash may be written: keep quiet."""
         start = alive = stirred = time.monotonic()
-        pause = 0.5 if last else 0.05 + 4 * self._pace
+        pause = _FLASH_PAUSE if last else 0.05 + 4 * self._pace
         probes = 0
         while (now := time.monotonic()) < alive + seconds:
             if not self._arrived:
@@ -134,7 +147,7 @@ class Link:
                 kind, number, payload = self._arrived.popleft()
                 if kind == BUSY:
                     alive = stirred = now
-                    pause = max(pause, 0.5)
+                    pause = max(pause, _FLASH_PAUSE)
                 elif kind == AGAIN:
                     stirred, probes = now, self._again()
                 elif kind > DATA and number == self._unanswered[0][0]:

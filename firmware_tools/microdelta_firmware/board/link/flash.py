@@ -11,6 +11,7 @@ PART = "part"  # a file on its way in
 WINDOW_BITS = 12
 WRITE_BYTES = 1 << WINDOW_BITS  # held in the board's RAM until the line is quiet
 FOLDER = -1  # as a size
+_POINTER_BYTES = 8  # of a littlefs block, on average
 _FOLDER_BLOCKS = 2  # littlefs keeps each folder in a pair of blocks
 
 
@@ -81,5 +82,5 @@ class Flash:
 
 def footprint(block: int, sizes: Iterable[int], folders: int = 0) -> int:
     """The flash that files take, in whole blocks. littlefs keeps pointers in each."""
-    blocks = sum(-(-size // (block - 8)) for size in sizes)
+    blocks = sum(-(-size // (block - _POINTER_BYTES)) for size in sizes)
     return (blocks + folders * _FOLDER_BLOCKS) * block

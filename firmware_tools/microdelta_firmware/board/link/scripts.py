@@ -11,7 +11,15 @@ from microdelta_firmware.board.runtime import board_source
 from microdelta_firmware.compiler.micropython.mpy import compile_source
 
 LINK_FILE = re.compile(r"link_[0-9a-f]{8}\.mpy")
-_MODULES = ("checksum", "link_frames", "link_commands", "link")
+_MODULES = (
+    "checksum",
+    "link_frames",
+    "link_files",
+    "link_models",
+    "link_timing",
+    "link_commands",
+    "link",
+)
 
 # A watchdog cannot be stopped, but making it again feeds it and sets its time. 8 s is about the
 # most that a Pico allows; an ESP8266 takes no argument.

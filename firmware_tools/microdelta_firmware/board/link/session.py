@@ -234,7 +234,7 @@ class Session:
 
 
 def _check_firmware(facts: Facts) -> None:
-    if facts.version < OLDEST_FIRMWARE or facts.mpy & 0xFF != MPY_VERSION:
+    if facts.version < OLDEST_FIRMWARE or (facts.mpy & 0xFF) != MPY_VERSION:
         raise MicrodeltaError(
             f"The board has MicroPython {'.'.join(map(str, facts.version))}, and microdelta needs "
             "1.20 or a later 1.x that loads .mpy files. See https://micropython.org/download."
