@@ -1,16 +1,17 @@
 """Estimators for scikit-learn's pipelines and searches. They do not need it to be installed."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from microdelta import data
+from microdelta import data, windows
 from microdelta.answers import class_numbers, quantities
 from microdelta.data import Dataset
 from microdelta.fitting import fit, named_options
 from microdelta.model import Model
+from microdelta.training.options import Settings
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.model.scaling import Floats
 
@@ -21,21 +22,8 @@ class NotFittedError(MicrodeltaError, AttributeError):
     """The two bases that scikit-learn's error of this name has."""
 
 
-@dataclass(eq=False)
-class _Estimator:
+class _Estimator(Settings):
     """The parameters are those of `microdelta.train`. `model_` is the Model to save or deploy."""
-
-    hidden: tuple[int, ...] | None = None
-    seed: int = 0
-    rule: str = "backprop"
-    activation: str | None = None
-    update: str | None = None
-    rate: float | None = None
-    epochs: int | None = None
-    bits: int | str = "auto"
-    learn: str = "all"
-    replay: int | None = None
-    spare_classes: int | None = None
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
@@ -60,9 +48,14 @@ class _Estimator:
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
         return self.model_
 
+    def _read(self, X: Any, y: Any, task: str) -> Dataset:
+        read = data.from_arrays if self.window is None else windows.from_recordings
+        return read(X, y, task=task)
+
     def _fit(self, dataset: Dataset, *, partial: bool) -> Self:
         self.model_ = fit(dataset, named_options(self.get_params()))
-        self._early = dataset if partial and len(dataset) < SETTLED_ROWS else None
+        unsettled = partial and self.window is None and len(dataset) < SETTLED_ROWS
+        self._early = dataset if unsettled else None
         return self
 
     def _go_on(self, X: Any, y: Any) -> Self:
@@ -93,7 +86,7 @@ class Classifier(_Estimator):
     """Predictions are those of the fixed-point network, as a board would give them."""
 
     def fit(self, X: Any, y: Any) -> Self:
-        self._fit(data.from_arrays(X, y, task="classify"), partial=False)
+        self._fit(self._read(X, y, "classify"), partial=False)
         return self._name_classes(y)
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
@@ -103,7 +96,7 @@ class Classifier(_Estimator):
         """
         if self.__sklearn_is_fitted__():
             return self._go_on(X, y)._name_classes(self.classes_, y)
-        dataset = data.from_arrays(X, y, task="classify")
+        dataset = self._read(X, y, "classify")
         if classes is not None and dataset.labels is not None:
             _, labels = class_numbers(dataset.labels, classes, len(classes))
             dataset = replace(dataset, labels=labels)
@@ -140,13 +133,13 @@ class Regressor(_Estimator):
     """Predictions are those of the fixed-point network, as a board would give them."""
 
     def fit(self, X: Any, y: Any) -> Self:
-        return self._fit(data.from_arrays(X, y, task="regress"), partial=False)
+        return self._fit(self._read(X, y, "regress"), partial=False)
 
     def partial_fit(self, X: Any, y: Any) -> Self:
         """Train on the first call, then learn each row as a board does."""
         if self.__sklearn_is_fitted__():
             return self._go_on(X, y)
-        return self._fit(data.from_arrays(X, y, task="regress"), partial=True)
+        return self._fit(self._read(X, y, "regress"), partial=True)
 
     def predict(self, X: Any) -> Floats:
         return self._model.predict(X).astype(np.float64)

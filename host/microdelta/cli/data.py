@@ -9,8 +9,9 @@ import click
 import numpy as np
 
 from microdelta.cli.inputs import load_table
-from microdelta.cli.options import column_options, data_argument, json_option
+from microdelta.cli.options import data_argument, json_option
 from microdelta.cli.output import emit, table
+from microdelta.cli.training_options import column_options
 from microdelta.data.select.overview import overview
 from microdelta.data.table import listing
 

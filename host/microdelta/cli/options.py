@@ -1,7 +1,7 @@
 """The arguments and options that several commands share."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
 import click
@@ -29,39 +29,6 @@ missing_option = click.option(
     multiple=True,
     help="A value that stands for no reading, such as -200. May be repeated.",
 )
-_COLUMN_OPTIONS = (
-    click.option(
-        "--target",
-        metavar="COL",
-        help="The column to predict, several between commas, or file or folder for labels in "
-        "those names. Default: the last column.",
-    ),
-    click.option(
-        "--inputs",
-        metavar="A,B",
-        help="The columns that a board will give, in its order. Default: the other numbers, "
-        "without timestamps and row counters.",
-    ),
-    click.option(
-        "--task",
-        type=click.Choice(["classify", "regress"]),
-        help="Whether the target is a class or a quantity. Default: told from its values.",
-    ),
-    missing_option,
-    click.option(
-        "--window",
-        metavar="N|file",
-        callback=lambda ctx, param, text: int(text) if text and text.isdecimal() else text,
-        help="Take each N readings in a row as one sample, or each whole recording.",
-    ),
-)
-
-
-def column_options(command: Callable[..., None]) -> Callable[..., None]:
-    """The options that choose what to train on."""
-    for option in reversed(_COLUMN_OPTIONS):
-        command = option(command)
-    return command
 
 
 def check_output(output: Path, inputs: Iterable[Path] = (), kind: str = "model") -> None:

@@ -10,50 +10,22 @@ import click
 
 from microdelta import data
 from microdelta.cli.inputs import explained, load_table
-from microdelta.cli.options import FILE, check_output, column_options, data_argument, json_option
+from microdelta.cli.options import FILE, check_output, data_argument, json_option
 from microdelta.cli.output import emit, note, progress, table
+from microdelta.cli.training_options import column_options, training_options
 from microdelta.data.table import listing
 from microdelta.fitting import fit
 from microdelta.model import Model
 from microdelta.summary import SCORE_NAMES, describe, score_text, validation_scores
-from microdelta.training.options import CHOICES, Options
+from microdelta.training.options import Options
 from microdelta_firmware.model.state import replay_bytes
-
-
-def _choice(name: str) -> click.Choice[str]:
-    return click.Choice([str(choice) for choice in CHOICES[name] if choice is not None])
-
-
-def _sizes(ctx: click.Context, param: click.Parameter, text: str | None) -> tuple[int, ...] | None:
-    try:
-        return None if text is None else tuple(map(int, text.split(",")))
-    except ValueError:
-        raise click.BadParameter("Give layer sizes between commas, such as 32,16.") from None
 
 
 @click.command()
 @data_argument
 @click.option("-o", "--output", required=True, type=FILE, help="The model file to write.")
 @column_options
-@click.option("--hop", type=int, metavar="N", help="Readings from one window to the next.")
-@click.option(
-    "--hidden",
-    metavar="32,16",
-    callback=_sizes,
-    help="Units in each hidden layer, or 0 for no such layer. Default: 32.",
-)
-@click.option("--seed", type=int, metavar="N", help="The same seed gives the same model.")
-@click.option("--rule", type=_choice("rule"), help="Default: backprop.")
-@click.option("--activation", type=_choice("activation"), help="Default: the rule's usual one.")
-@click.option("--update", type=_choice("update"), help="When weights change in training.")
-@click.option("--rate", type=float, metavar="C", help="The learning constant.")
-@click.option("--epochs", type=int, metavar="N", help="Passes over the data.")
-@click.option(
-    "--bits", type=_choice("bits"), help="Of a weight. Default: auto, 8 where that costs nothing."
-)
-@click.option("--learn", type=_choice("learn"), help="Layers that learn on a board. Default: all.")
-@click.option("--replay", type=int, metavar="N", help="Rows that a board keeps, not to forget.")
-@click.option("--spare-classes", type=int, metavar="N", help="New labels that a board can learn.")
+@training_options
 @json_option
 def train(
     paths: tuple[Path, ...],

@@ -1,55 +1,66 @@
-"""What a user can choose about training, with each choice's default and limits."""
+"""What a user can choose about training. Each option is stated here, and nowhere else."""
 
-import math
-from dataclasses import dataclass
-from numbers import Integral, Real
+from dataclasses import dataclass, field, fields
+from typing import Any
 
 from microdelta.training.activations import ACTIVATIONS
+from microdelta.training.option_values import LayerSizes, OneOf, Positive, Readings, Values, Whole
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.model.network import HARD, MAX_UNITS
+from microdelta_firmware.model.window import MAX_HOP
 
 DEFAULT_HIDDEN = (32,)
 DEFAULT_ACTIVATION = {"backprop": "relu", "delta": "bipolar", "lms": "linear"}
 
-CHOICES = {
-    "rule": tuple(DEFAULT_ACTIVATION),
-    "activation": (None, *ACTIVATIONS),
-    "update": (None, "minibatch", "incremental", "cumulative"),
-    "bits": ("auto", 8, 16),
-    "learn": ("all", "last", "none"),
-}
-RANGES = {
-    "seed": (0, 2**32 - 1),
-    "epochs": (1, 1_000_000),
-    "replay": (0, 4096),
-    "spare_classes": (0, MAX_UNITS),
-}
+
+def _option(values: Values, help: str, *, default: Any = None) -> Any:
+    return field(default=default, metadata={"values": values, "help": help})
 
 
-@dataclass(frozen=True)
-class Options:
-    """The settings of one training run. None asks for the default. Making one checks it."""
+@dataclass(eq=False)
+class Settings:
+    """Every option as it was given, unchecked. None asks for a default that depends on the data.
 
-    hidden: tuple[int, ...] | None = None  # units per hidden layer; () or (0,) for none
-    seed: int = 0
-    rule: str = "backprop"
-    activation: str | None = None
-    update: str | None = None
-    rate: float | None = None
-    epochs: int | None = None
-    bits: int | str = "auto"
-    learn: str = "all"
-    replay: int | None = None
-    spare_classes: int | None = None
-    window: int | str | None = None
-    hop: int | None = None
+    A field here is a keyword of `train`, an option of the command and a parameter of the
+    estimators.
+    """
+
+    hidden: tuple[int, ...] | None = _option(
+        LayerSizes(), "Units in each hidden layer, or 0 for no such layer. Default: 32."
+    )
+    seed: int = _option(Whole(0, 2**32 - 1), "The same seed gives the same model.", default=0)
+    rule: str = _option(OneOf(tuple(DEFAULT_ACTIVATION)), "Default: backprop.", default="backprop")
+    activation: str | None = _option(OneOf(tuple(ACTIVATIONS)), "Default: the rule's usual one.")
+    update: str | None = _option(
+        OneOf(("minibatch", "incremental", "cumulative")), "When weights change in training."
+    )
+    rate: float | None = _option(Positive("C"), "The learning constant.")
+    epochs: int | None = _option(Whole(1, 1_000_000), "Passes over the data.")
+    bits: int | str = _option(
+        OneOf(("auto", 8, 16)),
+        "Of a weight. Default: auto, 8 where that costs nothing.",
+        default="auto",
+    )
+    learn: str = _option(
+        OneOf(("all", "last", "none")), "Layers that learn on a board. Default: all.", default="all"
+    )
+    replay: int | None = _option(Whole(0, 4096), "Rows that a board keeps, not to forget.")
+    spare_classes: int | None = _option(Whole(0, MAX_UNITS), "New labels that a board can learn.")
+    window: int | str | None = _option(
+        Readings("N|file"), "Take each N readings in a row as one sample, or each whole recording."
+    )
+    hop: int | None = _option(Whole(1, MAX_HOP), "Readings from one window to the next.")
+
+
+@dataclass
+class Options(Settings):
+    """The settings of one training run. Making one checks it."""
 
     def __post_init__(self) -> None:
-        if self.bits in ("8", "16"):
-            object.__setattr__(self, "bits", int(self.bits))
-        if self.hidden is not None:
-            object.__setattr__(self, "hidden", _layer_sizes(self.hidden))
-        self._check_values()
+        for option in fields(self):
+            value = getattr(self, option.name)
+            if value is not None or option.default is not None:
+                setattr(self, option.name, option.metadata["values"].checked(option.name, value))
         self._check_rule()
 
     @property
@@ -71,39 +82,10 @@ class Options:
         """Whether a plain rule was asked for, in place of the default trainer."""
         return self.rule != "backprop" or self.update_mode != "minibatch"
 
-    def activations(self, classify: bool) -> tuple[str, ...]:
-        """Each layer's activation, the output layer's last."""
-        unit, hidden = self.unit_activation, self.hidden_units
-        if not self.handbook and (hidden or self.activation is None):
-            last = "softmax" if classify else "linear"
-        elif hidden or (self.rule == "backprop" and self.activation is None):
-            # A ReLU output that falls under zero has no slope to climb back by.
-            last = unit if classify and unit != "relu" else "linear"
-        else:
-            last = unit
-        if not classify and self.rule == "lms" and last != "linear":
-            raise MicrodeltaError(
-                f"LMS fits the sum before the activation, so {last} would bend the quantity "
-                "that it predicts. Use --activation linear."
-            )
-        return (*[unit] * len(hidden), last)
-
-    def _check_values(self) -> None:
-        for name, choices in CHOICES.items():
-            if (value := getattr(self, name)) not in choices:
-                listed = ", ".join(str(choice) for choice in choices if choice is not None)
-                raise MicrodeltaError(f"{name} cannot be {value!r}. Choose one of: {listed}.")
-        for name, (low, high) in RANGES.items():
-            value = getattr(self, name)
-            if value is None and name != "seed":
-                continue
-            if not (isinstance(value, Integral) and low <= int(value) <= high):
-                raise MicrodeltaError(
-                    f"{name} cannot be {value!r}. Give a whole number from {low} to {high:,}."
-                )
-        rate: object = self.rate
-        if rate is not None and not (isinstance(rate, Real) and 0 < float(rate) < math.inf):
-            raise MicrodeltaError(f"rate cannot be {rate!r}. Give a number above 0.")
+    @property
+    def is_single_unit(self) -> bool:
+        """Whether each output is one unit with `unit_activation`, straight on the inputs."""
+        return not self.hidden_units and (self.rule != "backprop" or self.activation is not None)
 
     def _check_rule(self) -> None:
         if self.unit_activation in HARD and self.rule != "lms":
@@ -117,10 +99,3 @@ class Options:
                 f"The {self.rule} rule trains a single layer: it has no error for a hidden unit. "
                 "Leave out --hidden, or use --rule backprop."
             )
-
-
-def _layer_sizes(hidden: object) -> tuple[int, ...]:
-    sizes = tuple(hidden) if isinstance(hidden, list | tuple) else (hidden,)
-    if not all(isinstance(size, Integral) for size in sizes):
-        raise MicrodeltaError(f"hidden cannot be {hidden!r}. Give layer sizes, such as (32, 16).")
-    return () if sizes == (0,) else tuple(map(int, sizes))

@@ -7,22 +7,16 @@ from itertools import islice, pairwise
 
 import numpy as np
 
-from microdelta.data import Dataset
-from microdelta.training import adaptable, minibatch, rules
-from microdelta.training.columns import Columns
-from microdelta.training.floats import FloatLayer, FloatNetwork, forward, loss, random_layers
+from microdelta.training import minibatch, rules
+from microdelta.training.floats import FloatLayer, FloatNetwork, forward, loss
 from microdelta.training.history import rounded
 from microdelta.training.options import Options
-from microdelta.training.patterns import Patterns, class_codes
+from microdelta.training.patterns import Patterns
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.model.network import HARD
 
 CHECKS = 20  # points on a learning curve
 CHECKED_ROWS = 512
 LARGEST_WEIGHT = 1e4  # on standardized inputs; only a run that has flown apart gets there
-
-# Where the training range of a quantity is put, for an output that cannot reach every number.
-OUTPUT_RANGE = {"unipolar": (0.1, 0.9), "bipolar": (-0.8, 0.8), "relu": (0.5, 2.5)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,46 +30,6 @@ class Run:
         """This run and an equally long one that went on from it, as one."""
         curve, held_curve = self.curve + later.curve, self.held_curve + later.held_curve
         return Run(later.floats, rounded(self.epochs + later.epochs), curve[1::2], held_curve[1::2])
-
-
-def measure(dataset: Dataset, last: str) -> tuple[Columns, Columns | None]:
-    """The maps for inputs and targets, when the last layer's activation is `last`."""
-    assert dataset.y is not None
-    inputs = Columns.measure(dataset.x, adaptable.INPUT_CLIP, dataset.inputs)
-    if dataset.labels is not None:
-        return inputs, None
-    targets = Columns.measure(dataset.y, adaptable.TARGET_CLIP, dataset.targets)
-    if last in OUTPUT_RANGE:
-        z, (low, high) = targets.standardize(dataset.y), OUTPUT_RANGE[last]
-        least, extent = z.min(axis=0), np.ptp(z, axis=0)
-        scale = targets.scale * np.where(extent > 0, extent, 1) / (high - low)
-        center = targets.center + least * targets.scale - low * scale
-        targets = Columns(center, scale, targets.clip)
-    return inputs, targets
-
-
-def untrained(dataset: Dataset, options: Options, rng: np.random.Generator) -> FloatNetwork:
-    activations = options.activations(classify=dataset.labels is not None)
-    shape = [len(dataset.inputs), *options.hidden_units, len(dataset.labels or dataset.targets)]
-    layers = random_layers(shape, activations, rng)
-    # No gradient reaches the weights of a constant column, so they must start where they belong.
-    layers[0].weights[:, np.ptp(dataset.x, axis=0) == 0] = 0
-    inputs, targets = measure(dataset, activations[-1])
-    return FloatNetwork(inputs, layers, targets)
-
-
-def patterns_for(floats: FloatNetwork, dataset: Dataset) -> Patterns:
-    assert dataset.y is not None
-    x, last = floats.inputs.standardize(dataset.x), floats.layers[-1].activation
-    if floats.targets is not None:
-        return Patterns(x, floats.targets.standardize(dataset.y))
-    classes = floats.shape[-1]
-    if last == "softmax":
-        off = adaptable.LABEL_SMOOTHING / classes
-        return Patterns(x, dataset.y, class_codes(classes, off, 1 - off * (classes - 1)))
-    # Both hard forms switch at a net of 0, so LMS has to aim at either side of it.
-    off = -1 if last in ("bipolar", *HARD) else 0
-    return Patterns(x, dataset.y, class_codes(classes, off, 1))
 
 
 def run(

@@ -7,7 +7,9 @@ from itertools import permutations
 import numpy as np
 
 from microdelta.data import Dataset
-from microdelta.training import adaptable, baselines, runs, search
+from microdelta.training import adaptable, runs, search
+from microdelta.training.aim import Lessons as Lessons
+from microdelta.training.aims import aim_of
 from microdelta.training.floats import FloatLayer, FloatNetwork
 from microdelta.training.options import Options
 from microdelta.training.patterns import Patterns, spread
@@ -25,8 +27,6 @@ LINEAR_NOTE = (
     "No network stayed ahead of a linear model on held-out rows, so this one was trained to equal "
     "the linear model. On later data that is the safer choice. --epochs N trains a free one."
 )
-
-Lessons = Callable[[Ints], Dataset]
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,29 +62,32 @@ class Session:
 
     def train(self, dataset: Dataset, parts: Split | None, lessons: Lessons) -> Trained:
         """`lessons` gives what to train on for some of the dataset's rows."""
+        self._aim = aim_of(dataset)
         trial, decay = None, adaptable.WEIGHT_DECAY * search.LIGHTER
         if parts is not None:
             trial = self._trial(dataset, parts, lessons)
         rows = lessons(np.arange(len(dataset)))
-        floats = runs.untrained(rows, self._options, self._rng)
+        floats = self._aim.untrained(rows, self._options, self._rng)
         if trial is not None:
             if trial.decay is None:
                 return Trained(rows, self._imitate(floats, [rows]), trial, LINEAR_NOTE)
             decay = trial.decay
             if self._searching:
                 floats = trial.run.floats.rebased(floats.inputs, floats.targets)
-        elif self._searching and rows.labels is None and self._is_straight(rows, decay):
+        elif (
+            self._searching and self._aim.tries_line_on_few_rows and self._is_straight(rows, decay)
+        ):
             return Trained(rows, self._imitate(floats, [rows]), None, LINEAR_NOTE)
-        patterns = runs.patterns_for(floats, rows)
+        patterns = self._aim.patterns(floats, rows)
         return Trained(rows, self._run(floats, patterns, [patterns], decay), trial)
 
     def _trial(self, dataset: Dataset, parts: Split, lessons: Lessons) -> Trial:
         training, held = _rows(dataset, parts.training, parts.held, lessons)
-        start = runs.untrained(training, self._options, self._rng)
-        watched = [runs.patterns_for(start, each) for each in (training, held)]
+        start = self._aim.untrained(training, self._options, self._rng)
+        watched = [self._aim.patterns(start, each) for each in (training, held)]
         wide = search.widened(start)  # a linear model gains nothing from saturating
-        patterns = runs.patterns_for(wide, training)
-        line, guess = baselines.linear(patterns), baselines.trivial(patterns)
+        patterns = self._aim.patterns(wide, training)
+        line, guess = self._aim.linear(patterns), self._aim.trivial(patterns)
 
         def attempt(before: Run | None, decay: float) -> Run:
             if before is None:
@@ -93,10 +96,12 @@ class Session:
 
         decay: float | None
         if self._searching:
-            later = runs.patterns_for(wide, held)
-            varied = held.labels is not None and len(lessons(parts.training[:1])) > 1
-            run, decay = search.choose_decay(attempt, line, patterns, later, varied)
-            doubtful = parts.in_order and search.could_drift_away(run, line, patterns, later)
+            later = self._aim.patterns(wide, held)
+            varied = self._aim.has_variants(lessons, parts.training)
+            run, decay = search.choose_decay(self._aim, attempt, line, patterns, later, varied)
+            doubtful = parts.in_order and search.could_drift_away(
+                self._aim, run, line, patterns, later
+            )
             if decay is not None and doubtful and self._falls_behind(dataset, lessons, decay):
                 decay = None
         else:
@@ -110,35 +115,35 @@ class Session:
         """Two harder trials: each half of the rows has to predict the other."""
         for training, held in permutations(np.array_split(np.arange(len(dataset)), 2)):
             run, line, far = self._contest(_rows(dataset, training, held, lessons), decay)
-            if search.falls_behind(run, line, far, decay):
+            if self._aim.falls_behind(run, decay > adaptable.WEIGHT_DECAY, line, far):
                 return True
         return False
 
     def _is_straight(self, rows: Dataset, decay: float) -> bool:
         """Whether a line fits a few rows well, and predicts each from the others no worse."""
-        whole = runs.patterns_for(runs.untrained(rows, self._options, self._rng), rows)
-        left = search.line_error(baselines.linear(whole), whole)
+        whole = self._aim.patterns(self._aim.untrained(rows, self._options, self._rng), rows)
+        left = self._aim.line_error(self._aim.linear(whole), whole)
         if left > WELL_FITTED or len(rows) <= 3:  # which are too few to predict each other
             return left < EXACTLY_FITTED
         lead, fold = 0.0, np.arange(len(rows)) % FOLDS
         for held in (fold == each for each in np.unique(fold)):
             run, line, unseen = self._contest([rows.take(~held), rows.take(held)], decay)
-            lead += search.line_error(line, unseen) - search.network_error(run, unseen)
+            lead += self._aim.line_error(line, unseen) - self._aim.network_error(run, unseen)
         return lead <= 0
 
     def _contest(self, parts: list[Dataset], decay: float) -> tuple[Run, FloatLayer, Patterns]:
         """A network and a line fitted to the first part, and the second to compare them on."""
-        start = runs.untrained(parts[0], self._options, self._rng)
-        watched = [runs.patterns_for(start, each) for each in parts]
-        near, far = (runs.patterns_for(search.widened(start), each) for each in parts)
-        return self._run(start, watched[0], watched, decay), baselines.linear(near), far
+        start = self._aim.untrained(parts[0], self._options, self._rng)
+        watched = [self._aim.patterns(start, each) for each in parts]
+        near, far = (self._aim.patterns(search.widened(start), each) for each in parts)
+        return self._run(start, watched[0], watched, decay), self._aim.linear(near), far
 
     def _imitate(self, floats: FloatNetwork, datasets: list[Dataset]) -> Run:
         """Train to equal a linear model of the first dataset."""
         if self._options.bits != 8:  # which has no steps to spare
             floats = search.widened(floats)
-        watched = [runs.patterns_for(floats, each) for each in datasets]
-        patterns = search.imitation(baselines.linear(watched[0]), watched[0], self._rng)
+        watched = [self._aim.patterns(floats, each) for each in datasets]
+        patterns = search.imitation(self._aim, self._aim.linear(watched[0]), watched[0], self._rng)
         return self._run(floats, patterns, watched, IMITATION_DECAY)
 
     def _run(

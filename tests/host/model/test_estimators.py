@@ -78,3 +78,11 @@ def test_scikit_learn_is_not_needed():
         "print(microdelta.Classifier(epochs=50).fit([[0], [1]], ['a', 'b']).predict([[1]])[0])"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True, timeout=60) == "b\n"
+
+
+def test_an_estimator_takes_windows_as_train_does():
+    rng = np.random.default_rng(0)
+    takes = [rng.normal(0, size, (64, 1)) for size in (1, 9) * 8]
+    labels = ["calm", "rough"] * 8
+    classifier = clone(Classifier(window="file", epochs=60)).fit(takes, labels)
+    assert classifier.predict(takes).tolist() == labels

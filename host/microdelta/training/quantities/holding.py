@@ -1,0 +1,30 @@
+"""Which rows of a regression's data to hold out."""
+
+import numpy as np
+
+from microdelta.data import Dataset
+from microdelta.training.patterns import spread
+from microdelta.training.stretches import HELD_SHARE, Mask, tail, tail_name
+
+SWEEP_STRETCHES = 10
+SWEEP_CORRELATION = 0.995
+
+
+def hold(dataset: Dataset) -> tuple[Mask, str]:
+    if _is_sweep(dataset):
+        # Its end is a range that no other row covers, which says nothing about later data.
+        place = np.arange(len(dataset)) * SWEEP_STRETCHES / len(dataset) % 1
+        return np.abs(place - 0.5) < HELD_SHARE / 2, "stretches along the sorted rows"
+    held, whole = tail(dataset.recording)
+    return held, tail_name(whole)
+
+
+def _is_sweep(dataset: Dataset) -> bool:
+    """Whether the file is sorted by an input or a target, as a calibration run is."""
+    assert dataset.y is not None
+    rows = spread(len(dataset), 1000)
+    columns = np.column_stack([dataset.x[rows], dataset.y[rows]])
+    ranks = [np.searchsorted(np.sort(column), column) for column in columns.T]
+    return any(
+        abs(np.corrcoef(rank, rows)[0, 1]) > SWEEP_CORRELATION for rank in ranks if rank.any()
+    )
