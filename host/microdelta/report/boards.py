@@ -1,12 +1,14 @@
 """What a model costs on each stock board."""
 
+from markupsafe import Markup
+
 from microdelta.bench import Bench, bench
 from microdelta.model import Model, Progress
-from microdelta.report.markup import Html, section, table, tag
+from microdelta.report.sections import section
 from microdelta_firmware.board.stock import BOARDS, board_target
 
 
-def board_costs(model: Model, progress: Progress | None) -> Html:
+def board_costs(model: Model, progress: Progress | None) -> Markup:
     counted: dict[str, Bench] = {}  # by target: boards that share one differ only in their clock
     rows = []
     for done, (name, board) in enumerate(BOARDS.items(), 1):
@@ -20,13 +22,8 @@ def board_costs(model: Model, progress: Progress | None) -> Html:
         rows.append((board.title, cost.backend, *sizes, *times))
         if progress:
             progress(done, len(BOARDS))
-    return section(
-        "On each board",
-        table(("board", "backend", "RAM", "flash", "predict", "learn"), rows),
-        "Shares are of what a stock board has free. Times are modelled from the emulated kernel, "
-        "not measured on a board, and leave out the call from Python.",
-        tag("ul", *(tag("li", f"{BOARDS[c.board].title}: {c.note}") for c in counted.values())),
-    )
+    notes = [(BOARDS[cost.board].title, cost.note) for cost in counted.values()]
+    return section("boards", rows=rows, notes=notes)
 
 
 def _size(used: int, free: int) -> str:

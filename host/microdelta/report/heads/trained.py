@@ -1,0 +1,54 @@
+"""The sections that every trained network has, whatever it predicts."""
+
+from collections.abc import Callable
+from typing import Any
+
+from markupsafe import Markup
+from numpy.typing import NDArray
+
+from microdelta.data import Dataset
+from microdelta.data.table import listing
+from microdelta.model import Model
+from microdelta.report import charts
+from microdelta.report.sections import section
+from microdelta.summary import SCORE_NAMES, describe, output_names, score_text, validation_scores
+
+# From the fixed-point predictions and the float ones, the words that follow "They differ".
+Gap = Callable[[NDArray[Any], NDArray[Any]], str]
+
+
+def headline(model: Model, samples: Dataset, predicted: NDArray[Any]) -> str:
+    return f"{_text(model, model.score(predicted, samples.answers))} {_measure(model)}"
+
+
+def description(model: Model) -> str:
+    return f"This is {describe(model)}, predicting {listing(output_names(model))}."
+
+
+def validation(model: Model) -> Markup:
+    scores = [(name, _text(model, score)) for name, score in validation_scores(model)]
+    return section("validation", history=model.history, measure=_measure(model), scores=scores)
+
+
+def learning_curve(model: Model) -> Markup:
+    chart = charts.learning_curve(model.history) if model.history.curve else None
+    return section("learning_curve", chart=chart)
+
+
+def rounding(model: Model, samples: Dataset, predicted: NDArray[Any], gap: Gap) -> Markup:
+    if model.floats is None:
+        return section("rounding", scores=())
+    floating = model.predict_float(samples.x)
+    scores = [
+        (name, _text(model, model.score(found, samples.answers)))
+        for name, found in (("float", floating), (f"{model.network.bits}-bit weights", predicted))
+    ]
+    return section("rounding", measure=_measure(model), scores=scores, gap=gap(predicted, floating))
+
+
+def _text(model: Model, score: float) -> str:
+    return score_text(score, model.labels is not None)
+
+
+def _measure(model: Model) -> str:
+    return SCORE_NAMES[model.labels is not None]

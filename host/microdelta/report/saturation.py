@@ -1,0 +1,27 @@
+"""The inputs that leave the range that a model can tell apart."""
+
+import numpy as np
+from markupsafe import Markup
+
+from microdelta.data import Dataset
+from microdelta.data.select import ranges
+from microdelta.model import Model
+from microdelta.report.sections import section, share
+
+MOST_INPUTS = 15
+
+
+def saturation(model: Model, samples: Dataset) -> Markup:
+    scaling, window = model.network.inputs, model.network.window
+    names = model.inputs if window is None else window.feature_names(model.inputs)
+    values = model.rows(samples.x)
+    low, high = ranges.ends(scaling)
+    under, over = values < low, values > high
+    below, above = under.mean(axis=0), over.mean(axis=0)
+    inputs = [
+        (names[i], f"{low[i]:.4g} to {high[i]:.4g}", share(below[i]), share(above[i]))
+        for i in np.argsort(-below - above, kind="stable")
+        if below[i] or above[i]
+    ]
+    outside = int((under | over).any(axis=1).sum())
+    return section("saturation", outside=outside, rows=len(values), inputs=inputs, most=MOST_INPUTS)
