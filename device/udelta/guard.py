@@ -36,7 +36,7 @@ class Guard:
     def run(self, memory: bytearray, operation: int, data: Any) -> int:
         if self._unfinished:
             self.mend()
-        if not ops.PREPARE <= operation % ops.ARGUMENT <= ops.APPLY:
+        if not operation & ops.CHANGES_STATE:
             return self._run(memory, operation, data)
         if data:
             if self._old_gathered is None:

@@ -64,7 +64,7 @@ class Learner(Model):
         from udelta.rates import rate_number
 
         number = 0 if rate is None else rate_number(rate)
-        self._run(self._memory, ops.RATE + ops.ARGUMENT * number, None)
+        self._run(self._memory, ops.RATE, bytearray(struct.pack("<i", number)))
         self._rate = rate
 
     def _update(self, operation: int, wanted: Any) -> None:
@@ -93,7 +93,7 @@ class Learner(Model):
     def _change(self, operation: int) -> None:
         self._changed = True
         udelta.live[self._folder] = self
-        gathers = operation % ops.ARGUMENT >= ops.GATHER
+        gathers = (operation & ops.CODE_MASK) in (ops.GATHER, ops.APPLY)
         self._run(self._memory, operation, self._gathered if gathers else None)
         if self._autosave_ms:
             self._autosave()

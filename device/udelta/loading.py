@@ -35,6 +35,10 @@ def load(name: str, rate: float | None, autosave_s: float | None, min_confidence
     if "image" in record:
         read_checked(folder, record, "image", memoryview(memory)[record["image_offset"] :])
     run = _kernel(folder, record)
+    if "contract" not in record:
+        from udelta.contract1 import translated
+
+        run = translated(run)
     if learns:
         model = _learner(folder, record, run, memory)
         model._autosave_ms = int(autosave_s * 1000) + 1 if autosave_s else 0

@@ -52,6 +52,7 @@ class Model:
         self.backend = record["backend"]
         self.labels: Any = record["labels"] or None
         self._run = run
+        self._binds = "contract" in record
         self._memory = memory
         self._inputs = record["inputs"]
         self._values: Any = None if self.labels else array("f", bytes(4 * record["outputs"]))
@@ -96,7 +97,7 @@ class Model:
             number = run(memory, ops.PREDICT, reading)
             return labels[number] if number >= 0 else Model.predict(self, reading)
 
-        native = self.backend == "native" and not self._guard
+        native = self.backend == "native" and self._binds and not self._guard
         self.predict = run((memory, labels, predict)) if native else predict  # type: ignore[method-assign]
         if least or self._autosave_ms or not labels or type(self).predict is not Model.predict:
             del self.predict

@@ -1,25 +1,48 @@
-"""What a kernel can be asked to do: `run(memory, operation + ARGUMENT * number, data) -> int`.
+"""The contract between a kernel and the runtime: what a kernel can be asked to do.
 
-`memory` is the model's one bytearray. Operations before RESULT take a row of numbers as `data`.
-A negative result is one of the refusals below, and then nothing has changed.
+    run(memory, operation + ARGUMENT * number, data) -> int
+
+`memory` is the model's one bytearray. A negative result is one of the refusals below, and then
+nothing has changed. An operation that a kernel does not have gives WRONG_TYPE.
+
+A model's record names the CONTRACT of its kernel. Adding an operation keeps the version. Changing
+what a released one means needs the next version, and a translation as in contract1.py.
 """
 
-PREDICT = 0  # READ, then INFER
-READ = 1  # a reading, or a window model's flat array of that number of them, to the present input
-TARGET = 2  # scale the wanted outputs of a regression, for the next learning operation
-PUSH = 3  # add a reading to the live stream; with a number, store it as that one of a recording
-RESULT = 4  # write the last regression's outputs into an array('f')
-INFER = 5  # predict for the present input: the class's number, or 0 for a regression
-CONFIDENCE = 6  # of the last prediction, Q14
-PREPARE = 7  # rebuild all that is derived from the state; due after loading one
-LEARN = 8  # the default rule on the present input; the number is the class
-RATE = 9  # set the constant of the plain rules
-STEP = 10  # the incremental rule on the present input; the number is the class
-GATHER = 11  # the cumulative rule: add the update to `data`, a bytearray, in place of the weights
-APPLY = 12  # move what `data` has gathered into the weights, and clear it
-WINDOW = 13  # the current window, or with a number that many stored readings, to the present input
+CONTRACT = 2
 
-ARGUMENT = 16
+# An operation is a byte: its traits, and a number from 0 to 31 among those with the same traits.
+ARGUMENT_SHIFT = 8
+ARGUMENT = 1 << ARGUMENT_SHIFT  # the number has 22 bits, to keep the whole a small integer
+CODE_MASK = ARGUMENT - 1
+NOTHING = CODE_MASK  # no kernel has it, so `operation | NOTHING` is refused
+
+# Traits. With neither of the first two, `data` is None or a bytearray that is used in place.
+TAKES_ROW = 0x80  # `data` is a list, a tuple or an array of numbers, and is only read
+FILLS_ROW = 0x40  # `data` is an array('f') that gets the answer
+CHANGES_STATE = 0x20  # if it is stopped halfway, the state must be put back
+
+INFER = 0  # predict for the present input: the class's number, or 0 for a regression
+CONFIDENCE = 1  # of the last prediction, Q14
+WINDOW = 2  # the current window, or with a number that many stored readings, to the present input
+RATE = 3  # set the constant of the plain rules; `data` holds it as an int32, Q22
+
+# READ, then INFER.
+PREDICT = TAKES_ROW | 0
+# A reading, or a window model's flat array of that number of them, to the present input.
+READ = TAKES_ROW | 1
+# Scale the wanted outputs of a regression, for the next learning operation.
+TARGET = TAKES_ROW | 2
+# Add a reading to the live stream; with a number, store it as that one of a recording.
+PUSH = TAKES_ROW | 3
+
+RESULT = FILLS_ROW | 0  # the last regression's outputs
+
+PREPARE = CHANGES_STATE | 0  # rebuild all that is derived from the state; due after loading one
+LEARN = CHANGES_STATE | 1  # the default rule on the present input; the number is the class
+STEP = CHANGES_STATE | 2  # the incremental rule, likewise
+GATHER = CHANGES_STATE | 3  # the cumulative rule: add the update to `data` in place of the weights
+APPLY = CHANGES_STATE | 4  # move what `data` has gathered into the weights, and clear it
 
 # From PUSH and WINDOW, which give 0 when there is no window to predict on.
 READY = 1

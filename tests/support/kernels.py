@@ -70,7 +70,7 @@ def play_on_board(port, kernel, calls, state, module=None):
         number = numbers.setdefault(id(data), len(numbers))
         if isinstance(data, array | bytearray):
             lines.append(f"call{op, number, getattr(data, 'typecode', '*'), text(data)}")
-            if op % ops.ARGUMENT >= ops.RESULT:
+            if not op & ops.TAKES_ROW:
                 written[number] = data
             else:
                 lines[-1] += f"; del buffers[{number}]"

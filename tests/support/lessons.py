@@ -26,7 +26,7 @@ def lessons(network, count, seed=0, operations=EVERY_RULE, run=1, rate=None):
 
     if rate:
         learner.rate = rate_number(rate)
-        call(ops.RATE + ops.ARGUMENT * learner.rate)
+        call(ops.RATE, bytearray(learner.rate.to_bytes(4, "little")))
     for turn, reading in enumerate(random_readings(network, count, seed)):
         if turn % 11 == 10:
             reading = previous
@@ -44,7 +44,7 @@ def lessons(network, count, seed=0, operations=EVERY_RULE, run=1, rate=None):
             wanted = int(rng.integers(min(learner.classes + 1, last.rows)))
         if op == ops.RATE:
             learner.rate = int(2 ** rng.uniform(0, 26))
-            call(op + ops.ARGUMENT * learner.rate)
+            call(op, bytearray(learner.rate.to_bytes(4, "little")))
         elif op == ops.APPLY:
             before = learner.state
             learner.apply()

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from zlib import crc32
 
 from microdelta_firmware.errors import MicrodeltaError
+from udelta import ops
 from udelta.layout import DEPLOYED, SAVED, content_name, model_folder
 from udelta.saved import find_saved
 from udelta.slots import Slots, encode
@@ -92,6 +93,7 @@ def make_bundle(
         "name": name,
         # The same for every target, so what was learned outlives a change of backend.
         "model": hashlib.sha256(model_file + state).hexdigest()[:16],
+        "contract": ops.CONTRACT,
         "backend": kernel.backend,
         "labels": list(labels or ()),
         "classes": len(labels or ()),

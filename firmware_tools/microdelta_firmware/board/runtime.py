@@ -22,6 +22,7 @@ _SOURCES = Path(udelta.__file__).parent
 _MODULES = {
     "storage": ("checksum", "layout", "slots", "saved", "saving", "loading"),
     "new_labels": ("labels", "new_labels"),
+    "contract1": ("contract1",),
     **{name: (name,) for name in ("guard", "learner", "model", "rates", "refusals", "stream")},
 }
 _PUBLIC_PARAMETERS = {"name", "rate", "autosave_s", "min_confidence", "reading", "wanted", "out"}

@@ -22,7 +22,7 @@ stage = bytearray({stage_bytes})
 def word(m, a):
  return m[a] | m[a+1] << 8 | m[a+2] << 16 | (m[a+3] ^ 128) - 128 << 24
 def run(m, op, data):
- if op % {ops.ARGUMENT} > {ops.RESULT}:
+ if not op & ({ops.TAKES_ROW} | {ops.FILLS_ROW}):
   return {entry}(m, data, op, 66, len(data) if data else 0)
  kind = type(data)
  if kind not in sequences:
@@ -30,7 +30,7 @@ def run(m, op, data):
  count = len(data)
  if 4 * count > {stage_bytes}:
   return {ops.WRONG_LENGTH}
- if op != {ops.RESULT}:
+ if op & {ops.TAKES_ROW}:
   for i in range(count):
    pack_into("<f", stage, 4 * i, data[i])
   return {entry}(m, stage, op, 102, 4 * count)

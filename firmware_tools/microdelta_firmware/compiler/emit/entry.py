@@ -115,8 +115,8 @@ measure:
   %enough = icmp uge {word} %memory.size, {size}
   br i1 %enough, label %inspect, label %refuse
 inspect:
-  %code = and i32 %op, {ops.ARGUMENT - 1}
-  %reading = icmp ult i32 %code, {ops.RESULT}
+  %trait = and i32 %op, {ops.TAKES_ROW}
+  %reading = icmp ne i32 %trait, 0
   br i1 %reading, label %classify, label %buffer
 classify:
   {_field("get_type", "ptr", "table", GET_TYPE)}

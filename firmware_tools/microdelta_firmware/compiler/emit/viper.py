@@ -37,7 +37,7 @@ def run(memory, op: int, data) -> int:
  sort = 0
  if not int(second) & 3:
   sort = second[0]
- reading = (op & {mask}) < {ops.RESULT}
+ reading = op & {ops.TAKES_ROW}
  if sort == known[2] or sort == known[3] or sort == known[4]:
   kind = ptr8(second)[4]
   if sort == known[4]:
@@ -166,7 +166,6 @@ class _Writer(PythonWriter):
 def viper_source(program: Program, longest_row: int, memory_bytes: int) -> str:
     entry = _ENTRY.format(
         ops=ops,
-        mask=ops.ARGUMENT - 1,
         entry=program.functions[-1].name,
         stage_bytes=4 * longest_row,
         memory_bytes=memory_bytes,

@@ -1,6 +1,6 @@
 """The operations that learn. Each module here is the twin of one in reference/."""
 
-from microdelta_firmware.compiler.ir import Expr
+from microdelta_firmware.compiler.ir import I32, Expr
 from microdelta_firmware.compiler.kernel.layers import Layers
 from microdelta_firmware.compiler.kernel.learning.default import DefaultRule
 from microdelta_firmware.compiler.kernel.learning.errors import Errors
@@ -49,6 +49,11 @@ def learning_operations(layers: Layers) -> dict[int, Operation]:
         check_buffer(request)
         plain.run(ops.APPLY, 0)
 
+    def set_rate(request: Request) -> None:
+        with k.when(request.size.ne(I32.size)):
+            k.give(ops.WRONG_LENGTH)
+        plain.set_rate(k.data(I32)[0])
+
     def prepare(_: Request) -> None:
         stages.waking[0] = 0  # a Ctrl-C may have stopped bytecode while it was set
         for stage in stages.all:
@@ -60,7 +65,7 @@ def learning_operations(layers: Layers) -> dict[int, Operation]:
         ops.STEP: step,
         ops.GATHER: gather,
         ops.APPLY: apply,
-        ops.RATE: lambda request: plain.set_rate(request.number),
+        ops.RATE: set_rate,
         ops.PREPARE: prepare,
     }
     if network.targets is not None:
