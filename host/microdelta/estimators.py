@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from microdelta import data, windows
-from microdelta.answers import class_numbers, quantities
 from microdelta.data import Dataset
 from microdelta.fitting import fit, named_options
 from microdelta.model import Model
+from microdelta.tasks.answers import class_numbers, quantities
 from microdelta.training.options import Settings
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.model.scaling import Floats

@@ -5,9 +5,9 @@ import os
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from microdelta.files import write_atomically
+from microdelta.storage.contents import Contents
 from microdelta_firmware.board.bundle import RECORD_FILES, Bundle, check_name, make_bundle
 from microdelta_firmware.board.runtime import ENTRY, PACKAGE, RUNTIME, compiled_runtime
 from microdelta_firmware.board.stock import board_target
@@ -15,9 +15,6 @@ from microdelta_firmware.compiler.build import Kernel, build_kernel
 from microdelta_firmware.compiler.targets import Target
 from microdelta_firmware.errors import MicrodeltaError
 from udelta.layout import SAVED
-
-if TYPE_CHECKING:
-    from microdelta.model import Model
 
 MANIFEST = "package.json"  # what mip reads
 
@@ -33,20 +30,20 @@ class Export:
     ram_to_load_bytes: int  # the free heap that loading and saving need
 
 
-def bundle_for(model: "Model", name: str, target: Target) -> Bundle:
+def bundle_for(model: Contents, name: str, target: Target) -> Bundle:
     """The files that a board of this target needs for this model."""
     check_name(name)
     return bundle_around(model, name, build_kernel(model.network, target))
 
 
-def bundle_around(model: "Model", name: str, kernel: Kernel) -> Bundle:
+def bundle_around(model: Contents, name: str, kernel: Kernel) -> Bundle:
     """The same, for a kernel that is already built."""
     stored = model.to_bytes(floats=False)
     return make_bundle(name, model.network, kernel, model.labels, model.state, stored)
 
 
 def export(
-    model: "Model",
+    model: Contents,
     folder: str | os.PathLike[str],
     *,
     name: str,

@@ -3,17 +3,20 @@
 from dataclasses import fields, replace
 from typing import Any
 
-from microdelta import data, scores, windows
+from microdelta import data, windows
 from microdelta.data import Dataset
 from microdelta.model import Model, Progress
 from microdelta.quantize import width
 from microdelta.quantize.network import spare_outputs
+from microdelta.tasks import TASKS
 from microdelta.training import Options
 from microdelta.training.history import History, Validation, rounded
 from microdelta.training.session import Lessons, Session, Trial
 from microdelta.training.validation import split
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.model.network import Network, check_size
+from microdelta_firmware.model.fronts import Windowed
+from microdelta_firmware.model.limits import check_size
+from microdelta_firmware.model.network import Network
 
 PROGRESS_TOTAL = 100
 
@@ -46,7 +49,8 @@ def fit(dataset: Dataset, options: Options, progress: Progress | None = None) ->
         return _fit_table(dataset, 0, dataset.take, options, progress)
     plan = windows.plan(dataset, options.window, options.hop)
     model = _fit_table(plan.dataset, plan.overlap, plan.lessons, options, progress)
-    return replace(model, network=replace(model.network, window=plan.window), inputs=dataset.inputs)
+    front = Windowed(model.network.inputs, model.network.front.unit, plan.window)
+    return replace(model, network=replace(model.network, front=front), inputs=dataset.inputs)
 
 
 def _fit_table(
@@ -87,7 +91,7 @@ def _validate(trial: Trial, fixed: Network) -> Validation:
     assert held.y is not None
     predictions = [width.predict(fixed, held.x)]
     predictions += [each.predict(held.x) for each in (floats, trial.linear, trial.trivial)]
-    figures = (scores.score(each, held.y, held.labels is not None) for each in predictions)
+    figures = (TASKS[type(fixed.head)].compare(each, held.y) for each in predictions)
     return Validation(trial.method, len(held), *map(rounded, figures))
 
 

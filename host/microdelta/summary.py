@@ -3,8 +3,6 @@
 from microdelta.data.labels import FILE_NAME, FOLDER_NAME
 from microdelta.model import Model
 
-SCORE_NAMES = {True: "accuracy", False: "RMSE"}  # by whether the model classifies
-
 
 def describe(model: Model) -> str:
     network = model.network
@@ -13,10 +11,6 @@ def describe(model: Model) -> str:
 
 def output_names(model: Model) -> list[str]:
     return ["label" if name in (FILE_NAME, FOLDER_NAME) else name for name in model.targets]
-
-
-def score_text(score: float, classify: bool) -> str:
-    return f"{score:.1%}" if classify else f"{score:.4g}"
 
 
 def validation_scores(model: Model) -> list[tuple[str, float]]:
@@ -28,5 +22,5 @@ def validation_scores(model: Model) -> list[tuple[str, float]]:
         ("network, fixed point", found.fixed),
         ("network, float", found.floating),
         ("linear model", found.linear),
-        ("always the commonest class" if model.labels else "always the mean", found.trivial),
+        (model.task.TRIVIAL, found.trivial),
     ]

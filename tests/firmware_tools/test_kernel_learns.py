@@ -8,7 +8,6 @@ import pytest
 
 from microdelta_firmware.compiler.emit.bytecode import bytecode_source
 from microdelta_firmware.compiler.emulator.machine import CORES
-from microdelta_firmware.compiler.kernel.learning.plain import gather_bytes
 from microdelta_firmware.compiler.kernel.operations import describe
 from microdelta_firmware.compiler.targets import TARGETS
 from microdelta_firmware.model.state import initial_state, read_state
@@ -104,7 +103,7 @@ def test_learning_leaves_the_last_predictions_confidence():
 
 def test_a_class_or_a_buffer_out_of_range_is_refused_and_changes_nothing():
     network = random_network((6, 5, 3), learn="all", spare=2)
-    right, short = (bytearray(gather_bytes(network) - less) for less in (0, 4))
+    right, short = (bytearray(network.rule.gather_bytes(network) - less) for less in (0, 4))
     calls = [
         *(
             (op + ops.ARGUMENT * label, right)

@@ -28,15 +28,15 @@ def check(target, network, rows=6):
     outputs = [array("f", [0] * last.rows) for _ in readings]
     calls = []
     for reading, out in zip(readings, outputs, strict=True):
-        after = (ops.CONFIDENCE, None) if network.classes else (ops.RESULT, out)
+        after = (ops.CONFIDENCE, None) if not network.head.values else (ops.RESULT, out)
         calls += [(ops.PREDICT, array("f", reading)), after]
     results, _ = play(target, network, calls)
-    if network.classes:
+    if not network.head.values:
         assert results[::2] == learner.predict(x).tolist()
         assert results[1::2] == forward.confidence(last, learner.scores(x)).tolist()
     else:
         assert not any(results)
-        wanted = forward.unscale(network.targets, learner.predict(x))
+        wanted = forward.unscale(network.head.scaling, learner.predict(x))
         assert np.array(outputs, np.float32).tobytes() == wanted.tobytes()
 
 

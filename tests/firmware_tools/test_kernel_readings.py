@@ -6,7 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from microdelta_firmware.model.network import Layer, Network
+from microdelta_firmware.model.fronts import Row
+from microdelta_firmware.model.heads import Quantities
+from microdelta_firmware.model.layer import Layer
+from microdelta_firmware.model.network import Network
 from microdelta_firmware.model.scaling import Scaling
 from microdelta_firmware.reference import forward
 from support.kernels import EVERY_TARGET, ON_BOARDS, play
@@ -19,9 +22,9 @@ def echo(center, step):
     """A network whose outputs are its scaled inputs."""
     count = len(center)
     weights, bias = np.eye(count, dtype=np.int64), np.zeros(count, np.int64)
-    layer = Layer(weights, bias, "linear", 0, LOW, HIGH, 1.0, 1.0)
+    layer = Layer(weights, bias, 16, "linear", 0, LOW, HIGH, 1.0, 1.0)
     targets = Scaling.around(np.zeros(count), np.ones(count), LOW, HIGH)
-    return Network(Scaling.around(center, step, LOW, HIGH), 1.0, (layer,), 16, targets=targets)
+    return Network(Row(Scaling.around(center, step, LOW, HIGH), 1.0), (layer,), Quantities(targets))
 
 
 def check(target, network, readings):
@@ -30,7 +33,7 @@ def check(target, network, readings):
     calls = [call for reading, out in pairs for call in ((ops.PREDICT, reading), (ops.RESULT, out))]
     assert not any(play(target, network, calls)[0])
     scaled = forward.scale(network.inputs, [list(reading) for reading in readings])
-    assert np.array_equal(outputs, forward.unscale(network.targets, scaled))
+    assert np.array_equal(outputs, forward.unscale(network.head.scaling, scaled))
 
 
 @pytest.mark.parametrize("target", EVERY_TARGET)
@@ -64,7 +67,7 @@ def test_floats_of_every_size(target):
 def test_outputs_of_every_size(target):
     sizes = 10.0 ** np.array([-25, -3, 0, 4, 28])
     targets = Scaling.around(sizes * [0, 5, -1e4, 0.3, -2], sizes / 999, LOW, HIGH)
-    network = replace(echo(np.zeros(5), np.ones(5)), targets=targets)
+    network = replace(echo(np.zeros(5), np.ones(5)), head=Quantities(targets))
     values = np.random.default_rng(2).integers(LOW, HIGH, (30, 5)).tolist()
     check(target, network, [array("h", row) for row in ([0] * 5, [LOW] * 5, *values)])
 

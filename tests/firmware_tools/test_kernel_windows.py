@@ -5,7 +5,10 @@ from array import array
 import numpy as np
 import pytest
 
-from microdelta_firmware.model.network import Layer, Network
+from microdelta_firmware.model.fronts import Windowed
+from microdelta_firmware.model.heads import Quantities
+from microdelta_firmware.model.layer import Layer
+from microdelta_firmware.model.network import Network
 from microdelta_firmware.model.scaling import Scaling
 from microdelta_firmware.model.window import MAX_LENGTH, MAX_SEGMENT, READING_HIGH
 from microdelta_firmware.reference import forward
@@ -22,8 +25,8 @@ def mirror(window):
     center = [8192 * name.endswith(("level", "imum")) for name in names]
     scaling = Scaling.around(center, np.ones(len(names)), -8192, 8191)
     eye = np.eye(len(names), dtype=np.int64)
-    layer = Layer(eye, 0 * eye[0], "linear", 0, -8192, 8191, 1.0, 1.0)
-    return Network(scaling, 1.0, (layer,), 16, targets=scaling, window=window)
+    layer = Layer(eye, 0 * eye[0], 16, "linear", 0, -8192, 8191, 1.0, 1.0)
+    return Network(Windowed(scaling, 1.0, window), (layer,), Quantities(scaling))
 
 
 class Script:

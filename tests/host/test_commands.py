@@ -81,7 +81,7 @@ def test_train_passes_on_its_options(tmp_path, job):
     assert (found["rows"], found["bits"], found["shape"]) == (90, 16, [2, 6, 4, 3])
     assert found["fit_seconds"] > 0
     model = microdelta.load(tmp_path / "m.npz")
-    assert (model.inputs, model.network.learning) == (("b", "a"), None)
+    assert (model.inputs, model.network.learns) == (("b", "a"), False)
 
 
 def test_train_shows_the_baselines(tmp_path, job):

@@ -4,8 +4,7 @@ from array import array
 
 import numpy as np
 
-from microdelta.quantize.learning_plan import rate_number
-from microdelta_firmware.compiler.kernel.learning.plain import gather_bytes
+from microdelta.quantize.rules.gradient import rate_number
 from microdelta_firmware.reference import forward
 from microdelta_firmware.reference.learner import Learner
 from support.networks import random_readings
@@ -17,7 +16,7 @@ EVERY_RULE = (ops.LEARN,) * 4 + (ops.STEP, ops.STEP, ops.GATHER, ops.GATHER, ops
 def lessons(network, count, seed=0, operations=EVERY_RULE, run=1, rate=None):
     """(calls, their results, the final state). Each label comes `run` times in a row."""
     rng, learner = np.random.default_rng(seed), Learner(network)
-    gathered, last = bytearray(gather_bytes(network)), network.layers[-1]
+    gathered, last = bytearray(network.rule.gather_bytes(network)), network.layers[-1]
     calls, results, wanted, previous = [], [], 0, None
 
     def call(op, data=None, result=0):
@@ -34,14 +33,14 @@ def lessons(network, count, seed=0, operations=EVERY_RULE, run=1, rate=None):
             reading = rng.choice([-np.inf, np.inf], len(reading))
         previous = reading
         x, op = forward.scale(network.inputs, reading), int(rng.choice(operations))
-        call(ops.PREDICT, array("f", reading), learner.predict(x) if network.classes else 0)
-        if not network.classes:
+        call(ops.PREDICT, array("f", reading), learner.predict(x) if not network.head.values else 0)
+        if network.head.values:
             steps = 1.2 * rng.uniform(last.low, last.high, last.rows)
-            values = network.targets.center + steps * network.targets.step
+            values = network.head.scaling.center + steps * network.head.scaling.step
             call(ops.TARGET, array("f", values))
-            wanted = forward.scale(network.targets, values)
+            wanted = forward.scale(network.head.scaling, values)
         elif turn % run == 0:
-            wanted = int(rng.integers(min(learner.classes + 1, last.rows)))
+            wanted = int(rng.integers(min(learner.head.outputs + 1, last.rows)))
         if op == ops.RATE:
             learner.rate = int(2 ** rng.uniform(0, 26))
             call(op, bytearray(learner.rate.to_bytes(4, "little")))
@@ -53,6 +52,6 @@ def lessons(network, count, seed=0, operations=EVERY_RULE, run=1, rate=None):
         else:
             rule = {ops.LEARN: learner.learn, ops.STEP: learner.step, ops.GATHER: learner.gather}
             rule[op](x, wanted)
-            number = wanted if network.classes else 0
+            number = wanted if not network.head.values else 0
             call(op + ops.ARGUMENT * number, gathered if op == ops.GATHER else None)
     return calls, results, learner.state

@@ -4,8 +4,12 @@ import math
 
 import numpy as np
 
-from microdelta.quantize.learning_plan import make_learning
-from microdelta_firmware.model.network import SUM_LIMIT, WEIGHT_LIMIT, Layer, Network
+from microdelta.quantize.rules import Wishes, plan_rule
+from microdelta_firmware.model.body import Body
+from microdelta_firmware.model.fronts import Row
+from microdelta_firmware.model.heads import Classes, Quantities
+from microdelta_firmware.model.layer import SUM_LIMIT, WEIGHT_LIMIT, Layer
+from microdelta_firmware.model.network import Network
 from microdelta_firmware.model.scaling import Scaling
 from microdelta_firmware.reference import forward
 
@@ -69,6 +73,7 @@ def random_network(
             Layer(
                 weights,
                 bias,
+                bits,
                 activation,
                 shift,
                 low,
@@ -81,14 +86,9 @@ def random_network(
         if not last:
             values = forward.activate(layers[-1], forward.sums(weights, bias, 16 - bits, values))
         largest = high
-    classes = 0 if regress else shape[-1]
-    targets = (
-        Scaling.around(rng.normal(0, 50, rows), 10 ** rng.uniform(-4, 2, rows), low, high)
-        if regress
-        else None
-    )
-    plan = None
-    if learn != "none":
-        y = None if regress else np.arange(len(x)) % classes
-        plan = make_learning(tuple(layers), inputs, unit, bits, x, y, classes=classes, **learning)
-    return Network(inputs, unit, tuple(layers), bits, classes, targets, plan)
+    head, y = Classes(shape[-1]), np.arange(len(x)) % shape[-1]
+    if regress:
+        steps = rng.normal(0, 50, rows), 10 ** rng.uniform(-4, 2, rows)
+        head, y = Quantities(Scaling.around(*steps, low, high)), None
+    parts = Row(inputs, unit), tuple(layers), head
+    return Network(*parts, plan_rule(Body(*parts), x, y, Wishes(**learning)))

@@ -97,7 +97,7 @@ def make_bundle(
         "backend": kernel.backend,
         "labels": list(labels or ()),
         "classes": len(labels or ()),
-        "inputs": network.window.channels if network.window else len(network.inputs),
+        "inputs": len(network.front.reading),
         "window": network.window.length if network.window else 0,
         "hop": network.window.hop if network.window else 0,
         "outputs": network.layers[-1].rows,

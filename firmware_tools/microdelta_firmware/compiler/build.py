@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 from microdelta_firmware.compiler.emit.bytecode import bytecode_source
 from microdelta_firmware.compiler.emit.viper import viper_source
-from microdelta_firmware.compiler.kernel.learning.plain import gather_bytes
 from microdelta_firmware.compiler.kernel.operations import describe
 from microdelta_firmware.compiler.micropython.mpy import compile_source, wrap_code
 from microdelta_firmware.compiler.targets import Target
@@ -33,10 +32,7 @@ class Kernel:
 
 
 def build_kernel(network: Network, target: Target) -> Kernel:
-    longest_row = max(
-        len(network.window.scaling if network.window else network.inputs),
-        len(network.targets or ()),
-    )
+    longest_row = max(len(network.front.reading), network.head.values)
     plain = describe(network, target, wraps=False)
     size = plain.lay_out()
     module = fallback = compile_source(bytecode_source(plain, longest_row), "kernel")
@@ -65,6 +61,6 @@ def build_kernel(network: Network, target: Target) -> Kernel:
         plain.state.start,
         plain.state.size,
         plain.work.start,
-        gather_bytes(network),
+        network.rule.gather_bytes(network),
         functions,
     )

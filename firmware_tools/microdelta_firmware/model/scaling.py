@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from microdelta_firmware.errors import MicrodeltaError
+from microdelta_firmware.model.stored import Fields, Stored
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -88,3 +89,17 @@ class Scaling:
         exponent = np.maximum(np.frexp(reach)[1].astype(np.int64) - 29, -126)
         slope, offset = (np.round(np.ldexp(v, -exponent)) for v in (self.step, self.center))
         return slope.astype(np.int64), offset.astype(np.int64), exponent
+
+    def stored(self) -> Stored:
+        return {
+            "exponent": self.exponent,
+            "origin": self.origin,
+            "gain": self.gain,
+            "low": self.low,
+            "high": self.high,
+        }
+
+    @classmethod
+    def read(cls, fields: Fields) -> Self:
+        exponent, origin, gain = map(fields.integer_array, ("exponent", "origin", "gain"))
+        return cls(exponent, origin, gain, fields.integer("low"), fields.integer("high"))

@@ -15,3 +15,6 @@ LOGISTIC = np.round(ONE / (1 + np.exp(-np.arange(-32, 33) / 4))).astype(np.int64
 OCTAVE_BITS = 5
 GAP_LIMIT = 15 << OCTAVE_BITS
 HALVING = np.round(ONE * 2.0 ** (-np.arange(32) / 32)).astype(np.int64)
+
+# For m in 1..2, (3 - m) * 15 / 32 is a first guess at 1 / m.
+RECIPROCAL_SLOPE, RECIPROCAL_BITS = 15, 5

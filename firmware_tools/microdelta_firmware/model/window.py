@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.model.scaling import MAX_WIDTH, Ints, Scaling
+from microdelta_firmware.model.stored import Fields, Stored
 
 # A scaled reading is 0..2^14-1, so a sum over a window stays under 2^26.
 READING_HIGH = MAX_WIDTH
@@ -44,6 +46,22 @@ class Trigger:
     patience: int  # this many still ones in a row are rest
     lead: int = 0  # still readings that a gesture keeps before its motion
     tail: int = 0  # and after it; at most `patience`
+
+    def stored(self) -> Stored:
+        return {
+            "channels": self.channels,
+            "lag": self.lag,
+            "threshold": self.threshold,
+            "least": self.least,
+            "patience": self.patience,
+            "lead": self.lead,
+            "tail": self.tail,
+        }
+
+    @classmethod
+    def read(cls, fields: Fields) -> Self:
+        counts = ("lag", "threshold", "least", "patience", "lead", "tail")
+        return cls(fields.integer_array("channels"), *map(fields.integer, counts))
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,13 +109,36 @@ class Window:
             names.append(f"{channels[index]} at {cycles:.4f} ± {0.5 / segment:.4f} per reading")
         return tuple(names)
 
+    def stored(self) -> Stored:
+        return {
+            "scaling": self.scaling.stored(),
+            "length": self.length,
+            "hop": self.hop,
+            "parts": self.parts,
+            "paired": self.paired,
+            "bands": self.bands,
+            "trigger": self.trigger.stored(),
+        }
+
+    @classmethod
+    def read(cls, fields: Fields) -> Self:
+        return cls(
+            scaling=fields.part("scaling", Scaling.read),
+            length=fields.integer("length"),
+            hop=fields.integer("hop"),
+            parts=fields.integer("parts"),
+            paired=fields.flag("paired"),
+            bands=fields.integer_array("bands"),
+            trigger=fields.part("trigger", Trigger.read),
+        )
+
     def _features_are_sound(self) -> bool:
         return bool(
             (self.scaling.low, self.scaling.high) == (0, READING_HIGH)
             and 0 <= self.parts <= MAX_LENGTH
             and self.bands.shape[1:] == (3,)
             and np.all(self.bands >= (0, 1, 1))
-            and np.all(self.bands <= (self.channels - 1, 1 << PHASE_BITS - 1, MAX_SEGMENT))
+            and np.all(self.bands <= (self.channels - 1, 1 << (PHASE_BITS - 1), MAX_SEGMENT))
         )
 
     def _trigger_is_sound(self) -> bool:

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.model import tables
-from microdelta_firmware.model.network import HARD, SMOOTH, Layer
+from microdelta_firmware.model.layer import HARD, SMOOTH, Layer
 from microdelta_firmware.model.scaling import GAIN_BITS, Ints, Scaling
 
 
@@ -54,7 +54,7 @@ def activate(layer: Layer, total: Ints) -> Ints:
     knot, between = np.divmod(net, 1 << tables.KNOT_BITS)
     below, above = tables.LOGISTIC[knot], tables.LOGISTIC[knot + 1]
     share: Ints = below + ((above - below) * between >> tables.KNOT_BITS)  # Q14
-    return layer.low + (share * (layer.high - layer.low) + tables.ONE // 2 >> tables.ONE_BITS)
+    return layer.low + ((share * (layer.high - layer.low) + tables.ONE // 2) >> tables.ONE_BITS)
 
 
 def odds(layer: Layer, total: Ints) -> Ints:

@@ -27,7 +27,7 @@ def thin(window: Window, recording: NDArray[Any]) -> NDArray[Any]:
 def log2(values: Ints | int) -> Ints:
     """Of values from 1, in Q8: exact at powers of two, and straight between them."""
     octave = np.frexp(values)[1].astype(np.int64) - 1
-    result: Ints = (octave - 1 << LOG_BITS) + (np.left_shift(values, LOG_BITS) >> octave)
+    result: Ints = ((octave - 1) << LOG_BITS) + (np.left_shift(values, LOG_BITS) >> octave)
     return result
 
 
@@ -40,7 +40,7 @@ def ratio(part: Ints, whole: Ints) -> Ints:
 def band_total(deviations: Ints, step: int, segment: int) -> Ints:
     """One frequency's magnitude in each `segment` readings of (..., readings), added up."""
     place = np.arange(deviations.shape[-1])
-    turn = place * step >> PHASE_BITS - SINE_BITS
+    turn = place * step >> (PHASE_BITS - SINE_BITS)
     real, imaginary = (
         np.abs(np.add.reduceat(deviations * SINE[phase % len(SINE)], place[::segment], axis=-1))
         >> MAGNITUDE_SHIFT

@@ -4,10 +4,10 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from microdelta.answers import quantities
 from microdelta.board.remote import Remote, Replies
 from microdelta.board.rows import Rows
 from microdelta.model import Model, Progress
+from microdelta.tasks.answers import quantities
 
 
 class Lesson:

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from microdelta.answers import label_array
 from microdelta.board.rows import Rows, as_type
 from microdelta.board.stored import Stored, damaged
 from microdelta.data import Label
 from microdelta.model import Model, Progress
+from microdelta.tasks.classes import label_array
 from microdelta_firmware.board.bundle import Record
 from microdelta_firmware.board.link.calls import SILENCE_SECONDS
 from microdelta_firmware.board.link.flash import Flash
@@ -114,7 +114,7 @@ class Remote:
 
     def twin(self, model: Model) -> Model:
         """`model`, in the state in which the board has it in RAM."""
-        if model.network.learning is None:
+        if not model.network.learns:
             return model
         return model.with_state(self.session.call("state"), self.describe().labels)
 

@@ -81,10 +81,10 @@ def _refusal(
 ) -> MicrodeltaError:
     """`by_weight` is the part of `need` that is mostly weights."""
     inputs, *hidden, outputs = (len(network.inputs), *(layer.rows for layer in network.layers))
-    if network.learning:
+    if network.learns:
         by_weight -= min(_REPLAYED_ROWS * 2 * inputs, by_weight // 2)
     weights = _weights([inputs, *hidden, outputs]) * _MARGIN * (1 - (need - free) / by_weight)
-    advice = "Use fewer --inputs" + (", or --learn none." if network.learning else ".")
+    advice = "Use fewer --inputs" + (", or --learn none." if network.learns else ".")
     for widest in range(max(hidden, default=0), 1, -1):
         smaller = [max(units * widest // max(hidden), 1) for units in hidden]
         if _weights([inputs, *smaller, outputs]) <= weights:

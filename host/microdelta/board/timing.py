@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from microdelta.board.remote import Remote
 from microdelta.board.rows import as_type
 from microdelta.model import Model
+from microdelta_firmware.model.heads import Quantities
 from microdelta_firmware.model.scaling import Scaling
 from microdelta_firmware.model.window import MIN_LENGTH
 from microdelta_firmware.reference.forward import unscale
@@ -53,16 +54,16 @@ def measure(remote: Remote, model: Model, name: str | None) -> Timing:
         # A model of whole recordings has room for twice the longest that it was trained on.
         length = max(window.length // 2, MIN_LENGTH) if window.whole else window.length
         rows = _random_rows(window.scaling, length, random).reshape(1, -1)
-    if network.targets is None:
+    if not isinstance(network.head, Quantities):
         lessons: list[Any] = [*(model.labels or ())] * len(rows)
     else:
-        lessons = _random_rows(network.targets, len(rows), random).tolist()
+        lessons = _random_rows(network.head.scaling, len(rows), random).tolist()
     return Timing(
         remote.describe().backend,
         time("predict", "h", np.clip(rows, -32768, 32767)),
         time("predict", "f", rows),
         None if window else time("predict", "", rows),
-        time("learn", "f", rows, lessons[: len(rows)]) if network.learning else None,
+        time("learn", "f", rows, lessons[: len(rows)]) if network.learns else None,
         push_us,
         window_us,
         ram_bytes,

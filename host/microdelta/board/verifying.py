@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from microdelta.answers import class_numbers, label_array, quantities
 from microdelta.board.learning import teach
 from microdelta.board.remote import Remote, Replies
 from microdelta.board.rows import Rows
 from microdelta.model import Model, Progress
+from microdelta.tasks.answers import class_numbers, quantities
+from microdelta.tasks.classes import label_array
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.model.tables import ONE
 
@@ -41,7 +42,7 @@ def verify(
         raise MicrodeltaError(f"steps cannot be {steps!r:.40}. Give a whole number from 0.")
     remote.open(model, name)
     twin = remote.twin(model)
-    steps = 0 if model.network.learning is None else min(int(steps), len(rows))
+    steps = min(int(steps), len(rows)) if model.network.learns else 0
     chosen = np.linspace(0, len(rows) - 1, steps).astype(int)
     lessons = _lessons(twin, rows, y)[chosen]
 

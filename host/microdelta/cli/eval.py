@@ -4,12 +4,10 @@ from pathlib import Path
 
 import click
 
-from microdelta import scores
 from microdelta.cli.inputs import load_samples
 from microdelta.cli.options import data_argument, json_option, missing_option, model_argument
 from microdelta.cli.output import emit
 from microdelta.model import load
-from microdelta.summary import SCORE_NAMES, score_text
 
 
 @click.command("eval")
@@ -24,8 +22,8 @@ def evaluate(
     model = load(model_path)
     samples = load_samples(model, paths, missing)
     result = model.evaluate(samples.x, samples.answers)
-    classify = model.labels is not None
-    fixed, floating = (result[prefix + scores.metric(classify)] for prefix in ("", "float_"))
-    line = f"{len(samples):,} rows: {SCORE_NAMES[classify]} {score_text(fixed, classify)}"
-    beside = "" if floating is None else f", {score_text(floating, classify)} in float"
+    task = model.task
+    fixed, floating = result[task.METRIC], result[f"float_{task.METRIC}"]
+    line = f"{len(samples):,} rows: {task.SCORE_NAME} {task.score_text(fixed)}"
+    beside = "" if floating is None else f", {task.score_text(floating)} in float"
     emit(as_json, result | {"notes": samples.notes}, f"{line} in fixed point{beside}.")

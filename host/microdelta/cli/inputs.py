@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from microdelta import data, windows
+from microdelta import data
 from microdelta.cli.output import note, progress
 from microdelta.model import Model
 
@@ -18,7 +18,7 @@ def load_samples(
 ) -> data.Dataset:
     """The files as the model takes them: rows or, for a window model, windows."""
     dataset = data.for_model(load_table(paths, [*model.missing, *missing]), model, need_targets)
-    return explained(windows.cut(dataset, model.network.window))
+    return explained(model.feed.samples(dataset))
 
 
 def explained(dataset: data.Dataset) -> data.Dataset:

@@ -5,12 +5,10 @@ from pathlib import Path
 import click
 
 import microdelta
-from microdelta import data, scores
 from microdelta.cli import options
 from microdelta.cli.inputs import load_samples
 from microdelta.cli.output import emit, note, progress
 from microdelta.model import load
-from microdelta.summary import SCORE_NAMES, score_text
 
 
 @click.command()
@@ -59,15 +57,13 @@ def learn(
             model = board.pull(name) if output else model
     if output:
         model.save(output)
-    assert samples.y is not None
-    classify = samples.labels is not None
-    found = data.encode_labels(predicted, samples.labels)[0] if samples.labels else predicted
-    score, learned = scores.score(found, samples.y, classify), len(samples) // every
+    task, learned = model.task, len(samples) // every
+    score = task.score(predicted, samples.answers)
     kept = " and ".join(["on the board"] * bool(port) + [f"in {output}"] * bool(output))
     emit(
         as_json,
-        {"rows": len(samples), scores.metric(classify): score, "learned": learned},
-        f"{len(samples):,} rows, {learned:,} of them learned: {SCORE_NAMES[classify]} "
-        f"{score_text(score, classify)}, each row predicted before it was learned.",
+        {"rows": len(samples), task.METRIC: score, "learned": learned},
+        f"{len(samples):,} rows, {learned:,} of them learned: {task.SCORE_NAME} "
+        f"{task.score_text(score)}, each row predicted before it was learned.",
         f"Saved {kept}." if kept else "Nothing was saved: -o would keep what was learned.",
     )

@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 import microdelta
-from microdelta import windows
 from microdelta.cli import options
 from microdelta.cli.inputs import explained, load_table
 from microdelta.cli.output import emit, note, printable, progress
@@ -50,14 +49,14 @@ def predict(
         raise click.UsageError("--confidence is for models of classes, without --port.")
     table = load_table(paths, [*model.missing, *missing])
     choice = match(table, model, need_targets=False)
-    samples = explained(windows.cut(choice.dataset(), model.network.window))
+    samples = explained(model.feed.samples(choice.dataset()))
     predicted = _predict(model, name or model_path.stem, samples.x, port).reshape(len(samples), -1)
     names = output_names(model)
     columns = list(predicted.T)
     if confidence:
         names.append("confidence")
         columns.append(model.confidence(samples.x).round(4))
-    if model.network.window is None:
+    if model.feed.KEEPS_LINES:
         columns = [_spread(column, choice.complete) for column in columns]
     else:
         names.append("file")
@@ -75,10 +74,7 @@ def _predict(model: Model, name: str, x: NDArray[Any], port: str | None) -> NDAr
     else:
         with microdelta.connect(port, notify=note) as board, progress("Predicting") as advance:
             predicted = board.predict(model, x, name=name, progress=advance)
-    if model.labels is None:  # the shortest decimals that give the same float32
-        distinct, places = np.unique(predicted, return_inverse=True)
-        return distinct.astype(str).astype(float)[places]
-    return predicted
+    return model.task.printable(predicted)
 
 
 def _spread(values: NDArray[Any], complete: NDArray[np.bool_]) -> NDArray[Any]:

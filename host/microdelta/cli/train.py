@@ -16,9 +16,8 @@ from microdelta.cli.training_options import column_options, training_options
 from microdelta.data.table import listing
 from microdelta.fitting import fit
 from microdelta.model import Model
-from microdelta.summary import SCORE_NAMES, describe, score_text, validation_scores
+from microdelta.summary import describe, validation_scores
 from microdelta.training.options import Options
-from microdelta_firmware.model.state import replay_bytes
 
 
 @click.command()
@@ -57,7 +56,7 @@ def train(
         "rows": history.rows,
         "bits": model.network.bits,
         "fit_seconds": seconds,
-        "replay_bytes": replay_bytes(model.network),
+        "replay_bytes": model.network.rule.replay_bytes(model.network),
         "shape": model.network.shape,
         "inputs": model.inputs,
         "targets": model.targets,
@@ -70,9 +69,7 @@ def train(
 
 def _doubt(model: Model) -> str | None:
     found = model.history.validation
-    if found is None or (
-        found.fixed > found.trivial if model.labels else found.fixed < found.trivial
-    ):
+    if found is None or model.task.beats(found.fixed, found.trivial):
         return None
     return (
         "On held-out rows the network did no better than a guess that ignores the inputs. "
@@ -81,17 +78,16 @@ def _doubt(model: Model) -> str | None:
 
 
 def _lines(model: Model, seconds: float) -> Iterator[str]:
-    classify, validation = model.labels is not None, model.history.validation
-    samples = "rows" if model.network.window is None else "windows"
+    task, samples, validation = model.task, model.feed.SAMPLES, model.history.validation
     yield f"Trained on {model.history.rows:,} {samples} in {seconds:.1f} s: {describe(model)}."
     yield f"Inputs, in the order that a board gives them: {listing(model.inputs)}"
     if model.labels:
         yield f"Labels: {listing(model.labels)}"
-    if size := replay_bytes(model.network):
+    if size := model.network.rule.replay_bytes(model.network):
         yield f"Rows kept for replay, as it learns, take {size:,} bytes of a board's RAM."
     if validation is None:
         yield "There are too few rows to hold any out, so there is no validation score."
         return
     yield f"Validation on {validation.rows:,} {samples} held out ({validation.method}):"
-    rows = [(name, score_text(score, classify)) for name, score in validation_scores(model)]
-    yield from (f"  {line}" for line in table(("", SCORE_NAMES[classify]), rows))
+    rows = [(name, task.score_text(score)) for name, score in validation_scores(model)]
+    yield from (f"  {line}" for line in table(("", task.SCORE_NAME), rows))

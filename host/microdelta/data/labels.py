@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from microdelta.data.cells import fold, natural_order
 from microdelta.data.dataset import Label
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.model.network import MAX_UNITS
+from microdelta_firmware.model.limits import MAX_UNITS
 from microdelta_firmware.model.scaling import Ints
 from udelta.labels import MAX_LABEL
 

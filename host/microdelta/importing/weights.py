@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 
 from microdelta import data
-from microdelta.answers import class_numbers, quantities
 from microdelta.data import Label
 from microdelta.data.labels import encode_labels
 from microdelta.data.table import unnamed
 from microdelta.fitting import named_options
 from microdelta.model import Model
 from microdelta.quantize import width
+from microdelta.tasks.answers import class_numbers, quantities
 from microdelta.training import adaptable, search
 from microdelta.training.columns import LARGEST_VALUE, Columns
 from microdelta.training.floats import FloatLayer, FloatNetwork, forward
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.model.network import check_size
+from microdelta_firmware.model.limits import check_size
 from microdelta_firmware.model.scaling import Floats
 
 OPTIONS = ("bits", "learn", "replay", "spare_classes")

@@ -13,7 +13,7 @@ from microdelta.training import adaptable
 from microdelta.training.activations import Array
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.model import tables
-from microdelta_firmware.model.network import HARD, SMOOTH, SUM_LIMIT, WEIGHT_LIMIT, Layer
+from microdelta_firmware.model.layer import HARD, SMOOTH, SUM_LIMIT, WEIGHT_LIMIT, Layer
 from microdelta_firmware.model.scaling import Floats, Ints
 
 # The bias gets a quarter of a sum's range, and the products get the rest.
@@ -41,7 +41,7 @@ def largest_input(bits: int, fan_in: int, learns: bool, signed: bool) -> int:
         return 63 if signed else 127
     # A weight that learns also needs low bits, to gather small updates in.
     share = math.isqrt(PRODUCT_LIMIT // fan_in // (12 if learns else 3))
-    return min(max(1 << share.bit_length() - 1, 128), 8192) - 1
+    return min(max(1 << (share.bit_length() - 1), 128), 8192) - 1
 
 
 def is_signed(activation: str) -> bool:
@@ -85,11 +85,12 @@ def quantize_layer(
     stored = _stored(weights * (given.unit / sum_unit), dropped, learns)
     bias = np.round(mean_net / sum_unit - (stored >> dropped) @ mean_x).astype(np.int64)
     if activation not in HARD and shift > 0:
-        bias += 1 << shift - 1
+        bias += 1 << (shift - 1)
     bias_limit = min(BIAS_LIMIT, max(2 * int(np.abs(bias).max()), 2 * top * given.largest))
     return Layer(
         stored,
         bias,
+        bits,
         activation,
         shift,
         result.low,

@@ -11,13 +11,18 @@ from microdelta.quantize.layer import (
     output_format,
     quantize_layer,
 )
-from microdelta.quantize.learning_plan import make_learning
+from microdelta.quantize.rules import Wishes, plan_rule
 from microdelta.training import adaptable
 from microdelta.training.activations import Array
 from microdelta.training.columns import Columns
 from microdelta.training.floats import FloatNetwork, forward
 from microdelta.training.options import Options
-from microdelta_firmware.model.network import MAX_UNITS, Layer, Network
+from microdelta_firmware.model.body import Body
+from microdelta_firmware.model.fronts import Row
+from microdelta_firmware.model.heads import Classes, Head, Quantities
+from microdelta_firmware.model.layer import Layer
+from microdelta_firmware.model.limits import MAX_UNITS
+from microdelta_firmware.model.network import Network
 from microdelta_firmware.model.scaling import Floats, Ints, Scaling
 from microdelta_firmware.reference import forward as reference
 
@@ -45,25 +50,16 @@ def quantize(
     layers = _layers(floats, readings, x, stretch, given, bits, first_learner)
 
     last = layers[-1]
-    trained = last.rows if floats.targets is None else 0
-    targets = learning = None
-    if floats.targets is not None:
-        targets = _scaling(floats.targets, Format(last.low, last.high, last.output_unit))
-    if last.learns:
-        layers[-1] = _with_spare_rows(last, spare_outputs(options, trained), bits)
-        learning = make_learning(
-            layers,
-            inputs,
-            given.unit,
-            bits,
-            x,
-            classes,
-            classes=trained,
-            replay=options.replay,
-            rate=options.rate if options.update_mode != "minibatch" else None,
-            lms=options.rule == "lms",
-        )
-    return Network(inputs, given.unit, tuple(layers), bits, trained, targets, learning)
+    head: Head
+    if floats.targets is None:
+        head = Classes(last.rows)
+        layers[-1] = _with_spare_rows(last, spare_outputs(options, last.rows))
+    else:
+        head = Quantities(_scaling(floats.targets, Format(last.low, last.high, last.output_unit)))
+    body = Body(Row(inputs, given.unit), tuple(layers), head)
+    rate = options.rate if options.update_mode != "minibatch" else None
+    wishes = Wishes(replay=options.replay, rate=rate, lms=options.rule == "lms")
+    return Network(body.front, body.layers, head, plan_rule(body, x, classes, wishes))
 
 
 def spare_outputs(options: Options, classes: int) -> int:
@@ -105,7 +101,7 @@ def _layers(
         if layers:
             before = layers[-1]
             x = reference.activate(
-                before, reference.sums(before.weights, before.bias, 16 - bits, x)
+                before, reference.sums(before.weights, before.bias, before.dropped_bits, x)
             )
         else:
             weights *= stretch
@@ -131,8 +127,8 @@ def _far_rows(floats: FloatNetwork) -> Array:
     return rows
 
 
-def _with_spare_rows(layer: Layer, spare: int, bits: int) -> Layer:
-    zero = (1 << 16 - bits) // 2  # the middle of the stored weights that count as 0
+def _with_spare_rows(layer: Layer, spare: int) -> Layer:
+    zero = (1 << layer.dropped_bits) // 2  # the middle of the stored weights that count as 0
     weights = np.pad(layer.weights, ((0, spare), (0, 0)), constant_values=zero)
     return replace(layer, weights=weights, bias=np.pad(layer.bias, (0, spare)))
 

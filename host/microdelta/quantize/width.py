@@ -45,8 +45,8 @@ def narrowest(
 
 def predict(network: Network, readings: Array) -> NDArray[Any]:
     """Class numbers (rows,) or quantities (rows, outputs), as `FloatNetwork.predict` gives."""
-    outputs = Learner(network).predict(reference.scale(network.inputs, readings))
-    return outputs if network.targets is None else reference.unscale(network.targets, outputs)
+    learner = Learner(network)
+    return learner.head.real(learner.predict(reference.scale(network.inputs, readings)))
 
 
 def _sample(rows: Rows) -> Rows:

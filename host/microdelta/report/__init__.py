@@ -17,7 +17,7 @@ def render(model: Model, samples: Dataset, name: str, progress: Progress | None 
         headline=part.headline,
         description=part.description,
         rows=len(samples),
-        unit="rows" if model.network.window is None else "windows",
+        unit=model.feed.SAMPLES,
         steps=model.steps,
         inputs=model.inputs,
         notes=samples.notes,

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from microdelta.training.activations import ACTIVATIONS, Array, activate
 from microdelta.training.columns import Columns
-from microdelta_firmware.model.network import SMOOTH, Network
+from microdelta_firmware.model.layer import SMOOTH
+from microdelta_firmware.model.network import Network
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +39,7 @@ class FloatNetwork:
         sizes, outputs = self.shape, None if self.targets is None else len(self.targets.center)
         return (
             sizes == network.shape
-            and outputs == (None if network.classes else sizes[-1])
+            and outputs == (network.head.values or None)
             and all(
                 layer.weights.shape == (*layer.bias.shape, inputs)
                 and layer.activation == twin.activation

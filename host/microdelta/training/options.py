@@ -6,7 +6,8 @@ from typing import Any
 from microdelta.training.activations import ACTIVATIONS
 from microdelta.training.option_values import LayerSizes, OneOf, Positive, Readings, Values, Whole
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.model.network import HARD, MAX_UNITS
+from microdelta_firmware.model.layer import HARD
+from microdelta_firmware.model.limits import MAX_UNITS
 from microdelta_firmware.model.window import MAX_HOP
 
 DEFAULT_HIDDEN = (32,)

@@ -10,7 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import microdelta
-from microdelta import MicrodeltaError, Model, model_file
+from microdelta import MicrodeltaError, Model
+from microdelta.storage import container
 from support.tasks import blobs, plane
 
 seeded = settings(max_examples=200, derandomize=True, deadline=None, database=None)
@@ -58,7 +59,7 @@ def test_a_file_loads_and_saves_to_the_same_bytes(kind, tmp_path):
     assert microdelta.load(tmp_path / "model.npz").to_bytes() == stored(kind)
     assert os.listdir(tmp_path) == ["model.npz"]
     with np.load(tmp_path / "model.npz", allow_pickle=False) as members:
-        assert json.loads(members["model.json"])["version"] == 1
+        assert json.loads(members["model.json"])["version"] == 2
 
 
 def test_a_loaded_model_predicts_and_learns_as_the_saved_one():
@@ -91,8 +92,8 @@ def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
 
 
 def test_a_newer_version_asks_for_an_upgrade():
-    newer = rewritten(stored("classes"), lambda header: header.update(version=2, model="other"))
-    with pytest.raises(MicrodeltaError, match=r"version 2.*Upgrade"):
+    newer = rewritten(stored("classes"), lambda header: header.update(version=3, model="other"))
+    with pytest.raises(MicrodeltaError, match=r"version 3.*Upgrade"):
         Model.from_bytes(newer)
 
 
@@ -110,7 +111,7 @@ def test_other_files_are_refused_by_name(tmp_path):
 
 def test_an_oversized_file_is_refused(tmp_path):
     with open(tmp_path / "huge.npz", "wb") as file:
-        file.truncate(model_file.MAX_BYTES + 1)
+        file.truncate(container.MAX_BYTES + 1)
     with pytest.raises(MicrodeltaError, match="over 32 MB"):
         microdelta.load(tmp_path / "huge.npz")
 
@@ -136,8 +137,8 @@ def test_damaged_bytes_give_an_error_or_the_very_model(kind, place, cut, inserte
 def test_an_edited_header_gives_an_error_or_a_model_that_works(kind, place, value):
     def edit(header):
         found = places(header)
-        container, key = found[place % len(found)]
-        container[key] = value
+        holder, key = found[place % len(found)]
+        holder[key] = value
 
     try:
         model = Model.from_bytes(rewritten(stored(kind), edit))

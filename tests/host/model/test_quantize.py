@@ -67,10 +67,10 @@ def test_auto_is_wide_where_8_bits_cannot_see_the_boundary():
 @pytest.mark.parametrize("bits", [8, 16])
 def test_layers_that_learn_have_headroom_and_spare_outputs(bits):
     network = microdelta.train(*blobs(), epochs=50, bits=bits, spare_classes=4).network
-    assert (network.classes, network.layers[-1].rows) == (3, 7)
+    assert (network.head.outputs, network.layers[-1].rows) == (3, 7)
     assert all(1.3 * np.abs(layer.weights).max() < layer.weight_limit for layer in network.layers)
 
 
 def test_a_frozen_model_has_no_spare_outputs():
     network = microdelta.train(*blobs(), epochs=50, learn="none").network
-    assert network.learning is None and network.layers[-1].rows == 3
+    assert not network.learns and network.layers[-1].rows == 3

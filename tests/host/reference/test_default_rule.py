@@ -9,7 +9,7 @@ import pytest
 
 import microdelta
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.model.state import read_state, replay_bytes
+from microdelta_firmware.model.state import read_state
 from microdelta_firmware.reference import forward
 from microdelta_firmware.reference.learner import Learner
 from support.tasks import blobs, plane
@@ -82,13 +82,16 @@ def test_a_mistake_wakes_units_that_have_died():
     learner, (X, y) = Learner(replace(network, layers=(dead, last))), blobs(30)
     for x, label in zip(forward.scale(network.inputs, X), np.arange(len(y)) % 3, strict=True):
         learner.learn(x, label)
-    assert np.all(learner.biases[0] >= dead.bias) and np.mean(learner.biases[0] > dead.bias) > 0.5
+    assert (
+        np.all(learner.memory.biases[0] >= dead.bias)
+        and np.mean(learner.memory.biases[0] > dead.bias) > 0.5
+    )
 
 
 def test_only_the_last_layer_moves_when_asked():
     model = microdelta.train(*blobs(), learn="last", epochs=5)
     model.learn(*blobs(30, labels=("c", "a", "b")))
-    now = Learner(model.network, model.state).weights
+    now = Learner(model.network, model.state).memory.weights
     same = [np.array_equal(a, b.weights) for a, b in zip(now, model.network.layers, strict=True)]
     assert same == [True, False]
 
@@ -128,7 +131,7 @@ def test_the_last_spare_output_is_the_last():
     state = learner.state
     with pytest.raises(MicrodeltaError, match="No spare output"):
         learner.learn(x, 8)
-    assert learner.state == state and learner.classes == 8
+    assert learner.state == state and learner.head.outputs == 8
 
 
 def test_the_state_is_all_that_learning_needs_to_go_on():
@@ -142,7 +145,7 @@ def test_the_state_is_all_that_learning_needs_to_go_on():
 def test_replay_takes_the_rows_that_were_asked_for():
     def size(replay):
         model = microdelta.train(*blobs(), replay=replay, spare_classes=0, bits=8, epochs=1)
-        return replay_bytes(model.network)
+        return model.network.rule.replay_bytes(model.network)
 
     assert (size(0), size(10), size(100)) == (0, 10 * (4 + 2), 100 * (4 + 2))
     with pytest.raises(MicrodeltaError, match="Only a classifier replays"):
@@ -162,10 +165,12 @@ def test_a_state_that_would_mislead_a_kernel_is_refused(field, value):
 
 
 @pytest.mark.parametrize(
-    "change", [{"gain": 1 << 29}, {"shift": 40}, {"coarse": -1}, {"bias_input": 1 << 20}]
+    "change", [{"gain": 1 << 29}, {"shift": 40}, {"coarse": -1}, {"bias_gain": 1 << 21}]
 )
 def test_constants_that_could_overflow_are_refused(change):
     network = trained().network
-    steps = tuple(replace(step, **change) for step in network.learning.steps)
+    gradient = network.rule.gradient
+    steps = tuple(replace(step, **change) for step in gradient.normalised.layers)
+    gradient = replace(gradient, normalised=replace(gradient.normalised, layers=steps))
     with pytest.raises(MicrodeltaError, match="do not fit"):
-        replace(network, learning=replace(network.learning, steps=steps))
+        replace(network, rule=replace(network.rule, gradient=gradient))

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 import microdelta
-from microdelta.quantize.learning_plan import rate_number
+from microdelta.quantize.rules.gradient import rate_number
 from microdelta.training.activations import ACTIVATIONS, activate
 from microdelta_firmware.errors import MicrodeltaError
+from microdelta_firmware.model.rules.losses import NetError
 from microdelta_firmware.model.state import read_state
 from microdelta_firmware.reference.learner import Learner
 from support.lessons import lessons
@@ -28,12 +29,12 @@ MODELS = {
 def real_parameters(learner):
     """Each layer's weights with its bias as a last column, in the trainer's units."""
     network = learner.network
-    scale = 2**network.dropped_bits  # flooring those bits away takes half a count
-    units = [network.input_unit, *(layer.output_unit for layer in network.layers)]
+    scale = 2 ** network.layers[0].dropped_bits  # flooring those bits away takes half a count
+    units = [network.front.unit, *(layer.output_unit for layer in network.layers)]
     return [
         np.column_stack([(weights / scale - (scale > 1) / 2) / unit, bias]) * layer.sum_unit
         for layer, unit, weights, bias in zip(
-            network.layers, units, learner.weights, learner.biases, strict=False
+            network.layers, units, learner.memory.weights, learner.memory.biases, strict=False
         )
     ]
 
@@ -43,20 +44,21 @@ def float_change(learner, x, wanted):
     network, last = learner.network, learner.network.layers[-1]
     parameters = real_parameters(learner)
     parameters[-1] = parameters[-1][: network.shape[-1]]
-    seen = [x * network.input_unit]
+    seen = [x * network.front.unit]
     for layer, each in zip(network.layers, parameters, strict=True):
         net = seen[-1] @ each[:, :-1].T + each[:, -1]
         seen.append(activate(layer.activation, net))
-    if network.classes:
+    if not network.head.values:
         off = -1 if "bipolar" in last.activation else 0
-        desired = np.where(np.eye(network.classes)[wanted], 1, off)
+        desired = np.where(np.eye(network.head.outputs)[wanted], 1, off)
     else:
         desired = wanted * last.output_unit
-    error = desired - (net if network.learning.lms else seen[-1])
+    lms = isinstance(network.rule.gradient.handbook.loss, NetError)
+    error = desired - (net if lms else seen[-1])
     changes = []
     for index in reversed(range(len(parameters))):
         activation = network.layers[index].activation
-        if activation != "softmax" and not network.learning.lms:
+        if activation != "softmax" and not lms:
             error = error * ACTIVATIONS[activation].slope(seen[index + 1])
         changes.insert(0, error.T @ np.column_stack([seen[index], np.ones(len(x))]))
         error = error @ parameters[index][:, :-1]
@@ -118,7 +120,7 @@ def test_the_largest_rate_drives_weights_to_their_limits_and_no_further(bits):
     _, _, state = lessons(network, 60, operations=operations, rate=15)
     read_state(network, state)  # which refuses anything out of range
     learner = Learner(network, state)
-    for layer, weights in zip(network.layers, learner.weights, strict=True):
+    for layer, weights in zip(network.layers, learner.memory.weights, strict=True):
         assert np.abs(weights).max() == layer.weight_limit
 
 

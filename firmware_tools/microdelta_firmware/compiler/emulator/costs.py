@@ -9,8 +9,9 @@ import numpy as np
 
 from microdelta_firmware.compiler.build import Kernel
 from microdelta_firmware.compiler.emulator.runner import Runner
-from microdelta_firmware.model.learning import FULL_PACE
+from microdelta_firmware.model.heads import Quantities
 from microdelta_firmware.model.network import Network
+from microdelta_firmware.model.rules.normalised import FULL_PACE
 from microdelta_firmware.model.scaling import Scaling
 from udelta import ops
 
@@ -41,7 +42,7 @@ class _Counter:
         window = network.window
         # The longest whole recording that was trained on is half of what a board holds.
         self._held = window.length >> window.whole if window else 0
-        self._scaling = window.scaling if window else network.inputs
+        self._scaling = network.front.reading
         self._reading = self._draw(self._scaling)
         # A window's value costs about as much as forty weights.
         work = sum(layer.weights.size for layer in network.layers) + 40 * self._held * len(
@@ -57,7 +58,7 @@ class _Counter:
             "network_cost": self._mean(lambda _: runner.call("forward")),
             "predict_cost": self._mean(lambda _: self._predict()),
         }
-        if self._network.learning:
+        if self._network.learns:
             costs["learn_step_cost"] = self._mean(
                 lambda label: runner.call("step", label, FULL_PACE)
             )
@@ -73,12 +74,12 @@ class _Counter:
         for _ in range(max(self._samples // fewer, 2)):
             self._reading = self._draw(self._scaling)
             label = self._predict()
-            if network.targets is None:
+            if not isinstance(network.head, Quantities):
                 label = (
-                    label + int(self._random.integers(1, max(network.classes, 2)))
-                ) % network.classes
-            elif network.learning:
-                runner.run(ops.TARGET, self._draw(network.targets))
+                    label + int(self._random.integers(1, max(network.head.outputs, 2)))
+                ) % network.head.outputs
+            elif network.learns:
+                runner.run(ops.TARGET, self._draw(network.head.scaling))
             costs.append(runner.machine.cost(functools.partial(operation, label)))
         return round(sum(costs) / len(costs))
 

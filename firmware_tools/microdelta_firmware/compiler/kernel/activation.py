@@ -5,7 +5,7 @@ import functools
 from microdelta_firmware.compiler.ir import U16, Expr, Program, Value, View
 from microdelta_firmware.compiler.kernel.arithmetic import divide, rescale
 from microdelta_firmware.model import tables
-from microdelta_firmware.model.network import HARD, SMOOTH, Layer
+from microdelta_firmware.model.layer import HARD, SMOOTH, Layer
 
 
 class Activations:
@@ -32,7 +32,7 @@ class Activations:
         if layer.shift < 0:
             below_top = k.minimum(below_top, tables.GAP_LIMIT) << -layer.shift
         gap = k.minimum(below_top >> max(layer.shift, 0), tables.GAP_LIMIT)
-        return k.let(self._halving[gap & len(tables.HALVING) - 1] >> (gap >> tables.OCTAVE_BITS))
+        return k.let(self._halving[gap & (len(tables.HALVING) - 1)] >> (gap >> tables.OCTAVE_BITS))
 
     def confidence(self, layer: Layer, sums: View, classes: Value, top: Expr) -> Expr:
         k = self._k
@@ -48,8 +48,8 @@ class Activations:
     def _describe_logistic(self, net: Expr) -> Expr:
         k = self._k
         table = k.constant(U16, tables.LOGISTIC)
-        knots = k.cursor(table, net + tables.NET_LIMIT >> tables.KNOT_BITS)
-        between = net & (1 << tables.KNOT_BITS) - 1
+        knots = k.cursor(table, (net + tables.NET_LIMIT) >> tables.KNOT_BITS)
+        between = net & ((1 << tables.KNOT_BITS) - 1)
         return knots[0] + ((knots[1] - knots[0]) * between >> tables.KNOT_BITS)
 
     @functools.cached_property

@@ -31,10 +31,10 @@ def round_to_float(k: Program, value: Variable) -> Expr:
     The result is within +-2^24.
     """
     shift = k.let(0)
-    with k.loop(((value >> FLOAT_BITS + shift) + 1 >> 1).ne(0)):
+    with k.loop((((value >> (FLOAT_BITS + shift)) + 1) >> 1).ne(0)):
         shift.add(1)
     with k.when(shift):
         kept = k.let(value >> shift)
-        twice_lost = value - (kept << shift) << 1
+        twice_lost = (value - (kept << shift)) << 1
         value.set(kept + (twice_lost + (kept & 1) > 1 << shift))
     return shift

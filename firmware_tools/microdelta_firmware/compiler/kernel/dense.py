@@ -6,8 +6,9 @@ from microdelta_firmware.compiler.ir import I32, U16, Program, Type, Value, View
 from microdelta_firmware.compiler.kernel.packing import RowPlace, choose_packing
 from microdelta_firmware.compiler.kernel.signal import Signal
 from microdelta_firmware.compiler.targets import Target
+from microdelta_firmware.model.layer import WEIGHT_OFFSET
 from microdelta_firmware.model.network import Network
-from microdelta_firmware.model.state import WEIGHT_OFFSET, state_layout
+from microdelta_firmware.model.state import state_layout
 
 
 def state_field(k: Program, network: Network, name: str) -> View:
@@ -44,7 +45,7 @@ class Dense:
             if layer.learns:
                 self.packed = k.bulk(I32, self.packing.words)
             else:
-                weights = layer.weights >> network.dropped_bits
+                weights = layer.weights >> layer.dropped_bits
                 self.packed = k.constant(I32, self.packing.pack(weights, layer.bias, x.low))
 
     def place(self, row: Value, trained: bool = False) -> RowPlace:

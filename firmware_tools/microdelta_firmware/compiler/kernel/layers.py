@@ -9,7 +9,8 @@ from microdelta_firmware.compiler.kernel.products import cortex_m0, cortex_m4, p
 from microdelta_firmware.compiler.kernel.products.job import Job
 from microdelta_firmware.compiler.kernel.signal import Signal
 from microdelta_firmware.compiler.targets import Target
-from microdelta_firmware.model.network import NARROW_WIDTH, Network
+from microdelta_firmware.model.layer import NARROW_WIDTH
+from microdelta_firmware.model.network import Network
 
 
 class Layers:

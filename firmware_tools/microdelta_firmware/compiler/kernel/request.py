@@ -15,3 +15,4 @@ class Request:
 
 # Describes one operation of udelta.ops in place, and gives its result; None stands for 0.
 Operation = Callable[[Request], Expr | int | None]
+Operations = dict[int, Operation]

@@ -128,7 +128,7 @@ class Scaler:
                 value.set(self._any_float_counts(column, index))
         with k.otherwise():
             sign = k.let(value >> 31)
-            value.set(((value << 8 | -1 << 31).high_bits(8) ^ sign) - sign >> right)
+            value.set((((value << 8 | -1 << 31).high_bits(8) ^ sign) - sign) >> right)
         return value
 
     def _any_float_counts(self, column: View, index: Expr) -> Expr:
@@ -140,7 +140,7 @@ class Scaler:
         with k.when(field.eq(0xFF)), k.when(mantissa):
             k.give(ops.NOT_A_NUMBER)
         with k.when(field):
-            mantissa.add(1 << FLOAT_BITS - 1)
+            mantissa.add(1 << (FLOAT_BITS - 1))
         return self._shift(k.select(top >> 15, -mantissa, mantissa), column[_RIGHT] - field)
 
     def _describe_shift(self, value: Expr, right: Expr) -> Expr:
@@ -149,7 +149,7 @@ class Scaler:
         with k.when(right >= 0):
             k.give(value >> k.minimum(right, 31))
         left = k.minimum(-right, _FAR_BITS)
-        limit = k.let(1 << _FAR_BITS - left)
+        limit = k.let(1 << (_FAR_BITS - left))
         return k.clip(value, -limit, limit) << left
 
 
@@ -161,7 +161,7 @@ def write_float(k: Program, halves: View, value: Variable, exponent: Expr) -> No
         value.set(-value)
     with k.when(value):
         field.add(round_to_float(k, value))
-        with k.loop(value < 1 << FLOAT_BITS - 1):
+        with k.loop(value < 1 << (FLOAT_BITS - 1)):
             value.add(value)
             field.add(-1)
         # The mantissa's leading bit, or a carry out of it, adds to the exponent field.

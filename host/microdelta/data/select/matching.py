@@ -37,7 +37,7 @@ def match(table: Table, model: Trained, need_targets: bool | None) -> Choice:
     known = tuple(model.labels or ())
     inputs, spare = _inputs(table, model.inputs, model.targets, notes)
     window = model.network.window
-    scaling = model.network.inputs if window is None else window.scaling
+    scaling = model.network.front.reading
     if _is_nameless(table, model.inputs):
         ranges.check_order(table, inputs, scaling)
     notes += ranges.doubts(inputs, scaling)

@@ -30,7 +30,7 @@ def part(model: Model, samples: Dataset) -> Part:
 
 
 def _gap(fixed: NDArray[Any], floating: NDArray[Any]) -> str:
-    typical = scores.score(fixed, floating, classify=False)
+    typical = scores.rmse(fixed, floating)
     return f"by {typical:.3g} RMS, and by {np.abs(fixed - floating).max():.3g} at most"
 
 
@@ -38,7 +38,7 @@ def _residuals(names: tuple[str, ...], wanted: NDArray[Any], predicted: NDArray[
     targets = [
         {
             "name": name,
-            "rmse": scores.score(found, true, classify=False),
+            "rmse": scores.rmse(found, true),
             "mean": (found - true).mean(),
             "worst": np.abs(found - true).max(),
             "chart": charts.residuals(true, found),

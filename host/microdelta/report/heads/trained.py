@@ -11,7 +11,7 @@ from microdelta.data.table import listing
 from microdelta.model import Model
 from microdelta.report import charts
 from microdelta.report.sections import section
-from microdelta.summary import SCORE_NAMES, describe, output_names, score_text, validation_scores
+from microdelta.summary import describe, output_names, validation_scores
 
 # From the fixed-point predictions and the float ones, the words that follow "They differ".
 Gap = Callable[[NDArray[Any], NDArray[Any]], str]
@@ -47,8 +47,8 @@ def rounding(model: Model, samples: Dataset, predicted: NDArray[Any], gap: Gap) 
 
 
 def _text(model: Model, score: float) -> str:
-    return score_text(score, model.labels is not None)
+    return model.task.score_text(score)
 
 
 def _measure(model: Model) -> str:
-    return SCORE_NAMES[model.labels is not None]
+    return model.task.SCORE_NAME

@@ -13,7 +13,7 @@ from microdelta.training.options import Options
 from microdelta.training.patterns import Patterns, class_codes
 from microdelta.training.runs import Run
 from microdelta.training.stretches import Mask
-from microdelta_firmware.model.network import HARD
+from microdelta_firmware.model.layer import HARD
 from microdelta_firmware.model.scaling import Ints
 
 SEPARATED = 0.95  # a line's accuracy above which classes leave little noise to overfit

@@ -7,8 +7,8 @@ from microdelta_firmware.compiler.kernel.learning.coarse import LEAST_BOUND, Coa
 from microdelta_firmware.compiler.kernel.loops import in_steps
 from microdelta_firmware.compiler.kernel.packing import OFFSET, RowPlace
 from microdelta_firmware.compiler.kernel.products.portable import BOTH, LOW_BYTES
-from microdelta_firmware.model.learning import LayerStep
-from microdelta_firmware.model.state import WEIGHT_OFFSET
+from microdelta_firmware.model.layer import WEIGHT_OFFSET
+from microdelta_firmware.model.rules.normalised import LayerStep
 
 _SUMMED_PAIRS = 256  # whose top bytes the halves of a word can add up
 

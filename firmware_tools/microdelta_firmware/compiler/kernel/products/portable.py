@@ -17,7 +17,7 @@ from microdelta_firmware.compiler.kernel.dense import Dense
 from microdelta_firmware.compiler.kernel.loops import in_steps
 from microdelta_firmware.compiler.kernel.packing import OFFSET, Group
 from microdelta_firmware.compiler.kernel.products.job import Job
-from microdelta_firmware.model.state import WEIGHT_OFFSET
+from microdelta_firmware.model.layer import WEIGHT_OFFSET
 
 BOTH = 0x10001  # times a number, puts it in each half of a word
 LOW_BYTES = 0x00FF00FF

@@ -1,0 +1,33 @@
+"""What a kernel asks of a head."""
+
+from abc import ABC, abstractmethod
+
+from microdelta_firmware.compiler.ir import I32, Expr, Value
+from microdelta_firmware.compiler.kernel.layers import Layers
+from microdelta_firmware.compiler.kernel.request import Operations
+
+
+class HeadKernel(ABC):
+    """`infer()` predicts for the present input, and gives the result of ops.INFER.
+
+    It keeps that prediction's sums apart, so that learning does not disturb them.
+    """
+
+    def __init__(self, layers: Layers) -> None:
+        self.layers, self.k, self.last = layers, layers.k, layers.network.layers[-1]
+        self.sums = self.k.scratch(I32, self.last.rows)
+        self.infer = self.k.function(self._infer)
+
+    @abstractmethod
+    def operations(self) -> Operations:
+        """Those that tell more about the last prediction, or that set up a lesson."""
+
+    def accept(self, label: Expr) -> None:  # noqa: B027
+        """Make room for a lesson, or leave the function with 1 and nothing changed."""
+
+    @abstractmethod
+    def aim(self, row: Expr, label: Expr, off: int, on: int) -> Expr:
+        """What this output should be. `off` and `on` are a wrong class's and the right one's."""
+
+    @abstractmethod
+    def _infer(self) -> Value: ...

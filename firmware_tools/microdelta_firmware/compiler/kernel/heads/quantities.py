@@ -1,0 +1,49 @@
+"""Outputs to the user's units, and a lesson's quantities to outputs."""
+
+import numpy as np
+
+from microdelta_firmware.compiler.ir import I16, I32, U16, Expr, Value
+from microdelta_firmware.compiler.kernel.heads.base import HeadKernel
+from microdelta_firmware.compiler.kernel.layers import Layers
+from microdelta_firmware.compiler.kernel.request import Operations, Request
+from microdelta_firmware.compiler.kernel.scaling import Scaler, write_float
+from microdelta_firmware.model.heads import Quantities
+from udelta import ops
+
+
+class QuantitiesKernel(HeadKernel):
+    def __init__(self, layers: Layers) -> None:
+        super().__init__(layers)
+        assert isinstance(layers.network.head, Quantities)
+        self._scaling = layers.network.head.scaling
+        self._wanted = self.k.scratch(I16, len(self._scaling) * layers.network.learns)
+
+    def operations(self) -> Operations:
+        operations: Operations = {ops.RESULT: self._result}
+        if self.layers.network.learns:
+            scaler = Scaler(self.k, self._scaling, self._wanted)
+            operations[ops.TARGET] = lambda request: scaler.read(request.kind, request.size)
+        return operations
+
+    def aim(self, row: Expr, label: Expr, off: int, on: int) -> Expr:
+        return self._wanted[row]
+
+    def _infer(self) -> Value:
+        self.layers.forward()
+        with self.k.each(self.last.rows) as row:
+            self.sums[row] = self.layers.sums[row]
+        return 0
+
+    def _result(self, request: Request) -> None:
+        k, count = self.k, len(self._scaling)
+        with k.when(request.kind.ne(ord("f"))):
+            k.give(ops.WRONG_TYPE)
+        with k.when(request.size.ne(I32.size * count)):
+            k.give(ops.WRONG_LENGTH)
+        table = np.transpose(self._scaling.inverse)  # slope, offset and exponent for each output
+        inverse, out = k.cursor(k.constant(I32, table.ravel())), k.cursor(k.data(U16))
+        with k.along(self.sums, count) as total:
+            y = self.layers.activations.activate(self.last, total[0])
+            write_float(k, out, k.let(y * inverse[0] + inverse[1]), inverse[2])
+            inverse.advance(table.shape[1])
+            out.advance(I32.size // U16.size)

@@ -1,0 +1,78 @@
+"""The operations that every gradient rule has."""
+
+from abc import ABC, abstractmethod
+
+from microdelta_firmware.compiler.ir import I32, Expr
+from microdelta_firmware.compiler.kernel.heads.base import HeadKernel
+from microdelta_firmware.compiler.kernel.request import Operations, Request
+from microdelta_firmware.compiler.kernel.rules.backprop import Backprop
+from microdelta_firmware.compiler.kernel.rules.handbook import HandbookRules
+from microdelta_firmware.compiler.kernel.rules.normalised import NormalisedStep
+from microdelta_firmware.compiler.kernel.rules.stages import Stages
+from microdelta_firmware.model.state import STEPS_LIMIT
+from udelta import ops
+
+
+class GradientKernel(ABC):
+    """A kind says what ops.LEARN does, with `step(label, pace)` on the present input."""
+
+    def __init__(self, head: HeadKernel) -> None:
+        self.head, self.layers, self.k = head, head.layers, head.k
+        self.stages = Stages(self.layers)
+        backprop = Backprop(self.stages, head)
+        self.step = NormalisedStep(self.stages, backprop).step
+        self._handbook = HandbookRules(self.stages, backprop)
+        self._count_lesson = self.k.function(self._describe_count_lesson, 1)
+
+    @abstractmethod
+    def learn(self, label: Expr) -> None: ...
+
+    def operations(self) -> Operations:
+        return {
+            ops.LEARN: lambda request: self.learn(self._begin(request)),
+            ops.STEP: self._increment,
+            ops.GATHER: self._gather,
+            ops.APPLY: self._apply,
+            ops.RATE: self._set_rate,
+            ops.PREPARE: self._prepare,
+        }
+
+    def _increment(self, request: Request) -> None:
+        self._handbook.run(ops.STEP, self._begin(request))
+
+    def _gather(self, request: Request) -> None:
+        self._check_buffer(request)
+        self._handbook.run(ops.GATHER, self._begin(request))
+
+    def _apply(self, request: Request) -> None:
+        self._check_buffer(request)
+        self._handbook.run(ops.APPLY, 0)
+
+    def _set_rate(self, request: Request) -> None:
+        with self.k.when(request.size.ne(I32.size)):
+            self.k.give(ops.WRONG_LENGTH)
+        self._handbook.set_rate(self.k.data(I32)[0])
+
+    def _prepare(self, _: Request) -> None:
+        self.stages.waking[0] = 0  # a Ctrl-C may have stopped bytecode while it was set
+        for stage in self.stages.all:
+            with self.k.each(stage.layer.rows) as row:
+                stage.update.move_clipped(row, 0)
+
+    def _check_buffer(self, request: Request) -> None:
+        network = self.layers.network
+        with self.k.when(request.size.ne(network.rule.gather_bytes(network))):
+            self.k.give(ops.WRONG_LENGTH)
+
+    def _begin(self, request: Request) -> Expr:
+        label = self.k.let(request.number)
+        with self.k.when(self._count_lesson(label)):
+            self.k.give(ops.WRONG_LENGTH)
+        return label
+
+    def _describe_count_lesson(self, label: Expr) -> None:
+        """Gives 1, and changes nothing, if the head has no room for the lesson."""
+        self.head.accept(label)
+        steps = self.layers.state("steps")
+        with self.k.when(steps[0] < STEPS_LIMIT):
+            steps[0] = steps[0] + 1

@@ -1,0 +1,117 @@
+"""The default rule for classes: steps on old rows and then the new one, paced by its mistakes."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+
+from microdelta_firmware.model.body import Body
+from microdelta_firmware.model.heads import Classes
+from microdelta_firmware.model.rules.gradient import Gradient, GradientRule
+from microdelta_firmware.model.scaling import Ints, Scaling
+from microdelta_firmware.model.state_field import StateField, counter, within
+from microdelta_firmware.model.stored import Fields, Stored
+from microdelta_firmware.model.tables import ONE
+
+# The pace follows two running shares of wrong predictions, Q14.
+RESTING_PACE, DOUBTING_PACE = 40, 8
+FAST_BITS, SLOW_BITS = 3, 5  # they remember about 8 and 32 samples
+PACE_PER_MISS = 560  # for a fast share that is higher than the slow one by 1
+DOUBT = 11469  # 0.7 of the share that guessing gets wrong
+SUSPECT_BITS = 3  # a reading that is mostly saturated, or repeats the last, gets 1/8 of the pace
+SAME_BITS = 7  # it repeats if the mean difference is within 1/128 of the inputs' range
+
+KEPT_REPLAYS, RECENT_REPLAYS = 1, 6  # before each new sample
+CROWDED_REPLAYS = 14  # kept rows in place of those, while one class could crowd out the others
+RUN_ROWS = 2  # of the ring, at most, that a run of equal labels takes
+LONG_RUN = 32  # equal labels in a row, or a new class's first examples
+MAX_REPLAY_ROWS = 1 << 14
+DRAW_BITS = 16  # of a random number, which pick a row: their product with a count fits 30 bits
+
+
+@dataclass(frozen=True, eq=False)
+class Replaying(GradientRule):
+    """Its rows are a ring of the newest samples, the training data's, then new classes'."""
+
+    TAG: ClassVar[str] = "replaying"
+
+    ring: int  # rows
+    examples: int  # rows kept for each class that is taught later
+    kept_rows: Ints  # (kept, inputs), scaled rows that stand for the training data
+    kept_classes: Ints  # (kept,)
+
+    def fits(self, body: Body) -> bool:
+        return (
+            super().fits(body)
+            and isinstance(body.head, Classes)
+            and self.kept_classes.ndim == 1
+            and self.kept_rows.shape == (len(self.kept_classes), len(body.inputs))
+            and min(self.ring, self.examples) >= 0
+            and self._rows(body) <= (MAX_REPLAY_ROWS if self.ring else 0)
+            and within(self.kept_rows, body.inputs.low, body.inputs.high)
+            and within(self.kept_classes, 0, body.head.outputs - 1)
+        )
+
+    def state(self, body: Body) -> list[StateField]:
+        kept, last_in_ring = len(self.kept_rows), max(self.ring - 1, 0)
+        return [
+            *super().state(body),
+            counter("fast", ONE),  # the share of wrong predictions among the last few samples
+            counter("slow", ONE),  # and among the last few dozen
+            counter("label", body.layers[-1].rows - 1),  # the last sample's class
+            counter("run", LONG_RUN),  # how many samples in a row had it
+            counter("newest", last_in_ring, start=last_in_ring),  # the last sample's row
+            counter("recent", self.ring),  # rows in use in the ring
+            counter("kept", self._rows(body) - self.ring, start=kept),  # and after it
+            StateField("taught", "<i4", (body.spare_outputs,), 0, LONG_RUN),  # of each new class
+            *self._memory(body),
+        ]
+
+    def trusts(self, body: Body, state: np.void) -> bool:
+        kept = len(self.kept_rows) + int(np.minimum(state["taught"], self.examples).sum())
+        last_class = max(int(state["label"][0]), int(state["labels"].max(initial=0)))
+        return int(state["kept"][0]) == kept and last_class < int(state["classes"][0])
+
+    def replay_bytes(self, body: Body) -> int:
+        return sum(np.dtype((field.dtype, field.shape)).itemsize for field in self._memory(body))
+
+    def stored(self) -> Stored:
+        return {
+            "gradient": self.gradient.stored(),
+            "ring": self.ring,
+            "examples": self.examples,
+            "kept_rows": self.kept_rows,
+            "kept_classes": self.kept_classes,
+        }
+
+    @classmethod
+    def read(cls, fields: Fields) -> Self:
+        return cls(
+            gradient=fields.part("gradient", Gradient.read),
+            ring=fields.integer("ring"),
+            examples=fields.integer("examples"),
+            kept_rows=fields.integer_array("kept_rows"),
+            kept_classes=fields.integer_array("kept_classes"),
+        )
+
+    def _rows(self, body: Body) -> int:
+        return self.ring + len(self.kept_rows) + body.spare_outputs * self.examples
+
+    def _memory(self, body: Body) -> list[StateField]:
+        """The rows and their classes, each padded to whole words."""
+        inputs, count = body.inputs, self._rows(body)
+        rows = np.zeros((count, len(inputs) + -len(inputs) % 4), np.int64)
+        labels = np.zeros(count + count % 2, np.int64)
+        kept = slice(self.ring, self.ring + len(self.kept_rows))
+        rows[kept, : len(inputs)], labels[kept] = self.kept_rows, self.kept_classes
+        byte = np.iinfo(np.int8)
+        dtype = "i1" if byte.min <= inputs.low and inputs.high <= byte.max else "<i2"
+        return [
+            StateField("rows", dtype, rows.shape, inputs.low, inputs.high, rows),
+            StateField("labels", "<u2", labels.shape, 0, body.layers[-1].rows - 1, labels),
+        ]
+
+
+def same_distance(inputs: Scaling) -> int:
+    """The most that the differences between two rows add up to, if one repeats the other."""
+    return (len(inputs) * (inputs.high - inputs.low)) >> SAME_BITS

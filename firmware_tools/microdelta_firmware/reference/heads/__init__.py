@@ -1,0 +1,11 @@
+"""What each head computes."""
+
+from microdelta_firmware.model.heads import Classes, Head, Quantities
+from microdelta_firmware.reference.heads.base import HeadReference
+from microdelta_firmware.reference.heads.classes import ClassesReference
+from microdelta_firmware.reference.heads.quantities import QuantitiesReference
+
+HEADS: dict[type[Head], type[HeadReference]] = {
+    Classes: ClassesReference,
+    Quantities: QuantitiesReference,
+}

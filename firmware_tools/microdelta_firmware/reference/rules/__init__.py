@@ -1,0 +1,12 @@
+"""What each rule computes."""
+
+from microdelta_firmware.model.rules import Frozen, Replaying, Rule, Stepping
+from microdelta_firmware.reference.rules.base import RuleReference
+from microdelta_firmware.reference.rules.replaying import ReplayingReference
+from microdelta_firmware.reference.rules.stepping import SteppingReference
+
+RULES: dict[type[Rule], type[RuleReference]] = {
+    Frozen: RuleReference,
+    Stepping: SteppingReference,
+    Replaying: ReplayingReference,
+}

@@ -1,0 +1,30 @@
+"""How far a normalised step moves one layer, given its input x and its rows' errors."""
+
+import numpy as np
+
+from microdelta_firmware.model.rules.normalised import (
+    ENERGY_BITS,
+    PACE_BITS,
+    RECIPROCAL_LINE,
+    SLIGHT_BITS,
+    LayerStep,
+)
+from microdelta_firmware.model.scaling import Ints
+from microdelta_firmware.reference.rules.backprop import dithered
+
+
+def factors(step: LayerStep, x: Ints, error: Ints, pace: int, random: int) -> tuple[Ints, Ints]:
+    """(d, u), for weights += outer(d, u)."""
+    u = (x + (1 << step.coarse) // 2) >> step.coarse
+    energy = step.least_energy + int(u @ u)
+    octaves = energy.bit_length() - ENERGY_BITS
+    reciprocal = RECIPROCAL_LINE - (energy >> octaves)
+    gain = ((step.gain >> octaves) * reciprocal * pace) >> (ENERGY_BITS + PACE_BITS)
+    return dithered(error * gain, step.shift, random), u
+
+
+def without_slight(error: Ints) -> Ints:
+    """Zero the smallest errors, whose rows then cost no work."""
+    size = np.abs(error)
+    result: Ints = error * (size > np.bitwise_or.reduce(size) >> SLIGHT_BITS)
+    return result

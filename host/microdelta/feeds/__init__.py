@@ -1,0 +1,8 @@
+"""What the host does differently for each front end."""
+
+from microdelta.feeds.base import Feed
+from microdelta.feeds.rows import RowFeed
+from microdelta.feeds.windowed import WindowFeed
+from microdelta_firmware.model.fronts import Front, Row, Windowed
+
+FEEDS: dict[type[Front], type[Feed]] = {Row: RowFeed, Windowed: WindowFeed}

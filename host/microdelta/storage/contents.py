@@ -1,0 +1,86 @@
+"""All that a model is made of, to and from its file."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+
+from microdelta.data import Label
+from microdelta.storage import container, training, version1
+from microdelta.training.floats import FloatNetwork
+from microdelta.training.history import History
+from microdelta_firmware.model.network import Network
+from microdelta_firmware.model.state import initial_state
+from microdelta_firmware.model.stored import Fields, Stored, read_part, require
+
+
+@dataclass(eq=False, repr=False)
+class Contents:
+    network: Network  # as it was trained
+    inputs: tuple[str, ...]
+    targets: tuple[str, ...]
+    labels: tuple[Label, ...] | None  # with those added by learning; None if it has no classes
+    state: bytes = b""  # all that learning changes. Left out, it is that of the trained network
+    floats: FloatNetwork | None = None  # None once the model has learned, or was pulled
+    history: History = field(default=History())
+    missing: tuple[str, ...] = ()  # the values that stood for no reading in the training files
+
+    def to_bytes(self, floats: bool = True) -> bytes:
+        """The model file. The same model always gives the same bytes."""
+        learned = b"" if self.state == initial_state(self.network) else self.state
+        return container.encode(
+            {
+                "network": self.network.stored(),
+                "inputs": self.inputs,
+                "targets": self.targets,
+                "labels": self.labels,
+                "state": np.frombuffer(learned, np.int8),
+                "floats": training.stored_floats(self.floats) if floats and self.floats else None,
+                "history": training.stored_history(self.history),
+                "missing": self.missing,
+            }
+        )
+
+    @classmethod
+    def from_bytes(cls, content: bytes, name: str = "This file") -> Self:
+        """A model file of any version so far. Messages call it `name`."""
+        return container.decode(content, name, cls._of_version)
+
+    @classmethod
+    def from_board(
+        cls, content: bytes, state: bytes, labels: Sequence[Label] | None, name: str = "This file"
+    ) -> Self:
+        """A board's model file, with the state that it has learned in that file's version."""
+
+        def learned(stored: Stored) -> Stored:
+            known = stored["labels"] and list(labels or ())
+            return {
+                **stored,
+                "state": np.frombuffer(state, np.int8),
+                "labels": known,
+                "floats": None,
+            }
+
+        return container.decode(
+            content, name, lambda version, stored: cls._of_version(version, learned(stored))
+        )
+
+    @classmethod
+    def _of_version(cls, version: int, stored: Stored) -> Self:
+        return read_part(version1.migrate(stored) if version == 1 else stored, cls._read)
+
+    @classmethod
+    def _read(cls, fields: Fields) -> Self:
+        labels = tuple(fields.items("labels")) if fields.has("labels") else None
+        require(all(isinstance(label, Label) for label in labels or ()))
+        return cls(
+            network=fields.part("network", Network.read),
+            inputs=fields.texts("inputs"),
+            targets=fields.texts("targets"),
+            labels=labels,
+            state=fields.integer_array("state").astype(np.int8).tobytes(),
+            floats=fields.part("floats", training.read_floats) if fields.has("floats") else None,
+            history=fields.part("history", training.read_history),
+            missing=fields.texts("missing"),
+        )

@@ -1,0 +1,78 @@
+"""The stored form of what training leaves beside the integers: floats, and their history."""
+
+import numpy as np
+
+from microdelta.training.columns import Columns
+from microdelta.training.floats import FloatLayer, FloatNetwork
+from microdelta.training.history import History, Validation
+from microdelta_firmware.model.stored import Fields, Stored
+
+
+def stored_floats(floats: FloatNetwork) -> Stored:
+    layers = [
+        {"weights": layer.weights, "bias": layer.bias, "activation": layer.activation}
+        for layer in floats.layers
+    ]
+    targets = floats.targets and _stored_columns(floats.targets)
+    return {"inputs": _stored_columns(floats.inputs), "layers": layers, "targets": targets}
+
+
+def read_floats(fields: Fields) -> FloatNetwork:
+    return FloatNetwork(
+        inputs=fields.part("inputs", _read_columns),
+        layers=fields.parts("layers", _read_layer),
+        targets=fields.part("targets", _read_columns) if fields.has("targets") else None,
+    )
+
+
+def stored_history(history: History) -> Stored:
+    return {
+        "rows": history.rows,
+        "epochs": history.epochs,
+        "curve": history.curve,
+        "held_curve": history.held_curve,
+        "validation": history.validation and _stored_validation(history.validation),
+        "note": history.note,
+    }
+
+
+def read_history(fields: Fields) -> History:
+    validated = fields.has("validation")
+    return History(
+        rows=fields.integer("rows"),
+        epochs=fields.real("epochs"),
+        curve=fields.reals("curve"),
+        held_curve=fields.reals("held_curve"),
+        validation=fields.part("validation", _read_validation) if validated else None,
+        note=fields.text("note"),
+    )
+
+
+def _read_layer(fields: Fields) -> FloatLayer:
+    weights, bias = fields.real_array("weights"), fields.real_array("bias")
+    return FloatLayer(weights, bias, fields.text("activation"))
+
+
+def _stored_columns(columns: Columns) -> Stored:
+    return {"center": columns.center, "scale": columns.scale, "clip": columns.clip}
+
+
+def _read_columns(fields: Fields) -> Columns:
+    center, scale = (fields.real_array(name).astype(np.float64) for name in ("center", "scale"))
+    return Columns(center, scale, fields.real("clip"))
+
+
+def _stored_validation(validation: Validation) -> Stored:
+    return {
+        "method": validation.method,
+        "rows": validation.rows,
+        "fixed": validation.fixed,
+        "floating": validation.floating,
+        "linear": validation.linear,
+        "trivial": validation.trivial,
+    }
+
+
+def _read_validation(fields: Fields) -> Validation:
+    scores = map(fields.real, ("fixed", "floating", "linear", "trivial"))
+    return Validation(fields.text("method"), fields.integer("rows"), *scores)

@@ -1,0 +1,8 @@
+"""What the host does differently for each head."""
+
+from microdelta.tasks.base import Task
+from microdelta.tasks.classes import Classifying
+from microdelta.tasks.quantities import Regressing
+from microdelta_firmware.model.heads import Classes, Head, Quantities
+
+TASKS: dict[type[Head], type[Task]] = {Classes: Classifying, Quantities: Regressing}

@@ -1,0 +1,80 @@
+"""What the host does differently for each head."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from numpy.typing import NDArray
+
+from microdelta.data import Label
+from microdelta_firmware.errors import MicrodeltaError
+from microdelta_firmware.model.network import Network
+from microdelta_firmware.model.scaling import Floats, Ints
+from microdelta_firmware.reference.learner import Learner
+
+Labels = tuple[Label, ...]
+
+
+@dataclass(frozen=True)
+class Task(ABC):
+    """Between a user's answers, y, and a network's integers."""
+
+    METRIC: ClassVar[str]  # the key of its score in JSON
+    SCORE_NAME: ClassVar[str]  # and the name in a sentence
+    TRIVIAL: ClassVar[str]  # the guess that a model has to beat
+    PREDICTS: ClassVar[str]
+
+    network: Network
+    targets: tuple[str, ...]
+    labels: Labels | None
+
+    @property
+    def title(self) -> str:
+        return self.PREDICTS
+
+    @abstractmethod
+    def fits(self, learner: Learner) -> bool:
+        """Whether the names belong to this network and its state."""
+
+    @abstractmethod
+    def answers(self, found: NDArray[Any]) -> NDArray[Any]:
+        """Predictions for the user, from those that a kernel or the float network hands over."""
+
+    @abstractmethod
+    def lessons(self, y: Any, rows: int, taught: slice) -> tuple[Ints, Labels | None]:
+        """What the rule is given for the taught rows of y, and the labels afterwards."""
+
+    @abstractmethod
+    def score(self, predicted: NDArray[Any], y: Any) -> float: ...
+
+    @staticmethod
+    @abstractmethod
+    def compare(predicted: NDArray[Any], wanted: NDArray[Any]) -> float:
+        """The score of class numbers or quantities, as a Dataset holds them."""
+
+    def figures(self, predicted: NDArray[Any], y: Any) -> dict[str, Any]:
+        """The keys of `eval --json` that the integer network earns."""
+        return {self.METRIC: self.score(predicted, y)}
+
+    @staticmethod
+    @abstractmethod
+    def score_text(score: float) -> str: ...
+
+    @staticmethod
+    @abstractmethod
+    def beats(score: float, other: float) -> bool: ...
+
+    def printable(self, predicted: NDArray[Any]) -> NDArray[Any]:
+        return predicted
+
+    def probabilities(self, sums: Ints) -> Floats:
+        raise self._no_classes()
+
+    def confidence(self, sums: Ints) -> Floats:
+        raise self._no_classes()
+
+    def class_numbers(self, y: Any) -> Ints:
+        raise self._no_classes()
+
+    def _no_classes(self) -> MicrodeltaError:
+        return MicrodeltaError(f"This model predicts {self.PREDICTS}, not classes. Use predict.")
