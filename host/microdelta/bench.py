@@ -9,12 +9,6 @@ from microdelta_firmware.board.stock import board_target, board_type
 from microdelta_firmware.compiler.build import build_kernel
 from microdelta_firmware.compiler.emulator.costs import Costs, count_costs
 
-_METHODS = {
-    "m0": "Cycles are modelled from Cortex-M0+ timings, with no wait states or interrupts.",
-    "m4": "Cycles are modelled from Cortex-M4 timings, with no wait states or interrupts.",
-    "rv32": "This core has no timing model: costs are instructions, and times allow a cycle each.",
-}
-
 
 @dataclass(frozen=True, kw_only=True)
 class Bench(Costs):
@@ -38,9 +32,9 @@ def bench(model: Model, board: str, firmware: str | None = None) -> Bench:
     files = (*bundle.files.values(), *compiled_runtime().files.values())
     costs, unit = Costs(), None
     note = f"The {target.backend} backend's cycles cannot be counted. Time it with bench --port."
-    if target.name in _METHODS:
-        costs, note = count_costs(model.network, kernel, model.state), _METHODS[target.name]
-        unit = "instructions" if target.name == "rv32" else "cycles"
+    if target.counting:
+        costs = count_costs(model.network, kernel, model.state)
+        unit, note = target.counting.unit, target.counting.method
 
     def microseconds(cost: int | None) -> float | None:
         return cost and round(cost / kind.clock_mhz, 1)

@@ -6,9 +6,9 @@ from array import array
 import numpy as np
 import pytest
 
-from microdelta_firmware.compiler.emit.bytecode import bytecode_source
 from microdelta_firmware.compiler.emulator.machine import CORES
 from microdelta_firmware.compiler.kernel.operations import describe
+from microdelta_firmware.compiler.micropython.bytecode_entry import bytecode_module
 from microdelta_firmware.compiler.targets import TARGETS
 from microdelta_firmware.model.state import initial_state, read_state
 from support.kernels import EVERY_TARGET, play
@@ -80,10 +80,10 @@ def small(value):
 def test_no_number_leaves_the_small_integers(seed):
     """Beyond them bytecode would allocate, and soon after machine code would overflow."""
     network = draw_network(seed)
-    program = describe(network, TARGETS["bytecode"], wraps=False)
+    program = describe(network, TARGETS["bytecode"].core, wraps=False)
     memory, start = bytearray(program.lay_out()), program.image + initial_state(network)
     memory[: len(start)] = start
-    tree, scope = ast.parse(bytecode_source(program, 64)), {"small": small}
+    tree, scope = ast.parse(bytecode_module(program, 64)), {"small": small}
     exec(ast.unparse(CheckEveryResult().visit(tree)), scope)
     calls, results, state = lessons(network, 16, seed, rate=15)
     found = [scope["run"](memory, *call) for call in [(ops.PREPARE, None), *calls]]

@@ -2,10 +2,16 @@
 
 from dataclasses import dataclass, field
 
-from microdelta_firmware.compiler.emit.bytecode import bytecode_source
-from microdelta_firmware.compiler.emit.viper import viper_source
+from microdelta_firmware.compiler.cores.native import NativeCore
+from microdelta_firmware.compiler.emit.llvm import llvm_text
+from microdelta_firmware.compiler.emit.machine_code import MachineCode
+from microdelta_firmware.compiler.ir import Program
 from microdelta_firmware.compiler.kernel.operations import describe
+from microdelta_firmware.compiler.micropython.bytecode_entry import bytecode_module
+from microdelta_firmware.compiler.micropython.entry import describe_entry
 from microdelta_firmware.compiler.micropython.mpy import compile_source, wrap_code
+from microdelta_firmware.compiler.micropython.native_entry import entry_text, reserve_stage
+from microdelta_firmware.compiler.micropython.viper_entry import viper_module
 from microdelta_firmware.compiler.targets import Target
 from microdelta_firmware.model.network import Network
 
@@ -33,24 +39,19 @@ class Kernel:
 
 def build_kernel(network: Network, target: Target) -> Kernel:
     longest_row = max(len(network.front.reading), network.head.values)
-    plain = describe(network, target, wraps=False)
+    plain = describe(network, target.core, wraps=False)
     size = plain.lay_out()
-    module = fallback = compile_source(bytecode_source(plain, longest_row), "kernel")
+    module = fallback = compile_source(bytecode_module(plain, longest_row), "kernel")
     functions = {}
     if target.march is not None:
-        program = describe(network, target, wraps=True)
+        program = describe(network, target.core, wraps=True)
         assert program.image == plain.image
-        if target.core is None:
-            size = max(size, program.lay_out())
-            module = compile_source(
-                viper_source(program, longest_row, size), "kernel", target.march
-            )
+        if isinstance(target.core, NativeCore):
+            native = _machine_code(program, longest_row, target.core)
+            module, functions = wrap_code(native.code, target.march), native.functions
         else:
-            from microdelta_firmware.compiler.emit.native import machine_code  # not on every laptop
-
-            native = machine_code(program, longest_row, target.core)
-            size, functions = max(size, program.lay_out()), native.functions
-            module = wrap_code(native.code, target.march)
+            module = compile_source(viper_module(program, longest_row), "kernel", target.march)
+        size = max(size, program.lay_out())
     return Kernel(
         target,
         module,
@@ -64,3 +65,10 @@ def build_kernel(network: Network, target: Target) -> Kernel:
         network.rule.gather_bytes(network),
         functions,
     )
+
+
+def _machine_code(program: Program, longest_row: int, core: NativeCore) -> MachineCode:
+    stage = reserve_stage(program, longest_row)
+    entry = entry_text(program, describe_entry(program, longest_row), stage, core.processor.bits)
+    routines = {name: core.assemble(jobs) for name, jobs in program.routines.items()}
+    return core.machine_code(entry + llvm_text(program), routines)

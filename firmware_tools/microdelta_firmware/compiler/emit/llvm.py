@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+from collections.abc import Mapping
 
 from microdelta_firmware.compiler.emit.python import variables
 from microdelta_firmware.compiler.ir import Program, nodes
@@ -27,25 +28,20 @@ ATTRIBUTES = 'nounwind "no-builtins" "no-jump-tables"="true" "frame-pointer"="no
 
 
 class _Writer:
-    """Writes one function. %work is the scratch region, which holds the busiest values."""
+    """Writes one function's body. %work is the scratch region, which holds the busiest values."""
 
-    def __init__(self, work: Region, routines: list[nodes.Routine]) -> None:
+    def __init__(self, work: Region, steps: Mapping[str, str]) -> None:
         self.lines: list[str] = []
-        self._work, self._routines = work, routines
+        self._work, self._steps = work, steps
         self._numbers = itertools.count()
 
-    def function(self, function: nodes.Function, inlining: str) -> None:
-        parameters = "".join(f", i32 %a{p.number}" for p in function.parameters)
-        self.lines.append(
-            f"define internal i32 @{function.name}(ptr align 4 %work, ptr %data{parameters}) "
-            f"{inlining} {ATTRIBUTES} {{"
-        )
+    def body(self, function: nodes.Function) -> str:
         for variable in dict.fromkeys([*function.parameters, *variables(function.body)]):
             self.lines.append(f"%v{variable.number} = alloca {_type(variable)}")
         for parameter in function.parameters:
             self._set(parameter, f"%a{parameter.number}")
         self._block(function.body)
-        self.lines += ["unreachable", "}"]
+        return "\n".join([*self.lines, "unreachable"])
 
     def _make(self, instruction: str) -> str:
         name = f"%t{next(self._numbers)}"
@@ -131,9 +127,9 @@ class _Writer:
                 data = "%data" if _uses_data(function) else "poison"
                 call = f"call i32 @{function.name}(ptr %work, ptr {data}{values})"
                 self._set(target, self._make(call))
-            case nodes.Routine(target):
-                self._set(target, self._make(f"call i32 @routine{len(self._routines)}(ptr %work)"))
-                self._routines.append(statement)
+            case nodes.External(target, name):
+                self.lines.append(self._steps[name])
+                self._set(target, f"%{name}" if f"%{name} =" in self._steps[name] else "0")
             case nodes.If(condition, body, seldom, otherwise):
                 yes, no, end = self._labels(3)
                 self._branch(condition, yes, no, seldom)
@@ -163,10 +159,15 @@ def _type(variable: Local | Pointer) -> str:
     return "ptr" if isinstance(variable, Pointer) else "i32"
 
 
-def llvm_text(program: Program) -> tuple[str, list[nodes.Routine]]:
-    """The functions, and the routines that they call as routine0, routine1 and so on."""
-    routines: list[nodes.Routine] = []
-    writer = _Writer(program.work, routines)
+def llvm_body(function: nodes.Function, work: Region, steps: Mapping[str, str]) -> str:
+    """What goes between the braces. A step leaves its result, if it has one, in %NAME."""
+    return _Writer(work, steps).body(function)
+
+
+def llvm_text(program: Program) -> str:
+    """The functions, each as `i32 NAME(ptr work, ptr data, i32...)`. The routines are declared."""
+    steps = {name: f"%{name} = call i32 @{name}(ptr %work)" for name in program.routines}
+    parts = [f"declare dso_local i32 @{name}(ptr) nounwind" for name in program.routines]
     calls = [
         node.function
         for function in program.functions
@@ -176,14 +177,16 @@ def llvm_text(program: Program) -> tuple[str, list[nodes.Routine]]:
     for function in program.functions:
         # Code takes RAM on a board, so what is called from two places is never copied.
         shared = calls.count(function) > 1 or function.separate
-        writer.function(function, "noinline" if shared else "")
-    declarations = [
-        f"declare dso_local i32 @routine{i}(ptr) nounwind" for i in range(len(routines))
-    ]
+        parameters = "".join(f", i32 %a{p.number}" for p in function.parameters)
+        parts.append(
+            f"define internal i32 @{function.name}(ptr align 4 %work, ptr %data{parameters}) "
+            f"{'noinline' if shared else ''} {ATTRIBUTES} {{\n"
+            f"{llvm_body(function, program.work, steps)}\n}}"
+        )
     # A separate function keeps its parameters, so that it can be called and counted on its own.
     kept = [f"ptr @{function.name}" for function in program.functions if function.separate]
-    declarations.append(
+    parts.append(
         f"@llvm.compiler.used = appending global [{len(kept)} x ptr] [{', '.join(kept)}], "
         'section "llvm.metadata"'
     )
-    return "\n".join(writer.lines + declarations), routines
+    return "\n".join(parts)

@@ -1,41 +1,30 @@
 """A kernel as position-independent machine code, through LLVM."""
 
 import io
-from dataclasses import dataclass
 
 import llvmlite.binding as llvm
 from elftools.elf.elffile import ELFFile
 from elftools.elf.relocation import RelocationSection
 from elftools.elf.sections import SymbolTableSection
 
-from microdelta_firmware.compiler.emit.entry import entry_text
-from microdelta_firmware.compiler.emit.llvm import llvm_text
+from microdelta_firmware.compiler.emit.machine_code import MachineCode, Processor
 from microdelta_firmware.compiler.emit.thumb import branch_with_link
-from microdelta_firmware.compiler.ir import Program
-from microdelta_firmware.compiler.targets import Core
 
 _R_ARM_THM_CALL, _R_ARM_THM_JUMP24 = 10, 30
 
 
-@dataclass(frozen=True)
-class MachineCode:
-    code: bytes  # the entry point comes first
-    functions: dict[str, int]  # where those that were not inlined start
+def compile_and_link(text: str, processor: Processor, routines: dict[str, bytes]) -> MachineCode:
+    machine, module = optimise(text, processor)
+    return _link(bytes(machine.emit_object(module)), routines)
 
 
-def machine_code(program: Program, longest_row: int, core: Core) -> MachineCode:
-    entry = entry_text(f"i{core.bits}", program, longest_row)
-    functions, routines = llvm_text(program)
-    return _link(_compile(entry + functions, core), [routine.assemble() for routine in routines])
-
-
-def _compile(text: str, core: Core) -> bytes:
+def optimise(text: str, processor: Processor) -> tuple[llvm.TargetMachine, llvm.ModuleRef]:
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
-    machine = llvm.Target.from_triple(core.triple).create_target_machine(
-        cpu=core.cpu, features=core.features, opt=2, reloc="pic", codemodel="small"
+    machine = llvm.Target.from_triple(processor.triple).create_target_machine(
+        cpu=processor.cpu, features=processor.features, opt=2, reloc="pic", codemodel="small"
     )
-    header = f'target triple = "{core.triple}"\ntarget datalayout = "{machine.target_data}"\n'
+    header = f'target triple = "{processor.triple}"\ntarget datalayout = "{machine.target_data}"\n'
     module = llvm.parse_assembly(header + text)
     module.verify()
     # The descriptions do their own unrolling, where it pays for the RAM that it takes.
@@ -44,10 +33,10 @@ def _compile(text: str, core: Core) -> bytes:
     options.loop_vectorization = options.slp_vectorization = False
     builder = llvm.create_pass_builder(machine, options)
     builder.getModulePassManager().run(module, builder)
-    return bytes(machine.emit_object(module))
+    return machine, module
 
 
-def _link(object_file: bytes, routines: list[bytes]) -> MachineCode:
+def _link(object_file: bytes, routines: dict[str, bytes]) -> MachineCode:
     """The object's code, followed by the routines, with the calls to those filled in."""
     elf = ELFFile(io.BytesIO(object_file))
     text, symbols = elf.get_section_by_name(".text"), elf.get_section_by_name(".symtab")
@@ -58,8 +47,8 @@ def _link(object_file: bytes, routines: list[bytes]) -> MachineCode:
         for symbol in symbols.iter_symbols()
         if symbol["st_info"]["type"] == "STT_FUNC"
     }
-    for number, routine in enumerate(routines):
-        starts[f"routine{number}"] = len(code)
+    for name, routine in routines.items():
+        starts[name] = len(code)
         code += routine
     for section in elf.iter_sections():
         if isinstance(section, RelocationSection) and section.name.endswith(".text"):
@@ -68,5 +57,4 @@ def _link(object_file: bytes, routines: list[bytes]) -> MachineCode:
                 name = symbols.get_symbol(relocation["r_info_sym"]).name
                 assert routines and kind in (_R_ARM_THM_CALL, _R_ARM_THM_JUMP24), name
                 code[at : at + 4] = branch_with_link(starts[name] - at, kind == _R_ARM_THM_CALL)
-    assert starts["run"] == 0
     return MachineCode(bytes(code), starts)

@@ -1,7 +1,7 @@
 """What the viper and bytecode emitters share: statements and formulas as Python text."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from microdelta_firmware.compiler.ir import nodes
 from microdelta_firmware.compiler.ir.nodes import Address, Expr, Local, Pointer, Region
@@ -10,8 +10,9 @@ from microdelta_firmware.compiler.ir.nodes import Address, Expr, Local, Pointer,
 class PythonWriter(ABC):
     """Writes one function."""
 
-    def __init__(self, function: nodes.Function) -> None:
-        self.function = function
+    def __init__(self, function: nodes.Function, steps: Mapping[str, str] | None = None) -> None:
+        """`steps` has the lines for each External, which leave any result in $result."""
+        self.function, self._steps = function, steps or {}
         self._slots = _share_slots(function)
 
     @abstractmethod
@@ -34,7 +35,7 @@ class PythonWriter(ABC):
         place = self.place(address.base, address.offset)
         if address.index is None:
             return place
-        return f"{place}+{self.value(address.index << address.type.size // 2)}"
+        return f"{place}+{self.value(address.index << (address.type.size // 2))}"
 
     def value(self, node: Expr) -> str:
         match node:
@@ -70,6 +71,10 @@ class PythonWriter(ABC):
             case nodes.Call(target, function, arguments):
                 values = [self.value(argument) for argument in arguments]
                 yield f"{self.name(target)}={self.call(function.name, values)}"
+            case nodes.External(target, name):
+                yield from (
+                    self._steps[name].strip().replace("$result", self.name(target)).splitlines()
+                )
             case nodes.If(condition, body, _, otherwise):
                 yield f"if {self.condition(condition)}:"
                 yield from self.block(body)

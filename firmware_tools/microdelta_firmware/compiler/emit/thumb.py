@@ -13,8 +13,10 @@ LSL, LSR, ASR = range(3)
 
 def branch_with_link(distance: int, link: bool = True) -> bytes:
     """BL, or else B.W, to `distance` bytes from the instruction; within +-4 MB."""
-    halves = distance - 4 >> 1
-    return struct.pack("<HH", 0xF000 | halves >> 11 & 0x7FF, 0xB800 | link << 14 | halves & 0x7FF)
+    halves = (distance - 4) >> 1
+    return struct.pack(
+        "<HH", 0xF000 | ((halves >> 11) & 0x7FF), 0xB800 | link << 14 | (halves & 0x7FF)
+    )
 
 
 def _mask(registers: Iterable[int]) -> int:
@@ -31,10 +33,10 @@ class Thumb:
         self.code += struct.pack(f"<{len(halves)}H", *halves)
 
     def mov(self, to: int, source: int) -> None:
-        self.put(0x4600 | (to & 8) << 4 | source << 3 | to & 7)
+        self.put(0x4600 | (to & 8) << 4 | source << 3 | (to & 7))
 
     def add(self, to: int, source: int) -> None:
-        self.put(0x4400 | (to & 8) << 4 | source << 3 | to & 7)
+        self.put(0x4400 | (to & 8) << 4 | source << 3 | (to & 7))
 
     def adds(self, to: int, value: int) -> None:
         """value is -255..255."""
@@ -74,23 +76,23 @@ class Thumb:
         self.put(0xC800 | base << 8 | _mask(registers))
 
     def push(self, registers: list[int]) -> None:
-        self.put(0xB400 | (LR in registers) << 8 | _mask(registers) & 0xFF)
+        self.put(0xB400 | (LR in registers) << 8 | (_mask(registers) & 0xFF))
 
     def pop(self, registers: list[int]) -> None:
-        self.put(0xBC00 | (PC in registers) << 8 | _mask(registers) & 0xFF)
+        self.put(0xBC00 | (PC in registers) << 8 | (_mask(registers) & 0xFF))
 
     def skip_if(self, condition: int) -> None:
         """Jump over one 16-bit instruction."""
         self.put(0xD000 | condition << 8)
 
     def back_if(self, condition: int, position: int) -> None:
-        halves = position - len(self.code) - 4 >> 1
+        halves = (position - len(self.code) - 4) >> 1
         if halves >= -128:
-            self.put(0xD000 | condition << 8 | halves & 0xFF)
+            self.put(0xD000 | condition << 8 | (halves & 0xFF))
         else:
             assert halves > -1024
             self.skip_if(condition ^ 1)
-            self.put(0xE000 | halves - 1 & 0x7FF)
+            self.put(0xE000 | ((halves - 1) & 0x7FF))
 
     def constant(self, to: int, value: int) -> None:
         """value is 0..2^32 - 1; it is built a byte at a time, with no table of literals."""
@@ -121,10 +123,12 @@ class Thumb2(Thumb):
     """ARMv7E-M, where every register is as good as another."""
 
     def _shifted(self, code: int, to: int, a: int, b: int, kind: int, bits: int) -> None:
-        self.put(code | a, bits >> 2 << 12 | to << 8 | (bits & 3) << 6 | kind << 4 | b)
+        self.put(code | a, (bits >> 2) << 12 | to << 8 | (bits & 3) << 6 | kind << 4 | b)
 
     def _immediate(self, code: int, to: int, value: int) -> None:
-        self.put(code | (value >> 11 & 1) << 10, (value >> 8 & 7) << 12 | to << 8 | value & 0xFF)
+        self.put(
+            code | ((value >> 11) & 1) << 10, ((value >> 8) & 7) << 12 | to << 8 | (value & 0xFF)
+        )
 
     def plus(self, to: int, a: int, b: int, kind: int = LSL, bits: int = 0) -> None:
         """to = a + (b shifted)."""
@@ -189,13 +193,13 @@ class Thumb2(Thumb):
         self._immediate((0xF1B0 if value < 0 else 0xF110) | to, to, abs(value))
 
     def back_if(self, condition: int, position: int) -> None:
-        halves = position - len(self.code) - 4 >> 1
-        self.put(0xF400 | condition << 6 | halves >> 11 & 0x3F, 0xA800 | halves & 0x7FF)
+        halves = (position - len(self.code) - 4) >> 1
+        self.put(0xF400 | condition << 6 | ((halves >> 11) & 0x3F), 0xA800 | (halves & 0x7FF))
 
     def constant(self, to: int, value: int) -> None:
-        self._immediate(0xF240 | value >> 12 & 15, to, value & 0xFFF)
+        self._immediate(0xF240 | ((value >> 12) & 15), to, value & 0xFFF)
         if value >> 16:
-            self._immediate(0xF2C0 | value >> 28, to, value >> 16 & 0xFFF)
+            self._immediate(0xF2C0 | (value >> 28), to, (value >> 16) & 0xFFF)
 
     def offset(self, to: int, base: int, distance: int, spare: int) -> None:
         if abs(distance) < 4096:

@@ -1,69 +1,17 @@
-"""A kernel as viper, for 32-bit cores that LLVM cannot target here."""
+"""A kernel as viper, for laptops without llvmlite."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from microdelta_firmware.compiler.emit.python import PythonWriter, variables
 from microdelta_firmware.compiler.ir import Expr, Program, nodes
 from microdelta_firmware.compiler.ir.nodes import Address, Local, Pointer, Region
-from udelta import ops
 
 # Code in a .mpy file keeps only its first two locals in registers (py/emitnative.c).
 _REGISTERS = ("r0", "r1")
 
-# Looking up a builtin costs as much as fifty products, and an array has no typecode attribute. So
-# the entry reads objects as the firmware lays them out (py/objarray.h): the type, a word that
-# starts with the typecode, the length. An array of objects gives away their addresses. Only an
-# object in memory has one with the low two bits clear. A bytearray's typecode is 1.
-_ENTRY = """
-from array import array
-objects = array("O", [None, None, array, bytearray, memoryview, list, tuple])
-@micropython.viper
-def run(memory, op: int, data) -> int:
- held = objects
- held[0] = memory
- held[1] = data
- known = ptr32(held)
- first = ptr32(known[0])
- second = ptr32(known[1])
- known[0] = 0
- known[1] = 0
- if int(first) & 3 or first[0] != known[3] or first[2] < {memory_bytes}:
-  return {ops.WRONG_TYPE}
- m = first[3]
- d = m
- kind = 0
- size = 0
- sort = 0
- if not int(second) & 3:
-  sort = second[0]
- reading = op & {ops.TAKES_ROW}
- if sort == known[2] or sort == known[3] or sort == known[4]:
-  kind = ptr8(second)[4]
-  if sort == known[4]:
-   if kind < 128 and not reading:
-    return {ops.WRONG_TYPE}
-   kind &= 127
-  size = second[2]
-  if kind == 1:
-   kind = 66
-  elif (kind | 32) == 104:
-   size <<= 1
-  elif (kind | 32) != 98:
-   size <<= 2
-  d = int(ptr8(data))
- elif reading and (sort == known[5] or sort == known[6]):
-  kind = 102
-  size = int(len(data)) << 2
-  if size > {stage_bytes}:
-   return {ops.WRONG_LENGTH}
-  data = array("f", data)
-  d = int(ptr8(data))
- return int({entry}(m >> 2, d - m, op, kind, size))
-"""
 
-
-class _Writer(PythonWriter):
+class ViperWriter(PythonWriter):
     """Every local is an int, and an address is the machine's own.
 
     Arguments are boxed on the way, so addresses travel as small numbers: the memory's in words,
@@ -71,8 +19,8 @@ class _Writer(PythonWriter):
     lent to the busiest variables of each innermost loop.
     """
 
-    def __init__(self, function: nodes.Function) -> None:
-        super().__init__(function)
+    def __init__(self, function: nodes.Function, steps: Mapping[str, str] | None = None) -> None:
+        super().__init__(function, steps)
         self._mentions = Counter([*function.parameters, *variables(function.body)])
         self._lent: dict[Local | Pointer, str] = {}
 
@@ -163,12 +111,6 @@ class _Writer(PythonWriter):
         ]
 
 
-def viper_source(program: Program, longest_row: int, memory_bytes: int) -> str:
-    entry = _ENTRY.format(
-        ops=ops,
-        entry=program.functions[-1].name,
-        stage_bytes=4 * longest_row,
-        memory_bytes=memory_bytes,
-    )
-    lines = (line for function in program.functions for line in _Writer(function).lines())
-    return "\n".join([entry, *lines, ""])
+def viper_source(program: Program) -> str:
+    lines = (line for function in program.functions for line in ViperWriter(function).lines())
+    return "\n".join([*lines, ""])

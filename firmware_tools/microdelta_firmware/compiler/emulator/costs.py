@@ -21,7 +21,7 @@ _WEIGHTS_IN_ALL_SAMPLES = 200_000  # a large network's cost varies little, and t
 
 @dataclass(frozen=True)
 class Costs:
-    """Means, in modelled cycles; on RV32 in instructions. None where there is no such operation."""
+    """Means, in the core's unit. None where there is no such operation."""
 
     network_cost: int | None = None  # scaled inputs to integer outputs
     predict_cost: int | None = None  # the whole kernel call on an array('f'), or on a full window

@@ -1,12 +1,12 @@
-"""Calling a native kernel under Unicorn, as MicroPython would."""
+"""Calling a native kernel on an emulated core, as MicroPython would."""
 
 import struct
 from array import array
 from typing import TypeAlias
 
 from microdelta_firmware.compiler.build import Kernel
-from microdelta_firmware.compiler.emit import entry
-from microdelta_firmware.compiler.emulator.machine import Machine
+from microdelta_firmware.compiler.emulator.machine import load_machine
+from microdelta_firmware.compiler.micropython import native_entry as entry
 from microdelta_firmware.compiler.micropython.mpy import unwrap_code
 from udelta import ops
 
@@ -21,7 +21,7 @@ class Runner:
 
     def __init__(self, kernel: Kernel, state: bytes) -> None:
         self.kernel = kernel
-        self.machine = machine = Machine(kernel.target.name, unwrap_code(kernel.module))
+        self.machine = machine = load_machine(kernel.target.name, unwrap_code(kernel.module))
         self.memory = machine.allocate(kernel.memory_bytes)
         machine.write(self.memory + kernel.image_offset, kernel.image)
         table = [0] * (entry.TYPE_LIST + 1)
@@ -55,7 +55,7 @@ class Runner:
             machine.write(address, bytes(raw))
         typecode = ord(data.typecode) if isinstance(data, array) else 1
         machine.write(self._data, struct.pack("<3I", address, len(raw), typecode))
-        machine.write(self._arguments + 4, struct.pack("<i", op << 1 | 1))
+        machine.write(self._arguments + 4, struct.pack("<i", (op << 1) | 1))
         result = machine.call(0, self._function, 3, 0, self._arguments) >> 1
         if len(raw):
             raw[:] = machine.read(address, len(raw))

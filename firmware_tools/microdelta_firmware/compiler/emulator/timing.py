@@ -1,10 +1,4 @@
-"""Modelled cycles: no wait states, no cache and no interrupts. RV32 counts instructions.
-
-Cortex-M0+  A load or store takes 2; one of N registers 1 + N. A taken branch adds 1, and BL or a
-            pop of pc adds 2. All else takes 1.
-Cortex-M4   A load or store takes 2, or 1 straight after another; LDRD and STRD 3; one of N
-            registers 1 + N. A taken branch adds 2. All else takes 1, even if IT skips it.
-"""
+"""What the blocks that Unicorn ran would cost: modelled cycles, or else instructions."""
 
 import functools
 from collections.abc import Callable, Mapping
@@ -12,6 +6,8 @@ from dataclasses import dataclass
 
 import capstone
 from capstone import arm
+
+from microdelta_firmware.compiler.cores.native import Timing
 
 Block = tuple[int, int]  # address, bytes
 
@@ -28,34 +24,35 @@ class _Instruction:
     overlaps: bool = False  # takes a cycle less after another that does
 
 
-def _time_thumb(instruction: capstone.CsInsn, m0: bool) -> _Instruction:
+def _time_thumb(instruction: capstone.CsInsn, timing: Timing) -> _Instruction:
     name, operands = instruction.insn_name(), instruction.op_str
     listed = operands.partition("{")[2].rstrip("}").split(", ") if "{" in operands else []
     cycles = 1 + len(listed) + (name in _SINGLE) + 2 * (name in ("ldrd", "strd"))
     if not (instruction.id in _BRANCHES | _TESTS or "pc" in listed or operands.startswith("pc,")):
-        return _Instruction(cycles, overlaps=name in _SINGLE and not m0)
+        return _Instruction(cycles, overlaps=name in _SINGLE and timing.overlap)
     always = instruction.id not in _TESTS and instruction.cc in (arm.ARM_CC_AL, arm.ARM_CC_INVALID)
-    return _Instruction(cycles, 1 if m0 and name != "bl" and "pc" not in listed else 2, always)
+    long = name == "bl" or "pc" in listed
+    return _Instruction(cycles, 2 if long else timing.taken_branch, always)
 
 
 @functools.lru_cache(4096)
-def _decode(core: str, code: bytes) -> list[_Instruction]:
-    if core == "rv32":
-        decoder = capstone.Cs(
-            capstone.CS_ARCH_RISCV, capstone.CS_MODE_RISCV32 | capstone.CS_MODE_RISCVC
-        )
-        return [_Instruction() for _ in decoder.disasm_lite(code, 0)]
+def _decode(mode: tuple[int, int], timing: Timing | None, code: bytes) -> list[_Instruction]:
     # A decoder remembers IT blocks, so each block gets a fresh one.
-    decoder = capstone.Cs(capstone.CS_ARCH_ARM, capstone.CS_MODE_THUMB | capstone.CS_MODE_MCLASS)
+    decoder = capstone.Cs(*mode)
+    if timing is None:
+        return [_Instruction() for _ in decoder.disasm_lite(code, 0)]
     decoder.detail = True
-    return [_time_thumb(each, core == "m0") for each in decoder.disasm(code, 0)]
+    return [_time_thumb(each, timing) for each in decoder.disasm(code, 0)]
 
 
 def total_cost(
-    core: str, edges: Mapping[tuple[Block, int], int], read: Callable[[int, int], bytes]
+    mode: tuple[int, int],
+    timing: Timing | None,
+    edges: Mapping[tuple[Block, int], int],
+    read: Callable[[int, int], bytes],
 ) -> int:
-    """From how often each block ran and which address came next."""
-    blocks = {block: _decode(core, read(*block)) for block, _ in edges}
+    """From how often each block ran and which address came next. `mode` is Capstone's."""
+    blocks = {block: _decode(mode, timing, read(*block)) for block, _ in edges}
     first = {address: instructions[0] for (address, _), instructions in blocks.items()}
     total = 0
     for ((address, size), following), runs in edges.items():

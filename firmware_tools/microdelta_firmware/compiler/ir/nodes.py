@@ -199,11 +199,11 @@ class Call:
 
 
 @dataclass
-class Routine:
-    """A call to a target's own machine code, which is given the scratch region's address."""
+class External:
+    """A step that the kernel's language cannot say. Whoever emits it supplies it by name."""
 
-    target: Local  # gets no useful value; returning it lets the call be a jump
-    assemble: Callable[[], bytes]
+    target: Local
+    name: str
 
 
 @dataclass
@@ -225,7 +225,7 @@ class Return:
     value: Expr
 
 
-Statement: TypeAlias = Assign | Point | Pin | Store | Call | Routine | If | While | Return
+Statement: TypeAlias = Assign | Point | Pin | Store | Call | External | If | While | Return
 Block: TypeAlias = list[Statement]
 Node: TypeAlias = Statement | Expr | Address | Pointer
 

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,6 +26,7 @@ class Program:
         self.constants, self.state, self.work = Region(), Region(state_bytes), Region()
         self._bulk = Region()
         self.functions: list[nodes.Function] = []  # each after those that it calls
+        self.routines: dict[str, Any] = {}  # by name, what the core is to write each one for
         self._blocks: list[nodes.Block] = []
         self._numbers = itertools.count(1)
 
@@ -100,6 +102,18 @@ class Program:
             return result
 
         return call
+
+    def external(self, name: str) -> Expr:
+        """The result of the step that the emitter is given under this name."""
+        result = self._variable()
+        self.add(nodes.External(result, name))
+        return result
+
+    def routine(self, purpose: object) -> Expr:
+        """Call a core's own code. The result is of no use, but returning it saves a call."""
+        name = f"routine{len(self.routines)}"
+        self.routines[name] = purpose
+        return self.external(name)
 
     def define(
         self, describe: Callable[..., "Value | None"], arity: int, separate: bool = False

@@ -1,5 +1,106 @@
-"""What a kernel asks of the core that it is built for."""
+"""What a kernel asks of the core that it is built for, with answers that suit any core."""
 
-from microdelta_firmware.compiler.targets import Target
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar
 
-Core = Target
+from microdelta_firmware.compiler.ir import I16, U8, Expr, Program, Variable, View
+from microdelta_firmware.compiler.kernel.arithmetic import rescale
+from microdelta_firmware.compiler.kernel.dense import Dense
+from microdelta_firmware.compiler.kernel.job import Job
+from microdelta_firmware.compiler.kernel.loops import in_steps
+from microdelta_firmware.compiler.kernel.packing import LOW_BYTES, Packing
+from microdelta_firmware.compiler.kernel.signal import Signal
+from microdelta_firmware.model.layer import WEIGHT_OFFSET
+from microdelta_firmware.model.network import Network
+
+# From a word of packed weights and a pair of inputs, what each of the word's rows adds to its sum.
+Products = Callable[[Expr, Expr], list[Expr]]
+
+_WEIGHTS_FOR_A_WORD_OF_CODE = 64  # beside a larger layer, a longer loop takes little RAM
+
+
+@dataclass(frozen=True, kw_only=True)
+class Core:
+    """Each file in cores/ sets the blocking that measured best, and overrides what it can beat."""
+
+    compiled: ClassVar[bool] = False  # an optimising compiler stands behind the emitter
+    # Whether the update of a row that is known while generating gains from its own pointers.
+    points_at_known_rows: ClassVar[bool] = True
+
+    rows: int = 1  # of a layer, whose sums are kept in registers together
+    wide_rows: int = 1  # as `rows`, for a 16-bit layer
+    unroll: tuple[int, int] = (16, 16)  # words of weights to a turn: for small and large layers
+    # An 8-bit layer with more weights than this stores a byte for each; a smaller one two,
+    # which saves unpacking them. For a frozen layer, and for one that learns and so packs too.
+    spread: tuple[int, int] = (1 << 15, 1 << 15)
+    reach: int = 64  # bytes that a load's own offset spans
+    update_unroll: int = 8  # words of weights to a turn of the loop that learns
+
+    def packing(self, network: Network, index: int) -> Packing | None:
+        """How a layer's weights lie for its dot products; None if as they do in the state."""
+        if network.layers[index].bits != 8:
+            return None
+        return Packing.of(network, index, self.rows, self.wants_twins(network, index))
+
+    def wants_twins(self, network: Network, index: int) -> bool:
+        layer = network.layers[index]
+        return network.shape[index + 1] * layer.inputs > self.spread[layer.learns]
+
+    def has_routine(self, network: Network, dense: Dense) -> bool:
+        """Whether the core's own machine code does this layer, and not the loops in products.py."""
+        return False
+
+    def turn_words(self, dense: Dense) -> int:
+        """Words of packed weights to a turn of the dot product's loop."""
+        least, most = self.unroll
+        return min(max(dense.layer.weights.size // _WEIGHTS_FOR_A_WORD_OF_CODE, least), most)
+
+    def twin_products(self, k: Program) -> Products:
+        """Prepare for, and give, the products of a word that holds two rows."""
+        mask = k.let(LOW_BYTES)
+
+        def products(word: Expr, pair: Expr) -> list[Expr]:
+            word = k.let(word)
+            return [pair_product(word & mask, pair), pair_product((word >> 8) & mask, pair)]
+
+        return products
+
+    def relu(self, job: Job, total: Variable) -> Expr:
+        layer = job.dense.layer
+        return rescale(job.dense.k, total, layer.shift, 0, layer.high)
+
+    def wide_block_rows(self, dense: Dense) -> int:
+        return self.wide_rows
+
+    def wide_excess(self, k: Program, x: Signal) -> Expr:
+        """What `wide_step` adds to every sum beyond its products: the weights' offset."""
+        excess = k.let(0)
+        in_steps(k, x.halves, x.count, 8, lambda values, i: excess.add(values[i]), lambda _: None)
+        excess.set(excess * WEIGHT_OFFSET)
+        return excess
+
+    def wide_step(self, k: Program, totals: list[Variable], pair: View, rows: list[View]) -> None:
+        """Add the products of one word of 16-bit inputs and the two weights at each of `rows`."""
+        both = k.let(pair[0])
+        for half, formula in enumerate(((both << 16) >> 16, both >> 16)):
+            value = k.let(formula)
+            for total, row in zip(totals, rows, strict=True):
+                total.add(row[half] * value)
+                k.pin(total)
+
+    def coarsen_pair(
+        self, dense: Dense, pair: View, by: int, store: Callable[[Expr], None], energy: Variable
+    ) -> None:
+        """Store u0 + u1 * 65536 for a word of inputs, and add u0² + u1² to the energy."""
+        k, x = dense.k, dense.x
+        values, places = (pair.cast(U8), (2, 0)) if x.narrow else (pair.cast(I16), (0, 1))
+        rounding = ((1 << by) >> 1) + x.base
+        first, second = (k.let((values[at] + rounding) >> by) for at in places)
+        store(first + (second << 16))
+        energy.add(first * first + second * second)
+
+
+def pair_product(weights: Expr, pair: Expr) -> Expr:
+    """w0 * x0 + w1 * x1; see Signal."""
+    return (weights * pair).high_bits(16)

@@ -1,14 +1,12 @@
 """A network's layers in a kernel, and the pass forward through them."""
 
-import functools
-
-from microdelta_firmware.compiler.ir import I32, Program, Value, View, nodes
+from microdelta_firmware.compiler.ir import I32, Program, Value, View
+from microdelta_firmware.compiler.kernel import products
 from microdelta_firmware.compiler.kernel.activation import Activations
+from microdelta_firmware.compiler.kernel.core import Core
 from microdelta_firmware.compiler.kernel.dense import Dense, state_field
-from microdelta_firmware.compiler.kernel.products import cortex_m0, cortex_m4, portable
-from microdelta_firmware.compiler.kernel.products.job import Job
+from microdelta_firmware.compiler.kernel.job import Job
 from microdelta_firmware.compiler.kernel.signal import Signal
-from microdelta_firmware.compiler.targets import Target
 from microdelta_firmware.model.layer import NARROW_WIDTH
 from microdelta_firmware.model.network import Network
 
@@ -16,9 +14,8 @@ from microdelta_firmware.model.network import Network
 class Layers:
     """`forward()` takes the first layer's `x` to the last layer's `sums`, filling each `x`."""
 
-    def __init__(self, k: Program, network: Network, target: Target) -> None:
-        self.k, self.network, self.target = k, network, target
-        self.core = target
+    def __init__(self, k: Program, network: Network, core: Core) -> None:
+        self.k, self.network, self.core = k, network, core
         self.activations = Activations(k)
         indexes = range(len(network.layers))
         # The small and busy buffers come first, where short offsets reach them.
@@ -26,10 +23,13 @@ class Layers:
         unfused = [network.layers[index].rows for index in indexes if not self._fused[index]]
         self.sums = k.scratch(I32, max(unfused) + 1)
         signals = [
-            Signal(k, network.layers[index].inputs, *network.input_range(index), network.bits == 8)
+            Signal(k, layer.inputs, *network.input_range(index), layer.bits == 8)
+            for index, layer in enumerate(network.layers)
+        ]
+        self.dense = [
+            Dense(k, network, index, core.packing(network, index), signals[index])
             for index in indexes
         ]
-        self.dense = [Dense(k, network, index, target, signals[index]) for index in indexes]
         self.forward = k.function(self._forward, separate=True)
 
     def state(self, name: str) -> View:
@@ -45,13 +45,14 @@ class Layers:
 
     def _fuses(self, index: int) -> bool:
         """Whether the inner loop applies the activation itself."""
-        layer, narrow = self.network.layers[index], self.network.bits == 8
+        layer, *later = self.network.layers[index:]
         return (
             self.k.wraps
-            and index < len(self.network.layers) - 1
+            and bool(later)
+            and later[0].bits == layer.bits
             and (layer.activation, layer.low) == ("relu", 0)
             and layer.shift >= 0
-            and (layer.high == NARROW_WIDTH or not narrow)
+            and (layer.high == NARROW_WIDTH or layer.bits != 8)
         )
 
     def _forward(self) -> Value:
@@ -60,15 +61,14 @@ class Layers:
             fused = self._fused[index]
             job = Job(dense, self.dense[index + 1].x.halves if fused else self.sums, fused)
             if not k.wraps:
-                portable.row_by_row(dense, self.sums, 0, dense.trained)
-            elif self._in_blocks:
-                portable.in_blocks(job)
+                products.row_by_row(dense, self.sums, 0, dense.trained)
+            elif self._in_blocks(dense):
+                products.in_blocks(self.core, job)
             else:
                 # Layers in a row share one routine, and so one saving of the registers.
                 waiting.append(job)
-                if not fused:
-                    assemble = (cortex_m4 if dense.packing.dsp else cortex_m0).assemble
-                    k.add(nodes.Routine(result, functools.partial(assemble, waiting)))
+                if not fused or self._in_blocks(self.dense[index + 1]):
+                    result.set(k.routine(waiting))
                     waiting = []
             if not fused and dense is not self.dense[-1]:
                 with k.each(dense.trained) as row:
@@ -81,11 +81,8 @@ class Layers:
 
     def _spare_rows(self) -> None:
         last = self.dense[-1]
-        portable.row_by_row(last, self.sums, last.trained, self.outputs, self._in_blocks)
+        products.row_by_row(last, self.sums, last.trained, self.outputs, self._in_blocks(last))
 
-    @property
-    def _in_blocks(self) -> bool:
+    def _in_blocks(self, dense: Dense) -> bool:
         """Whether the portable loops on whole words do the work, and not a core's own routine."""
-        fits = len(self.network.inputs) <= cortex_m0.MAX_INPUTS
-        has_routine = self.target.name == "m4" or (self.target.name == "m0" and fits)
-        return self.k.wraps and not (has_routine and self.network.bits == 8)
+        return self.k.wraps and not self.core.has_routine(self.network, dense)

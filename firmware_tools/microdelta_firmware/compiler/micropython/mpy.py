@@ -71,11 +71,11 @@ def _split(module: bytes) -> tuple[bytes, bytes, bytes]:
 def _read_number(file: io.BytesIO) -> int:
     value = 0
     while (byte := file.read(1)[0]) & 0x80:
-        value = (value | byte & 0x7F) << 7
+        value = (value | (byte & 0x7F)) << 7
     return value | byte
 
 
 def _number(value: int) -> bytes:
     """Seven bits to a byte, the highest first, with bit 7 set on all but the last."""
     shifts = range((value.bit_length() - 1) // 7 * 7, -1, -7)
-    return bytes(value >> shift & 0x7F | (0x80 if shift else 0) for shift in shifts)
+    return bytes(((value >> shift) & 0x7F) | (0x80 if shift else 0) for shift in shifts)

@@ -5,8 +5,7 @@ from microdelta_firmware.compiler.kernel.core import Core
 from microdelta_firmware.compiler.kernel.dense import Dense
 from microdelta_firmware.compiler.kernel.learning.coarse import LEAST_BOUND, Coarse, coarsen
 from microdelta_firmware.compiler.kernel.loops import in_steps
-from microdelta_firmware.compiler.kernel.packing import OFFSET, RowPlace
-from microdelta_firmware.compiler.kernel.products.portable import BOTH, LOW_BYTES
+from microdelta_firmware.compiler.kernel.packing import LOW_BYTES, OFFSET, RowPlace
 from microdelta_firmware.model.layer import WEIGHT_OFFSET
 from microdelta_firmware.model.rules.normalised import LayerStep
 
@@ -23,7 +22,7 @@ class Update:
     """
 
     def __init__(self, dense: Dense, step: LayerStep, core: Core) -> None:
-        self._dense, self._k, self._step = dense, dense.k, step
+        self._dense, self._k, self._step, self._core = dense, dense.k, step, core
         k = self._k
         self._pairs = k.scratch(I32, dense.x.pairs)  # u[i] + u[i + 1] * 65536
         self._room = k.scratch(U16, dense.layer.rows)
@@ -31,7 +30,7 @@ class Update:
         self.move_clipped = k.function(self._move_clipped, 2, separate=True)
 
     def coarsen(self, unroll: int) -> Coarse:
-        return coarsen(self._dense, self._step.coarse, self._pairs, unroll)
+        return coarsen(self._core, self._dense, self._step.coarse, self._pairs, unroll)
 
     def move(self, row: Value, d: Expr, u: Coarse, unroll: int) -> None:
         """A row that is known while generating is one of a tiny network's, all written out."""
@@ -49,10 +48,10 @@ class Update:
     def _move_pairs(self, row: Value, d: Expr, u: Coarse, unroll: int) -> None:
         dense, k = self._dense, self._k
         words = k.cursor(dense.weights.cast(I32), row * dense.x.pairs)
-        place = dense.place(row, trained=True) if dense.x.narrow else None
+        place = dense.place(row, trained=True)
         cursors = [words, place.weights] if place else [words]
         # The packed bias needs the sum of the top bytes, if the inputs have an offset.
-        summed, twins = place and dense.x.low, dense.packing.twins
+        summed, twins = place and dense.x.base, place and place.packing.twins
         total, both, mask = k.let(0), k.let(0), k.let(LOW_BYTES)
 
         def step(pairs: View, index: int) -> None:
@@ -69,7 +68,7 @@ class Update:
             if not isinstance(row, int):
                 if summed:
                     k.pin(total if twins else both)
-                if not dense.even_blocks:
+                if not place.packing.even_blocks:
                     k.pin(place.weights)
 
         def advance(count: int) -> None:
@@ -77,7 +76,7 @@ class Update:
             if count < dense.x.pairs:
                 k.pin(*cursors)
 
-        if dense.target.name != "rv32" or not isinstance(row, int):  # its offsets go both ways
+        if self._core.points_at_known_rows or not isinstance(row, int):
             k.pin(*cursors)
         biases = dense.bias
         if isinstance(row, int):  # they follow the weights, where a short offset reaches them
@@ -110,14 +109,15 @@ class Update:
             weights.advance(2)
         bias = dense.bias[row] + d * self._step.bias_gain
         dense.bias[row] = bias = k.clip(bias, -layer.bias_limit, layer.bias_limit)
-        if dense.x.narrow:
-            self._pack_row(row, bias)
-        bias_room = layer.bias_limit - k.absolute(bias) >> (self._step.bias_gain - 1).bit_length()
+        if place := dense.place(row):
+            self._pack_row(place, row, bias)
+        gain_bits = (self._step.bias_gain - 1).bit_length()
+        bias_room = (layer.bias_limit - k.absolute(bias)) >> gain_bits
         self._room[row] = k.minimum(limit - largest, k.minimum(bias_room, limit) * LEAST_BOUND)
 
-    def _pack_row(self, row: Expr, bias: Expr) -> None:
+    def _pack_row(self, place: RowPlace, row: Expr, bias: Expr) -> None:
         dense, k = self._dense, self._k
-        place, total = dense.place(row), k.let(0)
+        total = k.let(0)
         stored = k.cursor(dense.weights, row * dense.columns).cast(U8)
         with k.along(stored, dense.x.pairs, 4) as pair:
             first, second = k.let(pair[1]), k.let(pair[3])
@@ -127,20 +127,10 @@ class Update:
 
     def _pack_pair(self, place: RowPlace, tops: Expr, mask: Value) -> None:
         """The low byte of each half of `tops` is the top byte of a stored weight."""
-        packing, out = self._dense.packing, place.weights
-        if packing.twins:
-            flipped = self._k.let(tops ^ place.flip * BOTH)
-            out[0], out[2] = flipped & 0xFF, flipped >> 16
-        elif packing.dsp and self._k.wraps:  # 128 off each half, with no borrow between them
-            out.cast(I32)[0] = (tops & mask) + 0x7F80 * BOTH ^ 0x8000 * BOTH
-        elif packing.dsp:
-            halves = out.cast(I16)
-            halves[0], halves[1] = (tops & 0xFF) - OFFSET, (tops >> 16) - OFFSET
-        else:
-            out.cast(I32)[0] = tops & mask
-        out.advance(place.stride)
+        place.packing.store_pair(place, tops, mask)
+        place.weights.advance(place.stride)
 
     def _pack_bias(self, place: RowPlace, bias: Expr, total: Expr) -> None:
         dense = self._dense
-        folded = (total - OFFSET * dense.columns) * dense.x.low if dense.x.low else 0
+        folded = (total - OFFSET * dense.columns) * dense.x.base if dense.x.base else 0
         place.bias[0] = bias + folded

@@ -1,27 +1,128 @@
-"""8-bit layers with the DSP instructions of Cortex-M4, M7 and M33.
+"""The Cortex-M4, M7 and M33, with their DSP instructions. 8-bit layers have a routine.
 
 A load or store costs one cycle less straight after another, so they come in runs that fill every
 free register. With twin rows, a word as it is gives 256 * odd + even, and its low bytes give
 even: four products for one load, one mask and two multiplications.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
+from microdelta_firmware.compiler.cores.native import Counting, NativeCore, Timing
+from microdelta_firmware.compiler.emit.machine_code import Processor
 from microdelta_firmware.compiler.emit.thumb import ASR, GE, LR, LSL, NE, PC, SP, Thumb2
+from microdelta_firmware.compiler.ir import I32, Expr, Program, Value, Variable, View, nodes
+from microdelta_firmware.compiler.kernel.dense import Dense
+from microdelta_firmware.compiler.kernel.job import Job
 from microdelta_firmware.compiler.kernel.loops import unrolling
-from microdelta_firmware.compiler.kernel.packing import Group
-from microdelta_firmware.compiler.kernel.products.job import Job
+from microdelta_firmware.compiler.kernel.packing import (
+    BOTH,
+    OFFSET,
+    SIGN_BITS,
+    Group,
+    Packing,
+    RowPlace,
+    SignedPacking,
+)
+from microdelta_firmware.compiler.kernel.signal import Signal
+from microdelta_firmware.model.network import Network
 
 _WEIGHTS, _INPUTS = 0, 1
 _OTHERS = [*range(2, 13), LR]
 _END, _OUT = _OTHERS[-2:]  # between blocks; on the stack during one
 _SAVED = list(range(4, 12))
 _BASE_SLOT, _END_SLOT, _OUT_SLOT = 0, 4, 8
+_ODD_SUM_BITS = 23  # the loop finds an odd twin's sum, with its sign, in the top 24 bits of a word
 
 
-def assemble(jobs: list[Job]) -> bytes:
+class _SignedTwins(SignedPacking):
+    """A half is 256 * odd + even. That spares the loop a correction, but ties the rows together,
+    so it is only for a frozen layer."""
+
+    def weight(self, row: RowPlace, half: int) -> Expr:
+        odd = row.place & 1  # then its byte is one less if its twin is negative
+        borrowed = (row.weights[2 * half - odd] >> 7) & odd
+        return (((row.weights[2 * half] + borrowed) & 0xFF) ^ row.flip) - OFFSET
+
+
+class _SeparateTwins(Packing):
+    """The odd row, in the top of a half, is signed. The even one is stored plus 128."""
+
+    def offset(self, place: int) -> int:
+        return 0 if place % 2 else OFFSET
+
+    def flip(self, k: Program, place: Expr) -> Value:
+        return k.let((place & 1) << 7)
+
+
+class CortexM4(NativeCore):
+    def packing(self, network: Network, index: int) -> Packing | None:
+        if network.layers[index].bits != 8:
+            return None
+        layer = network.layers[index]
+        # For a few rows that learn, adding up the inputs would cost more than twins save.
+        few = layer.learns and network.shape[index + 1] < self.rows
+        if few or network.sum_bound(index) >> _ODD_SUM_BITS or not self.wants_twins(network, index):
+            return SignedPacking.of(network, index, self.rows, twins=False)
+        # An odd twin of -128 would leave no room for a negative even one.
+        apart = layer.learns or layer.weights.min() >> 8 == -OFFSET
+        return (_SeparateTwins if apart else _SignedTwins).of(network, index, self.rows, twins=True)
+
+    def has_routine(self, network: Network, dense: Dense) -> bool:
+        return dense.x.narrow
+
+    def assemble(self, jobs: Sequence[Job]) -> bytes:
+        return _routine(jobs)
+
+    def turn_words(self, dense: Dense) -> int:
+        """This core's loop is the longest, and learning needs the RAM more."""
+        return super().turn_words(dense) >> dense.layer.learns
+
+    def wide_block_rows(self, dense: Dense) -> int:
+        """There are no registers to spare for a cursor to each row."""
+        return min(self.wide_rows, max(self.reach // (2 * dense.columns), 2))
+
+    def wide_excess(self, k: Program, x: Signal) -> Expr:
+        return k.let(0)
+
+    def wide_step(self, k: Program, totals: list[Variable], pair: View, rows: list[View]) -> None:
+        both, *words = (k.let(view.cast(I32)[0]) for view in (pair, *rows))
+        k.pin(both, *words)
+        for total, word in zip(totals, words, strict=True):
+            total.set(nodes.PairProducts(total, word ^ SIGN_BITS, both))
+        k.pin(*totals)
+
+    def coarsen_pair(
+        self, dense: Dense, pair: View, by: int, store: Callable[[Expr], None], energy: Variable
+    ) -> None:
+        k, x = dense.k, dense.x
+        if not k.wraps or not x.narrow or x.low:
+            super().coarsen_pair(dense, pair, by, store, energy)
+            return
+        rounded = pair[0] + ((1 << by) >> 1) * BOTH
+        swapped = k.let((rounded >> by) & ((0xFF >> by) * BOTH))
+        store(swapped.high_bits(16) | (swapped << 16))
+        energy.set(nodes.PairProducts(energy, swapped, swapped))
+
+
+CORE = CortexM4(
+    processor=Processor("thumbv7em-none-eabi", "cortex-m4", "-fpregs"),
+    counting=Counting(
+        "thumb",
+        "Cycles are modelled from Cortex-M4 timings, with no wait states or interrupts.",
+        "CORTEX_M4",
+        Timing(taken_branch=2, overlap=True),
+    ),
+    rows=8,
+    wide_rows=4,
+    unroll=(32, 128),
+    spread=(128, 128),
+    reach=4096,
+)
+
+
+def _routine(jobs: Sequence[Job]) -> bytes:
     code = Thumb2()
-    loops = any(group.blocks > 1 for job in jobs for group in job.dense.packing.groups)
+    loops = any(group.blocks > 1 for job in jobs for group in job.packing.groups)
     slots = [0, 1, 2] if loops else [0]
     code.push([*slots, *_SAVED, LR])
     for number, job in enumerate(jobs):
@@ -33,7 +134,7 @@ def assemble(jobs: list[Job]) -> bytes:
 
 class _Layer:
     def __init__(self, code: Thumb2, job: Job) -> None:
-        self.code, self.job, self.packing = code, job, job.dense.packing
+        self.code, self.job, self.packing = code, job, job.packing
         self.pairs, self.twins = self.packing.pairs, self.packing.twins
         looped = any(self._turn(group) < self.pairs for group in self.packing.groups)
         self.marked = looped or not self.packing.signed
@@ -79,7 +180,7 @@ class _Layer:
         code.back_if(NE, top)
 
     def _turn(self, group: Group) -> int:
-        return unrolling(self.pairs, self.job.unroll // (group.rows >> self.twins))
+        return unrolling(self.pairs, CORE.turn_words(self.job.dense) // (group.rows >> self.twins))
 
     def _mark_end(self) -> None:
         """Store a negative word after the inputs, to end the inner loop as on Cortex-M0+.

@@ -1,20 +1,51 @@
-"""8-bit layers on Cortex-M0+. LLVM would neither load with `ldm` nor keep sums in r8 and up."""
+"""The Cortex-M0+. LLVM would neither load with `ldm` nor keep sums in r8 and up, so 8-bit layers
+have a routine.
+"""
 
+from collections.abc import Sequence
+
+from microdelta_firmware.compiler.cores.native import Counting, NativeCore, Timing
+from microdelta_firmware.compiler.emit.machine_code import Processor
 from microdelta_firmware.compiler.emit.thumb import ASR, GE, LE, LR, LSL, LSR, NE, PC, PL, Thumb
+from microdelta_firmware.compiler.kernel.dense import Dense
+from microdelta_firmware.compiler.kernel.job import Job
 from microdelta_firmware.compiler.kernel.loops import unrolling
-from microdelta_firmware.compiler.kernel.packing import Group
-from microdelta_firmware.compiler.kernel.products.job import Job
-from microdelta_firmware.compiler.kernel.products.portable import LOW_BYTES
+from microdelta_firmware.compiler.kernel.packing import LOW_BYTES, Group
+from microdelta_firmware.model.network import Network
 
 _WEIGHTS, _INPUTS, _PAIR, _MASK, _SPARE = range(5)
 _OUT, _COUNT = 6, 7  # between blocks; on the stack during one
 _TOTALS = (12, LR, 8, 9, 10, 11)
-MAX_INPUTS = 1024  # whose sum fits the halves of a word
+_MAX_INPUTS = 1024  # whose sum fits the halves of a word
 
 
-def assemble(jobs: list[Job]) -> bytes:
+class CortexM0(NativeCore):
+    def has_routine(self, network: Network, dense: Dense) -> bool:
+        return dense.x.narrow and len(network.inputs) <= _MAX_INPUTS
+
+    def assemble(self, jobs: Sequence[Job]) -> bytes:
+        return _routine(jobs)
+
+
+CORE = CortexM0(
+    processor=Processor("thumbv6m-none-eabi", "cortex-m0plus"),
+    counting=Counting(
+        "thumb",
+        "Cycles are modelled from Cortex-M0+ timings, with no wait states or interrupts.",
+        "CORTEX_M0",
+        Timing(taken_branch=1, overlap=False),
+    ),
+    rows=len(_TOTALS),
+    wide_rows=2,
+    unroll=(12, 12),
+    spread=(1024, 1024),
+    reach=64,
+)
+
+
+def _routine(jobs: Sequence[Job]) -> bytes:
     code = Thumb()
-    rows = max(group.rows for job in jobs for group in job.dense.packing.groups)
+    rows = max(group.rows for job in jobs for group in job.packing.groups)
     saved = dict(zip(range(4, 8), _TOTALS[2:rows], strict=False))
     code.push([4, 5, 6, 7, LR])
     for low, high in saved.items():
@@ -36,9 +67,9 @@ def _layer(code: Thumb, job: Job) -> None:
     for register, view in ((_INPUTS, dense.x.words), (_OUT, job.out), (_WEIGHTS, dense.packed)):
         code.offset(register, 0, dense.k.distance(view), _SPARE)
     _mark_end(code, dense.x.pairs)
-    if dense.packing.twins:
+    if job.packing.twins:
         code.constant(_MASK, LOW_BYTES)
-    for group in dense.packing.groups:
+    for group in job.packing.groups:
         if group.blocks > 1:
             code.constant(_COUNT, group.blocks)
         kept = [_OUT, _COUNT] if group.blocks > 1 else [_OUT]
@@ -85,7 +116,7 @@ def _mark_end(code: Thumb, pairs: int) -> None:
 
 
 def _block(code: Thumb, job: Job, group: Group) -> None:
-    pairs, twins = job.dense.x.pairs, job.dense.packing.twins
+    pairs, twins = job.dense.x.pairs, job.packing.twins
     totals, width = _TOTALS[: group.rows], group.rows >> twins
     loadable = [5, 6, 7] if twins else [3, 4, 5, 6, 7]
 
@@ -116,7 +147,7 @@ def _block(code: Thumb, job: Job, group: Group) -> None:
     for row, total in enumerate(totals):
         code.mov(total, load(row, group.rows))
     code.ldm(_INPUTS, [_PAIR])
-    turn = unrolling(pairs, job.unroll * (2 - twins) // width)
+    turn = unrolling(pairs, CORE.turn_words(job.dense) * (2 - twins) // width)
     steps(pairs % turn)
     top = len(code.code)
     steps(turn)

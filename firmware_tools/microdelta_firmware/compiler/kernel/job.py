@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from microdelta_firmware.compiler.ir import View
 from microdelta_firmware.compiler.kernel.dense import Dense
+from microdelta_firmware.compiler.kernel.packing import Packing
 
 
 @dataclass(frozen=True)
@@ -19,9 +20,6 @@ class Job:
     relu: bool
 
     @property
-    def unroll(self) -> int:
-        """Words of weights to a turn. Beside a larger layer, a longer loop takes little RAM."""
-        least, most = self.dense.target.unroll
-        words = min(max(self.dense.layer.weights.size // 64, least), most)
-        # The DSP loop is the longest, and learning needs the RAM more.
-        return words // 2 if self.dense.packing.dsp and self.dense.layer.learns else words
+    def packing(self) -> Packing:
+        assert self.dense.packing is not None
+        return self.dense.packing

@@ -1,7 +1,8 @@
-"""The native entry point: from MicroPython's objects to a checked call of the kernel."""
+"""The entry's steps in LLVM's text form, and the function that MicroPython calls."""
 
-from microdelta_firmware.compiler.emit.llvm import ATTRIBUTES
-from microdelta_firmware.compiler.ir import I32, Program
+from microdelta_firmware.compiler.emit.llvm import ATTRIBUTES, llvm_body
+from microdelta_firmware.compiler.ir import I32, Program, View
+from microdelta_firmware.compiler.micropython.entry import Entry
 from udelta import ops
 
 # Places in the runtime's function table (py/nativeglue.h), fixed for .mpy version 6.3.
@@ -19,9 +20,24 @@ def _field(name: str, kind: str, record: str, index: int) -> str:
     )
 
 
-def entry_text(word: str, program: Program, longest_row: int) -> str:
-    """`word` is the type of a size_t. This completes the program's memory."""
-    return _run_text(word) + _checked_call_text(word, program, longest_row)
+def reserve_stage(program: Program, longest_row: int) -> View | None:
+    """Where a list's items are stored as float32. A short one goes on the stack, and takes none."""
+    return program.bulk(I32, longest_row) if longest_row > _STACK_FLOATS else None
+
+
+def entry_text(program: Program, entry: Entry, stage: View | None, bits: int) -> str:
+    word = f"i{bits}"  # a size_t
+    return f"""{_run_text(word)}
+define internal i32 @checked_call(ptr %table, ptr %memory.object, i32 %op, ptr %object)
+    {ATTRIBUTES} {{
+  %info = alloca [3 x ptr]
+  %floats = alloca [{entry.longest_row} x i32]
+  %data.at = alloca ptr
+  %kind.at = alloca i32
+  %size.at = alloca i32
+  {llvm_body(entry.function, program.work, _steps(program, entry, stage, word))}
+}}
+"""
 
 
 def _run_text(word: str) -> str:
@@ -93,100 +109,101 @@ hand.over:
 """
 
 
-def _checked_call_text(word: str, program: Program, longest_row: int) -> str:
-    """A list or tuple is first stored as float32, by the runtime, which raises TypeError for an
-    item that is no number. A short one goes on the stack, and so takes no heap.
-    """
-    kernel, on_stack = program.functions[-1].name, longest_row <= _STACK_FLOATS
-    buffer = program.bulk(I32, 0 if on_stack else longest_row)
-    size, work = program.lay_out(), program.work.start
-    stage = f"getelementptr i8, ptr %memory, i32 {work + program.distance(buffer)}"
+def _set_data(data: str, kind: str, size: str) -> str:
     return f"""
-define internal i32 @checked_call(ptr %table, ptr %memory.object, i32 %op, ptr %object)
-    {ATTRIBUTES} {{
-  %info = alloca [3 x ptr]
-  %floats = alloca [{longest_row} x i32]
+  store ptr {data}, ptr %data.at
+  store i32 {kind}, ptr %kind.at
+  store i32 {size}, ptr %size.at"""
+
+
+def _steps(program: Program, entry: Entry, stage: View | None, word: str) -> dict[str, str]:
+    """The runtime converts each staged item, and raises TypeError for one that is no number."""
+    work = program.work.start
+    floats = f"%memory, i32 {work + program.distance(stage)}" if stage else "%floats, i32 0"
+    return {
+        "operation": "%operation = add i32 %op, 0",
+        "open_memory": f"""
   {_field("get_buffer", "ptr", "table", GET_BUFFER)}
   %opened = call zeroext i1 %get_buffer(ptr %memory.object, ptr %info, {word} {_WRITE})
-  br i1 %opened, label %measure, label %refuse
-measure:
   {_field("memory", "ptr", "info", 0)}
   {_field("memory.size", word, "info", 1)}
-  %enough = icmp uge {word} %memory.size, {size}
-  br i1 %enough, label %inspect, label %refuse
-inspect:
+  %enough = icmp uge {word} %memory.size, {entry.memory_bytes}
+  %usable = select i1 %opened, i1 %enough, i1 false
+  %open_memory = zext i1 %usable to i32""",
+        "open_buffer": f"""
   %trait = and i32 %op, {ops.TAKES_ROW}
   %reading = icmp ne i32 %trait, 0
+  br label %inspect
+inspect:
   br i1 %reading, label %classify, label %buffer
 classify:
   {_field("get_type", "ptr", "table", GET_TYPE)}
   %type = call ptr %get_type(ptr %object)
   {_field("type.str", "ptr", "table", TYPE_STR)}
   %is.str = icmp eq ptr %type, %type.str
-  br i1 %is.str, label %refuse, label %buffer
+  br i1 %is.str, label %inspected, label %buffer
 buffer:
-  %object.type = phi ptr [null, %inspect], [%type, %classify]
+  %buffer.type = phi ptr [null, %inspect], [%type, %classify]
   %flags = phi {word} [{_WRITE}, %inspect], [{_READ}, %classify]
   %is.buffer = call zeroext i1 %get_buffer(ptr %object, ptr %info, {word} %flags)
-  br i1 %is.buffer, label %array, label %other
+  br i1 %is.buffer, label %array, label %inspected
 array:
   {_field("array.items", "ptr", "info", 0)}
   {_field("array.size", "i32", "info", 1)}
   {_field("typecode", "i32", "info", 2)}
   %is.bytes = icmp eq i32 %typecode, {_BYTEARRAY}
   %array.kind = select i1 %is.bytes, i32 {ord("B")}, i32 %typecode
-  br label %call
-other:
-  br i1 %reading, label %maybe.list, label %call
-maybe.list:
+  {_set_data("%array.items", "%array.kind", "%array.size")}
+  br label %inspected
+inspected:
+  %object.type = phi ptr [%type, %classify], [%buffer.type, %buffer], [null, %array]
+  %open_buffer = phi i32 [0, %classify], [0, %buffer], [1, %array]""",
+        "no_data": _set_data("%memory", "0", "0"),
+        "count_items": f"""
   {_field("type.list", "ptr", "table", TYPE_LIST)}
   %is.list = icmp eq ptr %object.type, %type.list
   br i1 %is.list, label %list, label %maybe.tuple
 list:
   {_field("list.count", "i32", "object", 2)}
   {_field("list.items", "ptr", "object", 3)}
-  br label %sequence
+  br label %counted
 maybe.tuple:
   ; The table lacks the tuple type, but the empty tuple is a constant that has it.
   {_field("new_tuple", "ptr", "table", NEW_TUPLE)}
   %empty = call ptr %new_tuple({word} 0, ptr null)
   {_field("type.tuple", "ptr", "empty", 0)}
   %is.tuple = icmp eq ptr %object.type, %type.tuple
-  br i1 %is.tuple, label %tuple, label %refuse
+  br i1 %is.tuple, label %tuple, label %counted
 tuple:
   {_field("tuple.count", "i32", "object", 1)}
   %tuple.items = getelementptr ptr, ptr %object, i32 2
-  br label %sequence
-sequence:
-  %count = phi i32 [%list.count, %list], [%tuple.count, %tuple]
-  %items = phi ptr [%list.items, %list], [%tuple.items, %tuple]
-  %stage = {"getelementptr i8, ptr %floats, i32 0" if on_stack else stage}
-  %stage.size = shl i32 %count, 2
+  br label %counted
+counted:
+  %count_items = phi i32 [%list.count, %list], [%tuple.count, %tuple], [-1, %maybe.tuple]
+  %items = phi ptr [%list.items, %list], [%tuple.items, %tuple], [null, %maybe.tuple]""",
+        "stage_items": f"""
+  %stage = getelementptr i8, ptr {floats}
+  %stage.size = shl i32 %count_items, 2
   {_field("set_item", "ptr", "table", SET_ITEM)}
-  %last = sub i32 %count, 1
-  %fits = icmp ult i32 %last, {longest_row}
-  br i1 %fits, label %convert, label %done
+  br label %staging
+staging:
+  br label %convert
 convert:
-  %i = phi {word} [0, %sequence], [%next, %convert]
-  %left = phi i32 [%count, %sequence], [%left.next, %convert]
+  %i = phi {word} [0, %staging], [%next, %convert]
+  %left = phi i32 [%count_items, %staging], [%left.next, %convert]
   %item.at = getelementptr ptr, ptr %items, {word} %i
   %item = load ptr, ptr %item.at
   call void %set_item(i32 {ord("f")}, ptr %stage, {word} %i, ptr %item)
   %next = add {word} %i, 1
   %left.next = sub i32 %left, 1
   %more = icmp ne i32 %left.next, 0
-  br i1 %more, label %convert, label %call
-call:
-  %data = phi ptr [%array.items, %array], [%memory, %other], [%stage, %convert]
-  %kind = phi i32 [%array.kind, %array], [0, %other], [{ord("f")}, %convert]
-  %data.size = phi i32 [%array.size, %array], [0, %other], [%stage.size, %convert]
+  br i1 %more, label %convert, label %staged
+staged:
+  {_set_data("%stage", str(ord("f")), "%stage.size")}""",
+        "call_kernel": f"""
   %work = getelementptr i8, ptr %memory, i32 {work}
-  %value = call i32 @{kernel}(ptr %work, ptr %data, i32 %op, i32 %kind, i32 %data.size)
-  br label %done
-refuse:
-  br label %done
-done:
-  %result = phi i32 [%value, %call], [{ops.WRONG_TYPE}, %refuse], [{ops.WRONG_LENGTH}, %sequence]
-  ret i32 %result
-}}
-"""
+  %data = load ptr, ptr %data.at
+  %kind = load i32, ptr %kind.at
+  %size = load i32, ptr %size.at
+  %call_kernel = call i32 @{entry.kernel}(ptr %work, ptr %data, i32 %op, i32 %kind, i32 %size)""",
+    }

@@ -1,1 +1,0 @@
-"""The multiply-accumulate loops, which are the only part of a kernel that differs by core."""
