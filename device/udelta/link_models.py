@@ -9,8 +9,6 @@ from typing import Any
 
 from udelta.link_frames import MAX_PAYLOAD
 
-_ONE = 16384  # in Q14
-
 _model: Any = None
 
 
@@ -51,34 +49,50 @@ def read_state() -> Iterator[bytes]:
         yield bytes(state[start : start + MAX_PAYLOAD])
 
 
+def report(model: Any, answer: Any, form: str, choices: list[Any], details: list[str]) -> bytes:
+    """A prediction as the host reads it: the answer, then each attribute in `details` as float32.
+
+    The answer is its place in `choices`, of array type `form`; or, if that is "f", its values.
+    """
+    # Not from `answer`: some ports' floats have only 30 bits.
+    packed = bytes(model._values) if form == "f" else struct.pack(form, choices.index(answer))
+    for name in details:
+        packed += struct.pack("f", getattr(model, name))
+    return packed
+
+
 def run_rows(
-    count: int, code: str, size: int, form: str, every: int, new: list[Any]
+    count: int,
+    code: str,
+    size: int,
+    form: str,
+    more: list[Any],
+    details: list[str],
+    every: int,
+    lesson_bytes: int,
 ) -> Iterator[Any]:
-    """Predict each row, and learn the last of each `every` (0: none).
+    """Predict and `report` each row, and learn the last of each `every` (0: none).
 
     A row is `size` bytes of array type `code` or, if `size` is 0, a uint32 size and then that many.
-    One to learn is followed by float32 targets, or its place in the labels and the `new` ones,
-    in as many bytes as the answer's class.
-    The answer is float32 outputs, or what `form` packs: the class, and perhaps its Q14 confidence.
+    One to learn is followed by its answer, if the model takes one, in the form of a reported one.
+    The choices are the model's labels, then `more`.
     """
-    model, labels = _model, _model.labels
-    lessons = labels + new if labels else []
-    head, row = bytearray(4), bytearray(size)
-    lesson = bytearray(struct.calcsize(form[:2]) if labels else 4 * len(model._values))
+    model = _model
+    choices = (model.labels or []) + more
+    head, row, lesson = bytearray(4), bytearray(size), bytearray(lesson_bytes)
     for number in range(1, count + 1):
         if not size:
             yield head
             row = bytearray(int.from_bytes(head, "little"))
         yield row
         reading = array(code, row)
-        answer = model.predict(reading)
-        if not labels:
-            yield bytes(model._values)  # not `answer`: some ports' floats have only 30 bits
-        elif len(form) == 2:
-            yield struct.pack(form, labels.index(answer))
+        yield report(model, model.predict(reading), form, choices, details)
+        if not every or number % every:
+            continue
+        yield lesson
+        if not lesson:
+            model.learn(reading)
+        elif form == "f":
+            model.learn(reading, array(form, lesson))
         else:
-            yield struct.pack(form, labels.index(answer), int(model.confidence * _ONE))
-        if every and number % every == 0:
-            yield lesson
-            wanted = lessons[int.from_bytes(lesson, "little")] if labels else array("f", lesson)
-            model.learn(reading, wanted)
+            model.learn(reading, choices[int.from_bytes(lesson, "little")])

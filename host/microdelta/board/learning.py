@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 from microdelta.board.remote import Remote, Replies
 from microdelta.board.rows import Rows
 from microdelta.model import Model, Progress
-from microdelta.tasks.answers import quantities
 
 
 class Lesson:
@@ -54,11 +53,7 @@ def teach(
     progress: Progress | None = None,
 ) -> Replies:
     """Learn in the board's RAM. `model` must have the labels that the board has."""
-    lessons: NDArray[Any]
-    if model.labels is None:
-        lessons, labels = quantities(y, len(rows), model.targets)[every - 1 :: every], None
-    else:
-        lessons, labels = model.lessons(y, len(rows), every)
+    lessons, labels = model.task.board_lessons(y, len(rows), slice(every - 1, None, every))
     new_labels = (labels or ())[len(model.labels or ()) :]
     return remote.run(
         model,

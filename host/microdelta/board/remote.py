@@ -1,7 +1,7 @@
 """The model that is loaded on the board, and the running of rows through it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,6 @@ from microdelta.board.rows import Rows, as_type
 from microdelta.board.stored import Stored, damaged
 from microdelta.data import Label
 from microdelta.model import Model, Progress
-from microdelta.tasks.classes import label_array
 from microdelta_firmware.board.bundle import Record
 from microdelta_firmware.board.link.calls import SILENCE_SECONDS
 from microdelta_firmware.board.link.flash import Flash
@@ -36,7 +35,7 @@ class Loaded:
 @dataclass(frozen=True)
 class Replies:
     answers: NDArray[Any]  # as `Model.predict` gives them
-    confidence: NDArray[Any] | None  # Q14, if it was asked for
+    details: dict[str, NDArray[Any]]  # those that were asked for, as float32
 
 
 class Remote:
@@ -123,32 +122,41 @@ class Remote:
         model: Model,
         rows: Rows,
         *,
-        confidence: bool = False,
+        details: Sequence[str] = (),
         every: int = 0,
         lessons: NDArray[Any] | None = None,
         new_labels: Sequence[Label] = (),
         progress: Progress | None = None,
     ) -> Replies:
-        """Predict each row, and learn the last of each `every`. `lessons` are their answers."""
-        outputs, classify = model.network.layers[-1].rows, model.labels is not None
-        form = ("B" if outputs <= 256 else "H") + "H" * confidence
-        fields = [f"<{code}" for code in form] if classify else [f"({outputs},)<f4"]
-        reply = np.dtype([(f"f{number}", field) for number, field in enumerate(fields)])
+        """Predict each row, and learn the last of each `every`. `lessons` are their answers.
+
+        `details` are attributes of the board's model, to be read after each prediction.
+        """
+        known = self.describe().labels  # the board may have more than `model`
+        task = replace(model.task, labels=tuple(known)) if known else model.task
+        if new_labels:
+            task = replace(task, labels=(*task.choices, *new_labels))
+        code = "f" if not task.choices else "B" if len(task.choices) <= 256 else "H"
+        answer = f"<{code}" if task.choices else f"({model.network.head.values},)<f4"
+        reply = np.dtype([("answer", answer), *((name, "<f4") for name in details)])
 
         def advance(received: int) -> None:
             if progress:
                 progress(received // reply.itemsize, len(rows))
 
-        if lessons is not None:
+        if every:
             self._open = None  # its RAM will differ from its files
-            lessons = as_type(lessons, form[0] if classify else "f")
-        command = ("rows", len(rows), rows.code, rows.size, f"<{form}", every, new_labels)
+        lesson_bytes = reply["answer"].itemsize * task.TAKES_ANSWERS
+        taught = as_type(lessons, code) if lessons is not None and lesson_bytes else None
+        more = task.choices[len(known or ()) :]
+        command = ("rows", len(rows), rows.code, rows.size, code, more, details, every)
         output = self.session.call(
-            *command, data=rows.pack(every, lessons), progress=advance, seconds=self._seconds
+            *command,
+            lesson_bytes,
+            data=rows.pack(every, taught),
+            progress=advance,
+            seconds=self._seconds,
         )
         replies = np.frombuffer(output, reply)
-        first = replies["f0"]
-        if not classify:
-            return Replies(first[:, 0].copy() if outputs == 1 else first.copy(), None)
-        answers = label_array(self.describe().labels or ())[first]
-        return Replies(answers, replies["f1"] if confidence else None)
+        answers = task.answers(replies["answer"].copy())
+        return Replies(answers, {name: replies[name] for name in details})

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from microdelta.model import Model
-from microdelta.windows.features import held
 
 # A board rounds each reading to float32 first, so "f" holds all that matters of any other.
 _INTEGER_CODES = "BbHh"
@@ -15,21 +14,18 @@ _INTEGER_CODES = "BbHh"
 
 @dataclass(frozen=True)
 class Rows:
-    """Checked readings. For a window model each row is a recording, as a board would hold it."""
+    """Checked samples, as `Feed.for_board` gives them."""
 
     x: NDArray[Any]  # (rows, inputs), or (rows,) of recordings
     code: str  # of array.array
 
     @classmethod
     def of(cls, model: Model, X: Any) -> Self:
-        window = model.network.window
-        if window is None:
-            x = model.rows(X)
-            return cls(x, smallest_code(x))
-        recordings = held(window, X, model.inputs)
-        x = np.fromiter(recordings, object, len(recordings))
-        codes = {smallest_code(recording) for recording in recordings}
+        x = model.feed.for_board(X)
+        codes = {smallest_code(part) for part in (x if x.ndim == 1 else [x])}
         limits = [limit for code in codes - {"f"} for limit in _limits(code)]
+        if len(codes) == 1:
+            return cls(x, codes.pop())
         return cls(x, "f" if "f" in codes else smallest_code(np.array(limits)))
 
     def __len__(self) -> int:

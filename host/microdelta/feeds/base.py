@@ -4,9 +4,25 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+import numpy as np
+from numpy.typing import NDArray
+
 from microdelta.data import Dataset
 from microdelta_firmware.model.fronts import Front
 from microdelta_firmware.model.scaling import Floats
+from microdelta_firmware.reference.forward import unscale
+
+_EXAMPLES = 4
+
+
+@dataclass(frozen=True)
+class TimedCall:
+    """A method of a board's model, and what to call it with, in turn."""
+
+    method: str
+    rows: NDArray[Any]
+    code: str = "f"  # of the array that each row becomes; "" for a list
+    least: int = 1  # calls
 
 
 @dataclass(frozen=True)
@@ -26,3 +42,21 @@ class Feed(ABC):
     @abstractmethod
     def rows(self, X: Any) -> Floats:
         """What the first layer's scaling is given, (samples, inputs)."""
+
+    def for_board(self, X: Any) -> NDArray[Any]:
+        """What a board's `predict` is given for each sample, in a form that is still an X."""
+        return self.rows(X)
+
+    def examples(self, random: np.random.Generator) -> NDArray[Any]:
+        """A few made-up samples, as `for_board` gives them."""
+        return self.random_readings(_EXAMPLES, random)
+
+    def timed_calls(self, random: np.random.Generator) -> dict[str, TimedCall]:
+        """What `bench` times beside `predict` of an array and `learn`, by its field in `Timing`."""
+        return {"predict_list_us": TimedCall("predict", self.examples(random), "")}
+
+    def random_readings(self, count: int, random: np.random.Generator) -> NDArray[Any]:
+        """Values from the middle half of each column's range, in its own units."""
+        scaling = self.front.reading
+        scaled = random.integers(scaling.low // 2, scaling.high // 2 + 1, (count, len(scaling)))
+        return unscale(scaling, scaled)

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+import numpy as np
 from numpy.typing import NDArray
 
 from microdelta.data import Label
@@ -23,6 +24,10 @@ class Task(ABC):
     SCORE_NAME: ClassVar[str]  # and the name in a sentence
     TRIVIAL: ClassVar[str]  # the guess that a model has to beat
     PREDICTS: ClassVar[str]
+    # What a board's model tells of its last prediction, each with the method of `Model` that gives
+    # the same for X. `verify` compares these, and `watch` shows them.
+    DETAILS: ClassVar[dict[str, str]] = {}
+    TAKES_ANSWERS: ClassVar[bool] = True  # False if a board's `learn` takes only the reading
 
     network: Network
     targets: tuple[str, ...]
@@ -31,6 +36,11 @@ class Task(ABC):
     @property
     def title(self) -> str:
         return self.PREDICTS
+
+    @property
+    def choices(self) -> tuple[Any, ...]:
+        """What a board's `predict` can give, in the order of `answers`; none for real numbers."""
+        return self.labels or ()
 
     @abstractmethod
     def fits(self, learner: Learner) -> bool:
@@ -43,6 +53,14 @@ class Task(ABC):
     @abstractmethod
     def lessons(self, y: Any, rows: int, taught: slice) -> tuple[Ints, Labels | None]:
         """What the rule is given for the taught rows of y, and the labels afterwards."""
+
+    def board_lessons(self, y: Any, rows: int, taught: slice) -> tuple[NDArray[Any], Labels | None]:
+        """As `lessons`, for a board: places in `choices`, or numbers in the user's own units."""
+        return self.lessons(y, rows, taught)
+
+    def any_answers(self, predicted: NDArray[Any], y: Any) -> NDArray[Any]:
+        """A y that can be learned for the rows so predicted, made up where this y will not do."""
+        return np.roll(predicted, 1, axis=0)
 
     @abstractmethod
     def score(self, predicted: NDArray[Any], y: Any) -> float: ...

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,7 @@ class Classifying(Task):
     METRIC = SCORE_NAME = "accuracy"
     TRIVIAL = "always the commonest class"
     PREDICTS = "classes"
+    DETAILS: ClassVar[dict[str, str]] = {"confidence": "confidence"}
 
     labels: Labels
 
@@ -48,6 +49,13 @@ class Classifying(Task):
                 f"spelling, or train again with --spare-classes {needed}."
             )
         return numbers, labels
+
+    def any_answers(self, predicted: NDArray[Any], y: Any) -> NDArray[Any]:
+        numbers = np.arange(len(predicted)) % len(self.labels)
+        if y is not None:
+            known, _ = class_numbers(self.labels, y, len(predicted))
+            numbers = np.where(known < len(self.labels), known, numbers)
+        return self.answers(numbers)
 
     def score(self, predicted: NDArray[Any], y: Any) -> float:
         """A label that the model lacks counts wrong."""

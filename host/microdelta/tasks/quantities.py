@@ -32,8 +32,16 @@ class Regressing(Task):
 
     def lessons(self, y: Any, rows: int, taught: slice) -> tuple[Ints, None]:
         assert isinstance(self.network.head, Quantities)
-        wanted = quantities(y, rows, self.targets)[taught]
+        wanted, _ = self.board_lessons(y, rows, taught)
         return forward.scale(self.network.head.scaling, wanted), None
+
+    def board_lessons(self, y: Any, rows: int, taught: slice) -> tuple[NDArray[Any], None]:
+        return quantities(y, rows, self.targets)[taught], None
+
+    def any_answers(self, predicted: NDArray[Any], y: Any) -> NDArray[Any]:
+        if y is None:
+            return super().any_answers(predicted, y)
+        return quantities(y, len(predicted), self.targets)
 
     def score(self, predicted: NDArray[Any], y: Any) -> float:
         return self.compare(predicted, quantities(y, len(predicted), self.targets))
