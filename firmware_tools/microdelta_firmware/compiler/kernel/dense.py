@@ -3,6 +3,7 @@
 import numpy as np
 
 from microdelta_firmware.compiler.ir import I32, U16, Program, Type, Value, View
+from microdelta_firmware.compiler.ir.nodes import expr
 from microdelta_firmware.compiler.kernel.packing import Packing, RowPlace
 from microdelta_firmware.compiler.kernel.signal import Signal
 from microdelta_firmware.model.layer import WEIGHT_OFFSET
@@ -40,7 +41,7 @@ class Dense:
             self.weights = k.constant(U16, padded + WEIGHT_OFFSET)
             self.bias = k.constant(I32, layer.bias)
         if packing:
-            self._places = k.constant(I32, packing.index())
+            self._places = k.constant(I32, [] if packing.single_rows else packing.index())
             if layer.learns:
                 self.packed = k.bulk(I32, packing.words)
             else:
@@ -51,7 +52,10 @@ class Dense:
         """Where the row is in `packed`; None if the layer has no packing."""
         if not self.packing:
             return None
+        if self.packing.single_rows:
+            start = row * self.packing.block_words(1)
+            return RowPlace(self.k, self.packing, self.packed, start, 1, expr(0))
         entry: Value = self.packing.index()[row] if isinstance(row, int) else self._places[row]
         if trained:
             entry = self.packing.with_known_rows(entry)
-        return RowPlace(self.k, self.packing, self.packed, entry)
+        return RowPlace.from_index(self.k, self.packing, self.packed, entry)

@@ -41,6 +41,7 @@ class Packing:
     """
 
     signed: ClassVar[bool] = False  # no weight has the offset, so no sum needs it taken out
+    slack: ClassVar[int] = 0  # words after the last, which a loop may read
 
     pairs: int
     twins: bool
@@ -70,11 +71,16 @@ class Packing:
 
     @property
     def words(self) -> int:
-        return self.spare.start + self.spare.blocks * self.block_words(self.spare.rows)
+        return self.spare.start + self.spare.blocks * self.block_words(self.spare.rows) + self.slack
 
     @property
     def even_blocks(self) -> bool:
         return len({group.rows for group in self.groups}) == 1
+
+    @property
+    def single_rows(self) -> bool:
+        """Whether each row is a block, so that it can be found with no index."""
+        return all(group.rows == 1 for group in (*self.groups, self.spare))
 
     def places(self) -> Iterator[tuple[int, int, int]]:
         """Each row's block (its first word and its rows), and the row's place in that."""
@@ -154,15 +160,20 @@ class SignedPacking(Packing):
 class RowPlace:
     """Where one row is among the packed words, found while the kernel runs."""
 
-    def __init__(self, k: Program, packing: Packing, words: View, entry: Value) -> None:
-        self.k, self.packing = k, packing
-        entry = k.let(entry)
-        start = entry >> _START_SHIFT
-        rows = k.let(((entry >> _FIELD_BITS) & _FIELD) + 1)
-        self.place = place = k.let(entry & _FIELD)
+    def __init__(
+        self, k: Program, packing: Packing, words: View, start: Value, rows: Value, place: Expr
+    ) -> None:
+        """`start` is the first word of its block, which has `rows`, and `place` its own there."""
+        self.k, self.packing, self.place = k, packing, place
         self.bias = k.cursor(words, start + place)
         within = ((place >> 1) << 2) + (place & 1) if packing.twins else place << 2
         # The low bytes of its first two weights are weights[0] and weights[2].
         self.weights = k.cursor(words.cast(U8), ((start + rows) << 2) + within)
         self.stride = k.let(rows << (2 - packing.twins))  # bytes to the next pair
         self.flip = packing.flip(k, place)
+
+    @classmethod
+    def from_index(cls, k: Program, packing: Packing, words: View, entry: Value) -> Self:
+        entry = k.let(entry)
+        rows = k.let(((entry >> _FIELD_BITS) & _FIELD) + 1)
+        return cls(k, packing, words, entry >> _START_SHIFT, rows, k.let(entry & _FIELD))
