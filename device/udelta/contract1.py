@@ -24,6 +24,14 @@ _CODES = {
 }
 
 
+def complete(record: dict[str, Any]) -> None:
+    """Add to its record what later ones say."""
+    head = "classes" if record["labels"] else "quantities"
+    parts = ["stream", head] if record["window"] else [head]
+    record["parts"] = parts + [head + "_lessons", "learner"] if record["state_bytes"] else parts
+    record["contract"] = 1
+
+
 def translated(old_run: Any) -> Callable[[bytearray, int, Any], int]:
     def run(memory: bytearray, operation: int, data: Any) -> int:
         if operation == ops.RATE:

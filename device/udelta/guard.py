@@ -1,59 +1,48 @@
-"""All-or-nothing updates for a kernel that a Ctrl-C can stop halfway.
+"""All-or-nothing updates for a kernel that a Ctrl-C can stop halfway (see undo.py).
 
-A board never interrupts machine code, but it does interrupt bytecode, and the unix port jumps
-out of either. Turning Ctrl-C off would swallow it on a board and make it fatal on the unix port.
-So the state is copied before each update, and an unfinished one is undone at the next use.
+Turning Ctrl-C off would swallow it on a board and make it fatal on the unix port. So the state is
+copied before each update, and an unfinished one is undone at the next use.
 """
 
 from collections.abc import Callable
 from typing import Any
 
 from udelta import ops
-
-
-class _Slices:
-    def __getitem__(self, part: slice) -> slice:
-        return part
-
-
-_ALL = _Slices()[:]  # written in place, [:] would allocate each time
+from udelta.whole import WHOLE
 
 
 class Guard:
-    """`run` stands in for the kernel's."""
+    """`run` stands in for the kernel's. It is called in jobs, and so makes no jump."""
 
-    def __init__(
-        self, run: Callable[[bytearray, int, Any], int], memory: bytearray, start: int, size: int
-    ) -> None:
-        self._run = run
-        self._memory = memory
-        self._state = memoryview(memory)[start : start + size]
-        self._old_state = bytearray(size)
-        self._gathered: Any = None  # the buffer that the latest update worked on, if any
-        self._old_gathered: Any = None
-        self._unfinished = False
+    def __init__(self, run: Callable[[bytearray, int, Any], int], state: memoryview) -> None:
+        self._run, self._state = run, state
+        self.old_state = bytearray(len(state))
+        self.unfinished = False
+        self._gathered = self._unused = bytearray()  # the buffer that the update works on
+        self._old_gathered = bytearray()
+        self._mend_if = (bool, self._mend)
+        self._update_if = (run, self._update)
+        self._keep_if = (bool, self._keep_gathered)
 
     def run(self, memory: bytearray, operation: int, data: Any) -> int:
-        if self._unfinished:
-            self.mend()
-        if not operation & ops.CHANGES_STATE:
-            return self._run(memory, operation, data)
-        if data:
-            if self._old_gathered is None:
-                self._old_gathered = bytearray(len(data))
-            self._old_gathered[_ALL] = data
-        self._gathered = data
-        self._old_state[_ALL] = self._state
-        self._unfinished = True
+        self._mend_if[self.unfinished](memory)
+        return self._update_if[(operation & ops.CHANGES_STATE) > 0](memory, operation, data)
+
+    def _update(self, memory: bytearray, operation: int, data: Any) -> int:
+        self._gathered = self._unused
+        self._keep_if[(operation & ops.CODE_MASK) in (ops.GATHER, ops.APPLY)](data)
+        self.old_state[WHOLE] = self._state
+        self.unfinished = True
         result = self._run(memory, operation, data)
-        self._unfinished = False
+        self.unfinished = False
         return result
 
-    def mend(self) -> None:
+    def _keep_gathered(self, gathered: bytearray) -> None:
+        self._old_gathered[WHOLE] = self._gathered = gathered
+
+    def _mend(self, memory: bytearray) -> None:
         """If this is interrupted too, it is simply done again."""
-        if self._unfinished:
-            self._state[_ALL] = self._old_state
-            if self._gathered:
-                self._gathered[_ALL] = self._old_gathered
-            self._run(self._memory, ops.PREPARE, None)
-            self._unfinished = False
+        self._state[WHOLE] = self.old_state
+        self._gathered[WHOLE] = self._old_gathered[: len(self._gathered)]
+        self._run(memory, ops.PREPARE, None)
+        self.unfinished = False

@@ -3,17 +3,20 @@
 import gc
 import os
 import sys
-from collections.abc import Callable
+import time
 from typing import Any
 
 import udelta
-from udelta import ops
+from udelta import ops, saving
 from udelta.layout import DEPLOYED, MODEL, model_folder, read_checked
 from udelta.model import Model
-from udelta.saving import restore
 from udelta.slots import Slots
+from udelta.undo import needs_undo
 
 _DAY_S = 86400
+_KEPT = ("name", "model", "start", "classes", "outputs", "state_bytes", "gather_bytes")
+_PARALLEL = ("rp2", "linux", "darwin")  # elsewhere threads take turns, and only at a jump
+_BYTECODE_PATIENCE_MS = 30_000
 
 
 def load(name: str, rate: float | None, autosave_s: float | None, min_confidence: float) -> Any:
@@ -22,65 +25,159 @@ def load(name: str, rate: float | None, autosave_s: float | None, min_confidence
     if autosave_s is not None and not 0 < autosave_s <= _DAY_S:
         raise ValueError("autosave_s is a time of up to %d seconds, or None." % _DAY_S)
     folder = udelta.FOLDER + model_folder(name) + "/"
-    record = _record(folder, name)
+    record = read_record(folder, name)
     learns = record["state_bytes"] > 0
     if rate is not None and not learns:
         from udelta.refusals import cannot_learn
 
         cannot_learn()
-    if learns:  # so that learning allocates no entry, and an earlier copy can be freed
-        udelta.live[folder] = None
-    gc.collect()
-    memory = bytearray(record["memory"])  # the largest piece first, while the heap is whole
-    if "image" in record:
-        read_checked(folder, record, "image", memoryview(memory)[record["image_offset"] :])
-    run = _kernel(folder, record)
-    if "contract" not in record:
-        from udelta.contract1 import translated
-
-        run = translated(run)
-    if learns:
-        model = _learner(folder, record, run, memory)
-        model._autosave_ms = int(autosave_s * 1000) + 1 if autosave_s else 0
-        if rate is not None:
-            model.rate = rate
+    first = udelta.live.get(folder)
+    if learns and first and getattr(first, "_identity", None) == record["model"]:
+        model = _later(first, record)
     else:
-        run(memory, ops.PREPARE, None)
-        model = _kind(record, Model)(record, run, memory)
+        udelta.live[folder] = first = None  # so that an earlier one can be freed
+        model = udelta.live[folder] = build(folder, record)
+    if learns and autosave_s:
+        model._autosave_ms = int(autosave_s * 1000) + 1
+        model._storage = saving
+    if rate is not None:
+        model.rate = rate
     model.min_confidence = min_confidence
     return model
 
 
-def _record(folder: str, name: str) -> dict[str, Any]:
-    slots = Slots(folder + DEPLOYED)
-    if slots.header and slots.header["name"] == name:
-        return slots.header
-    folders = [entry for entry in os.listdir(udelta.FOLDER[:-1]) if entry.startswith(MODEL)]
-    headers = [Slots(udelta.FOLDER + entry + "/" + DEPLOYED).header for entry in folders]
-    raise ValueError(
-        "There is no intact model %r on this board, which has %r. Run `microdelta deploy`."
-        % (name, [header["name"] for header in headers if header])
-    )
+def read_record(folder: str, name: str) -> dict[str, Any]:
+    record = Slots(folder + DEPLOYED).header
+    if not record or record["name"] != name:
+        folders = [entry for entry in os.listdir(udelta.FOLDER[:-1]) if entry.startswith(MODEL)]
+        headers = [Slots(udelta.FOLDER + entry + "/" + DEPLOYED).header for entry in folders]
+        raise ValueError(
+            "There is no intact model %r on this board, which has %r. Run `microdelta deploy`."
+            % (name, [header["name"] for header in headers if header])
+        )
+    if "contract" not in record:
+        from udelta.contract1 import complete
+
+        complete(record)
+    if record["contract"] > ops.CONTRACT:
+        raise ValueError("A newer microdelta deployed %r. Deploy it again." % name)
+    return record
 
 
-def _kernel(folder: str, record: dict[str, Any]) -> Callable[[bytearray, int, Any], int]:
+def build(folder: str, record: dict[str, Any]) -> Any:
+    """A model with its own memory, as it last saved itself."""
+    gc.collect()
+    memory = bytearray(record["memory"])  # the largest piece first, while the heap is whole
+    if "image" in record:
+        read_checked(folder, record, "image", memoryview(memory)[record["image_offset"] :])
+    kernel = _kernel(folder, record)
+    parts = [_part(name) for name in record["parts"]]
+    model = type("Model", tuple(parts + [Model]), {})()
+    model.backend, model._memory, model._buffers = record["backend"], memory, []
+    if record["state_bytes"]:
+        _share(model, folder, record)
+    _protect(model, kernel, record)
+    _start(model, record)
+    if record["state_bytes"]:
+        saving.restore(model)
+    model._ask(ops.PREPARE, None)
+    return model
+
+
+def _later(first: Any, record: dict[str, Any]) -> Any:
+    from udelta.later_load import OwnScratch
+
+    model = type(first)()
+    for name in ("backend", "_memory", "_run", "_learned", "_state"):
+        setattr(model, name, getattr(first, name))
+    own = OwnScratch(model, record["state_offset"] + record["state_bytes"]).alone
+    shared, model._buffers = first._alone, []
+    if first.backend == "bytecode":
+        model._alone, model._buffers = lambda job: shared(own(job), job), first._buffers
+    else:
+        model._alone = lambda job: shared(own(job))
+    record["labels"] = first.labels
+    _start(model, record)
+    return model
+
+
+def _start(model: Any, record: dict[str, Any]) -> None:
+    model._inputs = record["inputs"]
+    for part in reversed(type(model).__bases__):
+        part._start(model, record)
+
+
+def _part(name: str) -> Any:
+    return __import__("udelta.%s.%s" % (udelta.version, name), None, None, ("Part",)).Part
+
+
+def _share(model: Any, folder: str, record: dict[str, Any]) -> None:
+    from udelta.learner import Learned
+
+    learned = model._learned = Learned()
+    start = record["state_offset"]
+    learned.state = model._state = memoryview(model._memory)[start : start + record["state_bytes"]]
+    learned.first, learned.folder, learned.saved_at = model, folder, time.ticks_ms()
+    learned.record = {key: record[key] for key in _KEPT}
+    learned.changes = learned.saved_changes = 0
+    learned.gathered, learned.naming, learned.spellings, learned.numbers = None, False, [], []
+    model._identity = record["model"]
+
+
+def _protect(model: Any, kernel: Any, record: dict[str, Any]) -> None:
+    """Set `_run` and `_alone`, with only those defences that this firmware and backend need."""
+    run, backend, guard, gate = kernel.run, record["backend"], None, None
+    if record["contract"] == 1:
+        from udelta.contract1 import translated
+
+        run = translated(run)
+    model._run = run
+    if record["state_bytes"] and needs_undo(backend, sys.platform, sys.implementation.version):
+        from udelta.guard import Guard
+
+        guard = Guard(run, model._state)
+        model._run = guard.run
+    if sys.platform in _PARALLEL or backend == "bytecode":
+        try:
+            from udelta.gate import Gate
+
+            gate = Gate()
+            model._alone, model._lock = gate.alone, (gate.acquire, gate.release)
+        except ImportError:  # firmware without threads
+            pass
+    if backend == "bytecode":
+        from udelta.interpreted import Interpreted
+
+        if gate:
+            gate.patience_ms = _BYTECODE_PATIENCE_MS
+        model._buffers.append(kernel.stage)
+        interpreted = Interpreted(run, guard, record, model._buffers, model._alone)
+        model._run, model._alone = interpreted.run, interpreted.alone
+    # A closure converts a long list in the model's memory, before it takes the lock.
+    unsafe = gate and record["inputs"] > ops.STACK_ROW
+    model._quick = backend == "native" and model._run is kernel.run and not unsafe
+
+
+def _kernel(folder: str, record: dict[str, Any]) -> Any:
     try:
         return _import(folder, record, "kernel")
     except (ValueError, MemoryError) as error:  # a refused .mpy; an ESP's code memory is full
         if "fallback" not in record:
             raise
-        run = _import(folder, record, "fallback")
         record["backend"] = "bytecode"
+        kernel = _import(folder, record, "fallback")
         remedy = "Run `microdelta deploy` to get its speed back; what it has learned is kept."
         if isinstance(error, MemoryError):
             remedy = "Reset the board and load it first, or use a smaller model."
         print("udelta: %r runs as slow bytecode (%s). %s" % (record["name"], error, remedy))
-        return run
+        return kernel
 
 
 def _import(folder: str, record: dict[str, Any], role: str) -> Any:
     """The module stays in sys.modules: an ESP32 never frees machine code, so it loads once."""
     module = record[role][:-4]
+    if record["backend"] == "bytecode":
+        sys.modules.pop(module, None)  # it has a buffer, which two models must not share
     if module not in sys.modules:
         read_checked(folder, record, role)
         sys.path.insert(0, folder[:-1])
@@ -91,29 +188,4 @@ def _import(folder: str, record: dict[str, Any], role: str) -> Any:
             raise
         finally:
             sys.path.pop(0)
-    return sys.modules[module].run
-
-
-def _kind(record: dict[str, Any], base: type) -> Any:
-    if not record["window"]:
-        return base
-    from udelta.stream import Stream
-
-    return Stream if base is Model else type("Stream", (Stream, base), {})
-
-
-def _learner(folder: str, record: dict[str, Any], run: Any, memory: bytearray) -> Any:
-    from udelta.learner import Learner
-
-    guard, start, size = None, record["state_offset"], record["state_bytes"]
-    if record["backend"] == "bytecode" or sys.platform in ("linux", "darwin"):
-        from udelta.guard import Guard
-
-        guard = Guard(run, memory, start, size)
-    model = _kind(record, Learner)(record, guard.run if guard else run, memory)
-    model._state = memoryview(memory)[start : start + size]
-    model._folder, model._guard, model._rate, model._target = folder, guard, None, [0]
-    needed = ("name", "model", "start", "classes", "outputs", "state_bytes", "gather_bytes")
-    model._record = {key: record[key] for key in needed}
-    restore(model)
-    return model
+    return sys.modules[module]

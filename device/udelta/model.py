@@ -1,12 +1,22 @@
-"""A model that predicts. This is all that stays in RAM for one that cannot learn."""
+"""What every loaded model has. loading.py joins this class with the parts that its record names.
+
+A part is a file with a class `Part`: one for the head, such as classes.py, and perhaps one for
+the front end, such as stream.py. Each part's `_start(record)` runs once. A part names Model as
+its base for type checking only: MicroPython would look there before it looked in the next part.
+
+Kernel calls that belong together form a job: a function of two arguments, wrapped by `_alone`.
+MicroPython runs a soft timer's callback only after a jump (py/vm.c), so a job has none: no `if`,
+`and`, `or`, loop or `except`. It chooses by indexing a pair, as in `self._infer_if[is_read]`.
+"""
 
 import gc
 import sys
-from array import array
 from collections.abc import Callable
 from typing import Any
 
 from udelta import ops
+
+_COLLECT_BYTES = 4096
 
 
 def load(
@@ -15,116 +25,114 @@ def load(
     autosave_s: float | None = None,
     min_confidence: float = 0,
 ) -> Any:
-    """The model as it last saved itself, else as it was deployed."""
+    """The model with all that it has learned."""
     # Collecting often keeps what lasts packed together, and so the free heap in one piece.
     threshold: Any = getattr(gc, "threshold", int)  # SAMD firmware has none
     usual = threshold()
-    threshold(4096)
+    threshold(_COLLECT_BYTES)
     try:
-        return borrow("load", name, rate, autosave_s, min_confidence)
+        return borrow("loading").load(name, rate, autosave_s, min_confidence)
     finally:
         threshold(usual)
 
 
-def borrow(function: str, *arguments: Any) -> Any:
-    """Call a function of loading.py or saving.py, and leave their code to the collector.
-
-    On a board they are joined, with the modules that they use, as `storage`.
-    """
-    name = __name__.replace("model", "storage")
+def borrow(name: str) -> Any:
+    """The module "loading" or "storage", whose code lasts only as long as it is held."""
+    package = __name__[: __name__.rfind(".")]
     try:
-        return getattr(__import__(name, None, None, (function,)), function)(*arguments)
+        return __import__(package + "." + name, None, None, (name,))
     finally:
-        sys.modules.pop(name, None)  # and the package, which is this name less ".model", has it too
-        sys.modules[__name__[:-6]].storage = None  # type: ignore[attr-defined]
+        for each in ("loading", "storage"):
+            sys.modules.pop(package + "." + each, None)
+            setattr(sys.modules[package], each, None)
+            delattr(sys.modules[package], each)
 
 
 class Model:
     """A reading is a list, a tuple or an array, in the sensor's own units."""
 
-    _guard: Any = None  # see guard.py
-    _autosave_ms = 0
+    labels: Any = None
+    _values: Any = None  # a regression's last outputs
+    _converts = False  # the front end has `_take`, from what the user gives to what `_read` takes
     _least = 0  # min_confidence, Q14
+    _autosave_ms = 0
+    _quick = False  # whether `_run` makes closures that are all machine code
+    _lock: Any = 0  # for those closures: (acquire, release), where there is a gate.py
 
-    def __init__(
-        self, record: dict[str, Any], run: Callable[[bytearray, int, Any], int], memory: bytearray
-    ) -> None:
-        self.backend = record["backend"]
-        self.labels: Any = record["labels"] or None
-        self._run = run
-        self._binds = "contract" in record
-        self._memory = memory
-        self._inputs = record["inputs"]
-        self._values: Any = None if self.labels else array("f", bytes(4 * record["outputs"]))
+    # loading.py sets these, so that the code that does it need not stay in RAM.
+    backend: str
+    _run: Callable[[bytearray, int, Any], int]
+    _memory: bytearray
+    _inputs: int
+    _buffers: list[Any]  # what jobs write outside `_memory`
+
+    # From the head. `_infer` ends a job that predicts: it gives a refusal, or what `_answer` takes.
+    _infer: Callable[[int], Any]
+    _infer_if: Any  # (int, self._infer): a refusal passes through
+
+    def _start(self, record: dict[str, Any]) -> None:
+        self._infer_if = (int, self._infer)
+        self._predict = self._alone(self._read_and_infer)
+        self._ask = self._alone(self._call)
 
     def predict(self, reading: Any) -> Any:
         """A label, or None under `min_confidence`. For regression, a float or a list of them."""
-        result = self._run(self._memory, ops.PREDICT, reading)
-        if result < 0:
-            result = self._again(ops.PREDICT, reading, result)
-        return self._answer(result)
-
-    def predict_into(self, reading: Any, out: Any) -> None:
-        """Write a regression's outputs into `out`, an array('f'), with no allocation."""
-        self._read(reading)
-        self._run(self._memory, ops.INFER, None)
-        result = ops.WRONG_TYPE if self.labels else self._run(self._memory, ops.RESULT, out)
-        if result < 0:
-            self._again(ops.RESULT, out, result)
-        if self._autosave_ms:
-            self._autosave()
+        return self._finish(self._predict, self._take(reading) if self._converts else reading)
 
     @property
     def confidence(self) -> float | None:
         """How sure the last prediction was, 0 to 1; None for regression."""
-        return self._run(self._memory, ops.CONFIDENCE, None) / 16384 if self.labels else None
+        return self._ask(ops.CONFIDENCE, None) / ops.ONE if self.labels else None
 
     @property
     def min_confidence(self) -> float:
-        return self._least / 16384
+        return self._least / ops.ONE
 
     @min_confidence.setter
     def min_confidence(self, least: float) -> None:
         if not 0 <= least <= 1 or (least and not self.labels):
             raise ValueError("min_confidence is 0 to 1, and for classes only.")
-        self._least = -int(-least * 16384 // 1)
-        run: Any = self._run
-        memory, labels = self._memory, self.labels
+        self._least = -int(-least * ops.ONE // 1)
+        self._bind()
 
-        # Where there is only a label to look up, a closure saves 40 us on a Pico, and machine code
-        # that does the same 12 more. With one more variable, calling the closure would allocate.
-        def predict(reading: Any) -> Any:
-            number = run(memory, ops.PREDICT, reading)
-            return labels[number] if number >= 0 else Model.predict(self, reading)
+    def _bind(self) -> None:
+        """Choose the quickest calls that the options and the labels now allow."""
 
-        native = self.backend == "native" and self._binds and not self._guard
-        self.predict = run((memory, labels, predict)) if native else predict  # type: ignore[method-assign]
-        if least or self._autosave_ms or not labels or type(self).predict is not Model.predict:
-            del self.predict
+    def _alone(self, job: Any) -> Any:
+        """The job, made safe from other threads. Where there are none, it is safe as it is."""
+        return job
 
-    def _read(self, reading: Any) -> None:
-        """Make this reading the kernel's present input."""
-        result = self._run(self._memory, ops.READ, reading)
-        if result < 0:
-            self._again(ops.READ, reading, result)
+    def _call(self, operation: int, data: Any) -> int:
+        """The job `_ask`: one kernel call."""
+        return self._run(self._memory, operation, data)
 
-    def _answer(self, number: int) -> Any:
-        """What `predict` returns, after the kernel has predicted."""
+    def _read(self, reading: Any) -> int:
+        """In a job: make this the kernel's present input. Gives 0 or a refusal."""
+        return self._run(self._memory, ops.READ, reading)
+
+    def _read_and_infer(self, reading: Any, _: None) -> Any:
+        result = self._read(reading)
+        return self._infer_if[result == 0](result)
+
+    def _finish(self, job: Any, reading: Any) -> Any:
+        """Run a job that predicts, and give the user's answer."""
+        result = job(reading, None)
         if self._autosave_ms:
             self._autosave()
-        if self._least and self._run(self._memory, ops.CONFIDENCE, None) < self._least:
+        if type(result) is not int or result >= 0:
+            return self._answer(result)
+        if result == ops.NO_ANSWER:
             return None
-        if self.labels:
-            return self.labels[number]
-        values = self._values
-        self._run(self._memory, ops.RESULT, values)
-        return values[0] if len(values) == 1 else list(values)
+        return self._finish(job, self._mended(reading, result))
 
-    def _again(self, operation: int, data: Any, refusal: int) -> int:
-        """The kernel has refused `data`: try it as a list, or raise the reason."""
-        from udelta.refusals import again
+    def _answer(self, result: Any) -> Any:
+        return result
 
-        return again(self, operation, data, refusal)
+    def _mended(self, reading: Any, refusal: int) -> Any:
+        """The kernel has refused a reading: give it in a form that it takes, or raise."""
+        from udelta.refusals import mended
+
+        return mended("reading", reading, self._inputs, refusal)
 
     def __getattr__(self, name: str) -> Any:
         from udelta.refusals import stand_in

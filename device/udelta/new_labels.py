@@ -8,20 +8,33 @@ from udelta.labels import find_label
 _SPELLINGS = 32  # that are remembered, so that their next use is quick and allocates nothing
 
 
-def update(model: Any, operation: int, wanted: Any) -> None:
-    model._settle()
-    number, label = find_label(model.labels, wanted)
-    if number == model._record["outputs"]:
+def teach(model: Any, operation: int, reading: Any, wanted: Any) -> None:
+    learned, labels = model._learned, model.labels
+    known = labels[: model._counts()[1]]
+    number, label = find_label(known, wanted)
+    if number < len(known):
+        if len(learned.numbers) < _SPELLINGS:
+            learned.numbers.append(number)
+            learned.spellings.append(wanted)
+        model._teach_class(operation + ops.ARGUMENT * number, reading)
+        return
+    if number == learned.record["outputs"]:
         raise ValueError(
             "No spare output is left for the new label %r. Check its spelling, "
             "or train again with a larger --spare-classes." % (label,)
         )
+    # The label is there before its output, which a timer's prediction may choose at once.
+    was_naming, learned.naming = learned.naming, True
+    if was_naming:
+        raise RuntimeError("Another call is adding a label just now. Nothing was learned.")
     try:
-        if number == len(model.labels):
-            model.labels.append(label)
-        elif len(model._numbers) < _SPELLINGS:
-            model._numbers.append(number)
-            model._spellings.append(wanted)
-        model._change(operation + ops.ARGUMENT * number)
+        if model._counts()[1] != number:  # a timer has added one meanwhile
+            learned.naming = False
+            teach(model, operation, reading, wanted)
+            return
+        labels[number:] = [label]
+        model._teach_class(operation + ops.ARGUMENT * number, reading)
     finally:
-        model._settle()  # the label stays only if the kernel has taken an output for it
+        del labels[model._counts()[1] :]  # it stays only if the kernel has taken an output for it
+        learned.naming = False
+        learned.first._bind()

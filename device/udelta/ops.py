@@ -15,7 +15,7 @@ CONTRACT = 2
 ARGUMENT_SHIFT = 8
 ARGUMENT = 1 << ARGUMENT_SHIFT  # the number has 22 bits, to keep the whole a small integer
 CODE_MASK = ARGUMENT - 1
-NOTHING = CODE_MASK  # no kernel has it, so `operation | NOTHING` is refused
+NOTHING = 31  # no kernel has it
 
 # Traits. With neither of the first two, `data` is None or a bytearray that is used in place.
 TAKES_ROW = 0x80  # `data` is a list, a tuple or an array of numbers, and is only read
@@ -51,3 +51,13 @@ AT_REST = 2
 WRONG_LENGTH = -1
 WRONG_TYPE = -2  # not a list, a tuple or an array of b, B, h, H, i or f
 NOT_A_NUMBER = -3
+MISSING = -4  # a value that stood for no reading in the training files
+
+# Between the runtime's own parts, and never from a kernel.
+NO_ANSWER = -16  # the user gets None
+NO_WINDOW = -17
+TARGET_REFUSED = -32  # plus the refusal
+
+STACK_ROW = 128  # machine code converts a list of up to so many numbers on the caller's stack
+ONE = 1 << 14  # in Q14
+COUNT_MASK = (1 << 29) - 1  # a count that wraps here stays a small integer

@@ -6,26 +6,21 @@ from typing import Any
 from udelta import ops
 
 
-def again(model: Any, operation: int, data: Any, refusal: int) -> int:
-    """Repeat an operation with `data` as a list if its type was the trouble, or raise."""
-    if operation == ops.RESULT:
-        if model.labels:
-            raise ValueError("predict_into is for regression. Use predict.")
-        error = ValueError if refusal == ops.WRONG_LENGTH else TypeError
-        raise error("`out` must be an array('f') of length %d." % len(model._values))
-    target = operation == ops.TARGET
-    what, count = ("target", len(model._values)) if target else ("reading", model._inputs)
-    if refusal == ops.WRONG_TYPE:
-        data = _as_list(what, data, count)
-        refusal = model._run(model._memory, operation, data)
-        if refusal >= 0:
-            return refusal
+def mended(what: str, data: Any, count: int, refusal: int) -> list[Any]:
+    """A refused row as a list, if its type was the trouble. Else this raises the reason."""
+    if refusal == ops.WRONG_TYPE and type(data) is not list:
+        return as_list(what, data, count)
     if refusal == ops.NOT_A_NUMBER:
         raise ValueError("The %s holds a NaN. Skip it, or fill the gap." % what)
+    if refusal == ops.MISSING:
+        raise ValueError(
+            "The %s holds a value that training was told means no reading (--missing). "
+            "Skip it, or fill the gap." % what
+        )
     raise ValueError("A %s must have %d values, not %d." % (what, count, len(data)))
 
 
-def _as_list(what: str, data: Any, count: int) -> list[Any]:
+def as_list(what: str, data: Any, count: int) -> list[Any]:
     if count == 1 and isinstance(data, (int, float, bool)):
         return [data]
     if isinstance(data, array) and len(data) == count:  # such as array('d'): the quick way
@@ -48,10 +43,17 @@ def _as_list(what: str, data: Any, count: int) -> list[Any]:
     return values
 
 
+def wrong_out(count: int, refusal: int) -> None:
+    error = ValueError if refusal == ops.WRONG_LENGTH else TypeError
+    raise error("`out` must be an array('f') of length %d." % count)
+
+
 def stand_in(name: str) -> Any:
-    """The members that only a model that learns has, for one that cannot."""
+    """The members that only other kinds of model have."""
     if name in ("learn", "accumulate", "apply"):
         return cannot_learn
+    if name == "predict_into":
+        return _no_numbers
     if name in ("save", "reset"):
         return lambda: False
     if name == "steps":
@@ -63,3 +65,7 @@ def stand_in(name: str) -> Any:
 
 def cannot_learn(*_: Any) -> None:
     raise ValueError("This model cannot learn. Train it again with --learn all.")
+
+
+def _no_numbers(*_: Any) -> None:
+    raise ValueError("predict_into is for regression. Use predict.")

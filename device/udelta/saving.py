@@ -1,32 +1,73 @@
-"""A model's state between RAM and flash. This code is dropped once it has run."""
+"""A model's state between RAM and flash. Unless a model autosaves, this code is soon dropped."""
 
 import json
 import os
+import struct
 import time
 from typing import Any
 
+import udelta
 from udelta import ops
 from udelta.layout import read_checked
 from udelta.saved import find_saved
 from udelta.slots import NO_SUCH_FILE, encode
 
 
+def autosave(model: Any) -> None:
+    learned = model._learned
+    if learned.changes != learned.saved_changes and not getattr(udelta, "writing", False):
+        learned.saved_at = time.ticks_ms()
+        try:
+            save(model)
+        except (OSError, MemoryError) as error:  # a full flash must not stop a control loop
+            print("udelta: autosave failed:", error)
+
+
 def save(model: Any) -> bool:
     """Write over the older slot, so that the newer one outlasts a power cut."""
-    model._settle()
-    record = model._record
-    added = model.labels[record["classes"] :] if model.labels else []
+    _claim_flash()
+    try:
+        learned = model._learned
+        slots = find_saved(learned.folder, learned.record)
+        # A copy takes RAM, so it is made only if a timer or a thread learns during the first try.
+        for form in (memoryview, bytes):
+            changes, state, gathered = model._alone(_taker(model))(form, None)
+            _write(slots.spare, encode(slots.sequence + 1, *_contents(model, state, gathered)))
+            if form is bytes or changes == learned.changes:
+                break
+        if find_saved(learned.folder, learned.record).sequence != slots.sequence + 1:
+            raise OSError("The save did not read back. Is the flash full?")
+        learned.saved_changes, learned.saved_at = changes, time.ticks_ms()
+        return True
+    finally:
+        udelta.writing = False  # type: ignore[attr-defined]
+
+
+def _claim_flash() -> None:
+    """A timer can strike in the middle of a write, and file systems do not expect that."""
+    busy, udelta.writing = getattr(udelta, "writing", False), True  # type: ignore[attr-defined]
+    if busy:
+        raise OSError("Another call is saving just now. Save again later.")
+
+
+def _taker(model: Any) -> Any:
+    learned = model._learned
+    forms = {type(None): lambda _: b"", bytearray: lambda gathered: gathered}
+
+    def take(form: Any, _: None) -> tuple[int, Any, Any]:
+        model._call(ops.NOTHING, None)  # undoes what a Ctrl-C left unfinished
+        gathered = forms[type(learned.gathered)](learned.gathered)
+        return learned.changes, form(learned.state), form(gathered)
+
+    return take
+
+
+def _contents(model: Any, state: Any, gathered: Any) -> tuple[bytes, list[Any]]:
+    record = model._learned.record
+    classes = struct.unpack_from("<ii", state)[1]
+    added = model.labels[record["classes"] : classes] if classes else []
     header = json.dumps({"model": record["model"], "labels": added}).encode()
-    body = [model._state]
-    if model._gathered and any(model._gathered):
-        body.append(model._gathered)
-    slots = find_saved(model._folder, record)
-    _write(slots.spare, encode(slots.sequence + 1, header, body))
-    if find_saved(model._folder, record).sequence != slots.sequence + 1:
-        raise OSError("The save did not read back. Is the flash full, or a timer learning?")
-    model._changed = False
-    model._saved_at = time.ticks_ms()
-    return True
+    return header, [state, gathered] if any(gathered) else [state]
 
 
 def _write(path: str, pieces: list[Any]) -> None:
@@ -41,49 +82,64 @@ def _write(path: str, pieces: list[Any]) -> None:
 
 
 def restore(model: Any) -> None:
-    """Fill a model with its newest intact saved state, or else with the deployed one."""
-    model._changed, model._saved_at, model._gathered = False, time.ticks_ms(), None
-    model._spellings, model._numbers = [], []
-    record = model._record
-    slots = find_saved(model._folder, record)
+    """Fill a model that is not yet in use with its newest intact saved state, or the deployed."""
+    learned = model._learned
+    slots = find_saved(learned.folder, learned.record)
     if slots.damaged:
         print(
             "udelta: a saved state of %r is damaged or incomplete; using %s."
-            % (record["name"], "the last good one" if slots.header else "what was deployed")
+            % (learned.record["name"], "the last good one" if slots.header else "what was deployed")
         )
-    if slots.header:
-        with open(slots.path, "rb") as file:
-            file.seek(slots.offset)
-            file.readinto(model._state)
-            if slots.size > len(model._state):
-                model._gathered = bytearray(record["gather_bytes"])
-                file.readinto(model._gathered)
-        if model.labels:
-            model.labels.extend(slots.header["labels"])
-    else:
-        read_checked(model._folder, record, "start", model._state)
-    model._run(model._memory, ops.PREPARE, None)
+    if not slots.header:
+        read_checked(learned.folder, learned.record, "start", learned.state)
+        return
+    with open(slots.path, "rb") as file:
+        file.seek(slots.offset)
+        file.readinto(learned.state)
+        if slots.size > len(learned.state):
+            learned.gathered = bytearray(learned.record["gather_bytes"])
+            file.readinto(learned.gathered)
+    if model.labels:
+        model.labels.extend(slots.header["labels"])
 
 
 def reset(model: Any) -> None:
-    read_checked(model._folder, model._record, "start")  # before anything is given up
-    model._settle()
-    model._changed = True
-    slots = find_saved(model._folder, model._record)
-    for path in (slots.spare, slots.path):  # the older first, or a cut would bring it back
-        try:
-            os.remove(path)
-        except OSError as error:
-            if error.args[0] != NO_SUCH_FILE:
-                raise
+    learned = model._learned
+    read_checked(learned.folder, learned.record, "start")  # before anything is given up
     try:
-        _restart(model)
-    except KeyboardInterrupt:
-        _restart(model)
-        raise
+        start = memoryview(bytearray(len(learned.state)))
+    except MemoryError:
+        start = learned.state  # and a timer that predicts meanwhile finds it half read
+    _claim_flash()
+    try:
+        slots = find_saved(learned.folder, learned.record)
+        learned.saved_changes = -1
+        for path in (slots.spare, slots.path):  # the older first, or a cut would bring it back
+            try:
+                os.remove(path)
+            except OSError as error:
+                if error.args[0] != NO_SUCH_FILE:
+                    raise
+        try:
+            _restart(model, start)
+        except KeyboardInterrupt:
+            _restart(model, start)
+            raise
+    finally:
+        udelta.writing = False  # type: ignore[attr-defined]
 
 
-def _restart(model: Any) -> None:
-    model._settle()
-    restore(model)
-    model._settle()
+def _restart(model: Any, start: memoryview) -> None:
+    learned, labels = model._learned, model.labels or []
+
+    def restart(_: None, __: None) -> None:
+        learned.gathered, learned.spellings, learned.numbers = None, [], []
+        del labels[learned.record["classes"] :]
+        learned.state[:] = start
+        model._change(ops.PREPARE)
+        learned.saved_changes = learned.changes
+
+    model._counts()
+    read_checked(learned.folder, learned.record, "start", start)
+    model._alone(restart)(None, None)
+    learned.first._bind()

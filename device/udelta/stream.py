@@ -1,72 +1,124 @@
-"""A model whose input is a window of readings."""
+"""The front end whose input is a window of readings."""
 
 from array import array
-from collections.abc import Callable
 from typing import Any
 
 from udelta import ops
 from udelta.model import Model
 
-_SEQUENCES = (list, tuple, array, bytearray, memoryview)
+_ARRAYS = (array, bytearray, memoryview)
+_SEQUENCES = (list, tuple) + _ARRAYS
+_NUMBERS = (float, int)
+
+# What a job makes of a kernel's 0, READY or AT_REST; a refusal counts from the end.
+_REFUSALS = (ops.MISSING, ops.NOT_A_NUMBER, ops.WRONG_TYPE, ops.WRONG_LENGTH)
+_ANY_WINDOW = (ops.NO_WINDOW, 0, 0) + _REFUSALS
+_MOVING_WINDOW = (ops.NO_ANSWER, 0, ops.NO_ANSWER) + _REFUSALS
 
 
-class Stream(Model):
+class Part(Model):
     """Where other models take a reading, this takes a recording, or None for the current window.
 
     A recording is a list of readings, or their values in one flat list or array.
     """
 
-    def __init__(
-        self, record: dict[str, Any], run: Callable[[bytearray, int, Any], int], memory: bytearray
-    ) -> None:
-        Model.__init__(self, record, run, memory)
+    _converts = True
+
+    def _start(self, record: dict[str, Any]) -> None:
         self.window = record["window"]
         self.hop = record["hop"]
+        # The recording that `_store` has given the kernel, until another call takes its room.
+        self._stored: Any = None
+        self._kept = 0  # its readings
         self._row: list[Any] = [0] * self._inputs
+        self._lone: list[Any] = [0]
+        self._pushed = [None, self._lone]  # as it was given, and as a row of one
+        self._buffers.append(self._lone)
+        self._readers = (self._read_window, self._read_array, self._read_stored)
+        self._report_if = (int, self._report)
+        self._push = self._alone(self._push_and_infer)
+        self._predict_now = self._alone(self._infer_if_moving)
 
     def push(self, reading: Any) -> Any:
         """Take the next reading. Gives a prediction at each hop or gesture's end, else None."""
-        result = self._run(self._memory, ops.PUSH, reading)
-        if result < 0:
-            result = self._push_again(ops.PUSH, reading, result)
-        return self._answer(self._run(self._memory, ops.INFER, None)) if result else None
+        result = self._push(reading, None)
+        if type(result) is int and result < 0:
+            if result == ops.NO_ANSWER:
+                return None
+            return self.push(self._mended_row(reading, result))
+        if self._autosave_ms:
+            self._autosave()
+        return self._answer(result)
 
     def predict(self, reading: Any = None) -> Any:
         """As `Model.predict`. The current window gives None at rest, and before there is one."""
-        if reading is not None:
-            self._read(reading)
-        elif self._run(self._memory, ops.WINDOW, None) != ops.READY:
-            return None
-        return self._answer(self._run(self._memory, ops.INFER, None))
-
-    def _read(self, reading: Any) -> None:
         if reading is None:
-            if not self._run(self._memory, ops.WINDOW, None):
-                raise ValueError("There is no window or gesture yet. Push more readings first.")
-            return
-        if not isinstance(reading, _SEQUENCES):
+            return self._finish(self._predict_now, None)
+        return self._finish(self._predict, self._take(reading))
+
+    def _push_and_infer(self, reading: Any, _: None) -> Any:
+        self._pushed[0] = self._lone[0] = reading
+        result = self._run(self._memory, ops.PUSH, self._pushed[type(reading) in _NUMBERS])
+        return self._report_if[result == ops.READY](_MOVING_WINDOW[result])
+
+    def _infer_if_moving(self, _: None, __: None) -> Any:
+        self._stored = None
+        result = self._run(self._memory, ops.WINDOW, None)
+        return self._infer_if[result == ops.READY](_MOVING_WINDOW[result])
+
+    def _report(self, _: int) -> Any:
+        self._stored = None
+        return self._infer_if[True](0)
+
+    def _read(self, reading: Any) -> int:
+        reader = self._readers[(reading is not None) * (1 + (reading is self._stored))]
+        self._stored = None
+        return _ANY_WINDOW[reader(reading)]
+
+    def _read_window(self, _: None) -> int:
+        return self._run(self._memory, ops.WINDOW, None)
+
+    def _read_array(self, values: Any) -> int:
+        """Machine code takes an array in one call. A list whose room was taken is refused."""
+        count = (len(values) // self._inputs) * isinstance(values, _ARRAYS)
+        self._pushed[0] = values
+        self._lone[0] = 0
+        return self._run(self._memory, ops.READ + ops.ARGUMENT * count, self._pushed[count == 0])
+
+    def _read_stored(self, _: Any) -> int:
+        return self._run(self._memory, ops.WINDOW + ops.ARGUMENT * self._kept, None)
+
+    def _take(self, recording: Any) -> Any:
+        if recording is None:
+            return None
+        if not isinstance(recording, _SEQUENCES):
             raise TypeError("A recording must be a list of readings, or an array of their values.")
-        total = len(reading)
-        flat = total > 0 and _is_number(reading[0])
-        if flat:
-            if total % self._inputs:
-                raise ValueError("%d values are not readings of %d each." % (total, self._inputs))
-            total //= self._inputs
         needed = self.window if self.hop else 2
+        total = self._count(recording)
         if total < needed:
             raise ValueError("A recording needs %d readings, not %d." % (needed, total))
-        # Machine code takes an array in one call. All else goes a reading at a time.
-        if not flat or self._run(self._memory, ops.READ + ops.ARGUMENT * total, reading) < 0:
-            self._store(reading, total, flat)
+        if not isinstance(recording, _ARRAYS):
+            self._store(recording)
+        return recording
 
-    def _store(self, recording: Any, total: int, flat: bool) -> None:
-        """Give the kernel the readings that reference.window.thin keeps."""
+    def _count(self, recording: Any) -> int:
+        total = len(recording)
+        if not total or type(recording[0]) not in _NUMBERS:
+            return total
+        if total % self._inputs:
+            raise ValueError("%d values are not readings of %d each." % (total, self._inputs))
+        return total // self._inputs
+
+    def _store(self, recording: Any) -> None:
+        """Give the kernel, one at a time, the readings that reference.window.thin keeps."""
+        total = self._count(recording)
+        flat = type(recording[0]) in _NUMBERS
         index = total - self.window if self.hop else 0
         step = 1 if self.hop else (total - 1) // self.window + 1
-        run = self._run
-        memory = self._memory
-        row = self._row
+        self._stored = recording
+        self._kept = (total - index - 1) // step + 1
         operation = ops.PUSH
+        row = self._row
         while index < total:
             if flat:
                 for channel in range(len(row)):
@@ -74,19 +126,29 @@ class Stream(Model):
             else:
                 row = recording[index]
             operation += ops.ARGUMENT
-            result = run(memory, operation, row)
-            if result < 0:
-                self._push_again(operation, row, result)
+            while result := self._ask(operation, row):
+                row = self._mended_row(row, result)
+            if self._stored is not recording:
+                self._stored = None  # this call may have spoiled the other's, too
+                return
             index += step
-        run(memory, operation - ops.PUSH + ops.WINDOW, None)
 
-    def _push_again(self, operation: int, reading: Any, refusal: int) -> int:
-        if self._inputs == 1 and _is_number(reading):  # as an ADC gives it: no allocation
-            self._row[0] = reading
-            reading = self._row
-            refusal = self._run(self._memory, operation, reading)
-        return self._again(operation, reading, refusal) if refusal < 0 else refusal
+    def _mended(self, reading: Any, refusal: int) -> Any:
+        if refusal == ops.NO_WINDOW:
+            raise ValueError("There is no window or gesture yet. Push more readings first.")
+        if not isinstance(reading, _ARRAYS):
+            # A timer's call took its room, and would again. One array is read in one call.
+            if type(reading[0]) not in _NUMBERS:
+                reading = [value for row in reading for value in self._checked(row)]
+            return array("f", reading)
+        self._store(reading)
+        return reading
 
+    def _checked(self, row: Any) -> Any:
+        from udelta.refusals import as_list
 
-def _is_number(value: Any) -> bool:
-    return type(value) is int or type(value) is float
+        row = as_list("reading", row, self._inputs)
+        return row if len(row) == self._inputs else self._mended_row(row, ops.WRONG_LENGTH)
+
+    def _mended_row(self, row: Any, refusal: int) -> Any:
+        return Model._mended(self, [row] if type(row) in _NUMBERS else row, refusal)

@@ -32,11 +32,12 @@ for _ in range({INTERRUPTS}):
     except KeyboardInterrupt:
         pass
 m.save()
+udelta.live.clear()  # or the next load would share the state
 saved = udelta.load("words")
 m.reset()
 while m.steps < saved.steps:
     teach(m)
-found = [(bytes(each._state), each.labels, each._gathered) for each in (m, saved)]
+found = [(bytes(each._state), each.labels, each._learned.gathered) for each in (m, saved)]
 print("whole" if found[0] == found[1] and m.steps else "torn")
 """
 

@@ -62,7 +62,7 @@ def test_the_plain_crc_is_zlibs():
 def test_micropython_agrees_with_the_host(sim_port, tmp_path):
     install_on_sim(tmp_path / "flash", "frozen")
     run(sim_port, "import udelta")
-    for module, name in (("storage", "model_folder"), ("new_labels", "find_label")):
+    for module, name in (("storage", "model_folder"), ("labels", "find_label")):
         run(
             sim_port,
             f"{name} = __import__('udelta.%s.{module}' % udelta.version, None, None, ()).{name}",

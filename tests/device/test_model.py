@@ -26,7 +26,8 @@ def load(powered):
     """Loads a model as `m`, and gives the port and the host's twin. Nothing here saves."""
 
     def load(kind, options=""):
-        code = f"import udelta\nfrom array import array\nm = udelta.load({kind!r}, {options})"
+        code = "import udelta\nfrom array import array\nudelta.live.clear()\n"
+        code += f"m = udelta.load({kind!r}, {options})"
         assert run(powered, f"{code}\nROWS = {ROWS}\nROW = {ROW}") == ""
         return powered, small_model(kind)
 
@@ -167,7 +168,8 @@ def test_a_frozen_model_says_so_and_loads_no_learning_code(load, powered):
     run(powered, "", soft_reset=True)
     port, _ = load("frozen")
     modules = ask(port, "sorted(__import__('sys').modules)")
-    assert [name.split(".")[2] for name in modules if name.count(".") == 2] == ["model"]
+    found = {name.split(".")[2] for name in modules if name.count(".") == 2}
+    assert found - {"gate", "interpreted"} == {"model", "classes"}
     for call in ("m.learn(ROW, 'a')", "m.apply()", "udelta.load('frozen', rate=0.1)"):
         assert "--learn all" in refusal(port, call)
     assert ask(port, "m.save(), m.steps, m.rate, hasattr(m, 'push')") == (False, 0, None, False)

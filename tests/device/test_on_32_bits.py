@@ -36,6 +36,7 @@ def locked(function):
         micropython.heap_unlock()
 locked(work)
 locked(regress) if "f" in CODES else regress()
+learned = bytes(words._state), bytes(pair._state)
 picky = udelta.load("words", rate=0.1, autosave_s=600, min_confidence=0.5)
 more()  # a spelling is looked up, and the gather buffer made, on first use
 locked(more)
@@ -55,7 +56,7 @@ def test_predicting_and_learning_allocate_nothing(name, backend):
         assert ask(port, "found") == words.learn(ROWS, Y["words"][:40]).tolist()
         last = pair.learn(ROWS, Y["pair"][:40])[-1]
         assert ask(port, "bytes(out)") == last.tobytes()
-        assert ask(port, "bytes(words._state), bytes(pair._state)") == (words.state, pair.state)
+        assert ask(port, "learned") == (words.state, pair.state)
 
 
 @pytest.mark.parametrize(

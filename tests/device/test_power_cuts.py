@@ -38,6 +38,6 @@ def test_a_full_flash_is_an_error_and_keeps_the_save_before(sim_port, tmp_path, 
     run(sim_port, f"{POWER_CUTS}\ndeployed({system!r}, 'words'); m = udelta.load('words')")
     run(sim_port, f"{learn}; m.save(); {learn}{FILL}")
     assert refusal(sim_port, "m.save()").startswith("OSError")
-    assert ask(sim_port, "udelta.load('words').steps") == 1
+    assert ask(sim_port, "reloaded('words').steps") == 1
     run(sim_port, "for number in range(4): os.remove('/disk/4096-%d' % number)")
-    assert ask(sim_port, "m.save(), udelta.load('words').steps") == (True, 2)
+    assert ask(sim_port, "m.save(), reloaded('words').steps") == (True, 2)

@@ -10,7 +10,7 @@ from support.installed import X, ask, board_mpy, install_on_sim, refusal, small_
 from support.repl import run
 
 ROW = X[0].tolist()
-SNAPSHOT = "bytes(m._state), m.labels, bytes(m._gathered or b'')"
+SNAPSHOT = "bytes(m._state), m.labels, bytes(m._learned.gathered or b'')"
 
 
 @pytest.fixture

@@ -56,11 +56,22 @@ def install(port, *bundles, lib="/lib"):
     with tempfile.TemporaryDirectory() as folder:
         for bundle in bundles:
             write_package(bundle, Path(folder))
-        run(port, _COPIER)
-        for path in [Path(folder), *sorted(Path(folder).rglob("*"))]:
-            content = None if path.is_dir() else b2a_base64(path.read_bytes())
-            run(port, f"put({str(lib / path.relative_to(folder))!r}, {content!r})")
+        copy_to_board(port, Path(folder), lib)
     run(port, "", soft_reset=True)
+
+
+def copy_to_board(port, folder, place):
+    lines = [_COPIER]
+    for path in [folder, *sorted(folder.rglob("*"))]:
+        content = None if path.is_dir() else b2a_base64(path.read_bytes())
+        line = f"put({str(place / path.relative_to(folder))!r}, {content!r})"
+        if (
+            len(lines[-1]) + len(line) > 16_000
+        ):  # each call takes its time, and a board has little RAM
+            lines.append("")
+        lines[-1] += f"{line}\n"
+    for code in lines:
+        run(port, code)
 
 
 _COPIER = """

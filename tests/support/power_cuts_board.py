@@ -75,8 +75,14 @@ def cuts(before, log):
         yield "whole", data
 
 
+def reloaded(name):
+    """As after a reset, where nothing is left in RAM to share."""
+    udelta.live.clear()
+    return udelta.load(name)
+
+
 def snapshot(model):
-    return bytes(model._state), list(model.labels), bytes(model._gathered or b"")
+    return bytes(model._state), list(model.labels), bytes(model._learned.gathered or b"")
 
 
 def outcome(system, data, name, history, reading):
@@ -87,13 +93,13 @@ def outcome(system, data, name, history, reading):
         with open("/disk/main.py") as file:
             if file.read() != "mine":
                 return "lost"
-        model = udelta.load(name)
+        model = reloaded(name)
         found = snapshot(model)
         if found not in (old, new):
             return "older" if found in history else "WRONG"
         model.learn(reading, model.labels[0])
         model.save()
-        if snapshot(udelta.load(name)) != snapshot(model):
+        if snapshot(reloaded(name)) != snapshot(model):
             return "WRONG"
     except (OSError, ValueError):
         return "lost"
@@ -113,7 +119,7 @@ def survey(system, name, reading):
     speak, builtins.print = print, lambda *_: None  # loading reports each damaged slot
     for action, teach in actions:
         mount(system, flash)
-        model = udelta.load(name)
+        model = reloaded(name)
         history.append(snapshot(model))
         before, flash.log = bytes(flash.data), []
         if teach:

@@ -14,6 +14,7 @@ from udelta import ops
 from udelta.layout import DEPLOYED, SAVED, content_name, model_folder
 from udelta.saved import find_saved
 from udelta.slots import Slots, encode
+from udelta.undo import needs_undo
 
 if TYPE_CHECKING:
     from microdelta_firmware.compiler.build import Kernel
@@ -26,6 +27,10 @@ RECORD_FILES = (f"{DEPLOYED}.0", f"{DEPLOYED}.1")
 _RUNTIME_HEAP = (4500, 6800)
 _PASSING_HEAP = (12_000, 16_000)  # while it loads or saves, gaps between objects included
 
+# By the tag of a front end or a head: the files of udelta that it adds to a model on a board.
+_PARTS = {"row": (), "window": ("stream",), "classes": ("classes",), "quantities": ("quantities",)}
+_LEARNING_PARTS = {"classes": ("classes_lessons",), "quantities": ("quantities_lessons",)}
+
 Files = Mapping[str, bytes]  # some of a model folder's files, by name
 Record = dict[str, Any]
 
@@ -36,6 +41,11 @@ class Bundle:
 
     files: dict[str, bytes]  # named by content, so one that is there and intact need not be sent
     record: Record
+    firmware: tuple[str, tuple[int, ...]] = ("", ())  # its platform and version, where known
+
+    @property
+    def undo_bytes(self) -> int:
+        return int(self.record["state_bytes"]) * needs_undo(self.record["backend"], *self.firmware)
 
     @property
     def folder(self) -> str:
@@ -45,9 +55,8 @@ class Bundle:
     def held_bytes(self) -> int:
         """About how much heap the loaded model keeps, with its code and the runtime."""
         record, state = self.record, self.record["state_bytes"]
-        undo = state if record["backend"] == "bytecode" else 0
         kernel = len(self.files[record["kernel"]])
-        return int(_RUNTIME_HEAP[state > 0] + kernel + record["memory"] + undo)
+        return int(_RUNTIME_HEAP[state > 0] + kernel + record["memory"] + self.undo_bytes)
 
     @property
     def ram_bytes(self) -> int:
@@ -59,6 +68,12 @@ class Bundle:
         slots = _checked(Slots, DEPLOYED, _opener(present))
         header = json.dumps(self.record, ensure_ascii=False, separators=(",", ":"))
         return slots.spare, b"".join(encode(slots.sequence + 1, header.encode()))
+
+    def saved_file(self, state: bytes, labels: Sequence[int | str] | None, pending: bytes) -> bytes:
+        """What a board would have saved, had this model learned so much there."""
+        added = list(labels or ())[self.record["classes"] :]
+        header = json.dumps({"model": self.record["model"], "labels": added}, ensure_ascii=False)
+        return b"".join(encode(1, header.encode(), [state, pending]))
 
 
 @dataclass(frozen=True)
@@ -94,6 +109,7 @@ def make_bundle(
         # The same for every target, so what was learned outlives a change of backend.
         "model": hashlib.sha256(model_file + state).hexdigest()[:16],
         "contract": ops.CONTRACT,
+        "parts": _parts(network),
         "backend": kernel.backend,
         "labels": list(labels or ()),
         "classes": len(labels or ()),
@@ -109,6 +125,12 @@ def make_bundle(
         **names,
     }
     return Bundle({names[role]: data for role, data in contents.items() if data}, record)
+
+
+def _parts(network: "Network") -> list[str]:
+    """The files of udelta whose classes make this model's; an earlier one overrides a later."""
+    parts = [*_PARTS[network.front.TAG], *_PARTS[network.head.TAG]]
+    return [*parts, *_LEARNING_PARTS[network.head.TAG], "learner"] if network.learns else parts
 
 
 def check_name(name: str) -> None:

@@ -3,6 +3,7 @@
 import ast
 import functools
 import hashlib
+import importlib
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
@@ -17,14 +18,15 @@ RUNTIME = "runtime-"
 
 _SOURCES = Path(udelta.__file__).parent
 
-# Each module on the board, and the sources that are joined to make it. A module costs heap for
-# its name and path even once it is dropped, and a block of flash however small it is.
-_MODULES = {
-    "storage": ("checksum", "layout", "slots", "saved", "saving", "loading"),
-    "new_labels": ("labels", "new_labels"),
-    "contract1": ("contract1",),
-    **{name: (name,) for name in ("guard", "learner", "model", "rates", "refusals", "stream")},
+# Sources that are joined into one module on the board. A module costs heap for its name and path
+# even once it is dropped, and a block of flash however small it is. Any other is a module alone.
+_JOINED = {
+    "storage": ("checksum", "layout", "slots", "saved", "saving"),
+    "loading": ("undo", "loading"),
 }
+_NOT_MODULES = ("__init__", "ops")
+_PLAIN = (int, str, bytes)
+_LINK = "link"  # its sources are sent apart, as one module
 _PUBLIC_PARAMETERS = {"name", "rate", "autosave_s", "min_confidence", "reading", "wanted", "out"}
 
 
@@ -38,7 +40,7 @@ class Runtime:
 @functools.cache
 def compiled_runtime() -> Runtime:
     """All but the link, as bytecode, which all firmware from 1.20 on accepts."""
-    files = {f"{name}.mpy": _compile(*sources) for name, sources in _MODULES.items()}
+    files = {f"{name}.mpy": _compile(*sources) for name, sources in _modules().items()}
     release = "".join(part.zfill(2) for part in metadata.version("microdelta").split(".")[:3])
     content = hashlib.sha256(b"".join(files.values())).hexdigest()[:8]
     return Runtime(_compile("__init__"), f"{RUNTIME}{release}-{content}", files)
@@ -51,9 +53,23 @@ def board_source(*modules: str) -> str:
     return ast.unparse(tree)
 
 
+def _modules() -> dict[str, tuple[str, ...]]:
+    """Each module of the runtime on a board, and its sources."""
+    taken = {*_NOT_MODULES, *(source for sources in _JOINED.values() for source in sources)}
+    names = sorted(path.stem for path in _SOURCES.glob("*.py") if not path.stem.startswith(_LINK))
+    return {**_JOINED, **{name: (name,) for name in names if name not in taken}}
+
+
 def _compile(*modules: str) -> bytes:
     # On a board the modules are a sub-package, as firmware 1.20 ignores a changed __path__.
-    tree = ast.parse(board_source(*modules).replace(f"from {PACKAGE}.", "from ."))
+    source = board_source(*modules)
+    for home, sources in _JOINED.items():
+        for name in sources:
+            source = source.replace(f"from {PACKAGE}.{name} ", f"from .{home} ")
+            source = source.replace(
+                f"from {PACKAGE} import {name}\n", f"from . import {home} as {name}\n"
+            )
+    tree = ast.parse(source.replace(f"from {PACKAGE}.", "from ."))
     for node in tree.body:
         for function in node.body if isinstance(node, ast.ClassDef) else [node]:
             if isinstance(function, ast.FunctionDef):
@@ -80,9 +96,24 @@ class _ForBoard(ast.NodeTransformer):
         self._constants: dict[str, ast.Constant] = {}
 
     def visit_ImportFrom(self, node: ast.ImportFrom) -> ast.stmt:
-        if node.module in self._needless or ast.unparse(node) == "from udelta import ops":
-            return ast.Pass()
-        return node
+        if node.module == PACKAGE:
+            node.names = [alias for alias in node.names if alias.name != "ops"]
+        elif node.module and node.module.startswith(f"{PACKAGE}.") and self._is_foreign(node):
+            source = importlib.import_module(node.module)
+            values = {alias.name: getattr(source, alias.name) for alias in node.names}
+            plain = {name for name in values if name.isupper() and type(values[name]) in _PLAIN}
+            self._constants |= {name: ast.Constant(values[name]) for name in plain}
+            node.names = [alias for alias in node.names if alias.name not in plain]
+        return ast.Pass() if node.module in self._needless or not node.names else node
+
+    def _is_foreign(self, node: ast.ImportFrom) -> bool:
+        """Whether it takes a constant from another module, which has left that out."""
+        return node.module not in self._needless and any(a.name.isupper() for a in node.names)
+
+    def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
+        if node.name == "Part":  # see udelta/model.py
+            node.bases = []
+        return self.generic_visit(node)
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
         if isinstance(node.value, ast.Name) and node.value.id == "ops":

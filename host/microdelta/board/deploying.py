@@ -8,11 +8,11 @@ from pathlib import Path
 import microdelta_firmware
 from microdelta.board import room
 from microdelta.board.backups import Keeper
-from microdelta.board.installing import RuntimeUpdate, Sender, changed
+from microdelta.board.installing import Files, RuntimeUpdate, Sender, changed
 from microdelta.board.remote import Remote
 from microdelta.board.stored import Stored
 from microdelta.model import Model, Progress
-from microdelta_firmware.board.bundle import Bundle, saved_files
+from microdelta_firmware.board.bundle import Bundle, read_saved, saved_files
 from microdelta_firmware.board.link.calls import CallError
 from microdelta_firmware.board.link.flash import FOLDER
 from microdelta_firmware.compiler.targets import choose_target
@@ -79,6 +79,7 @@ class Deployer:
     def _replace(self, old: Stored, runtime: RuntimeUpdate) -> None:
         flash, bundle, sender = self._flash, self._bundle, self._sender
         files = changed(flash, bundle.folder, bundle.files)
+        files |= self._carried_over(old)
         slot, record = bundle.record_file(old.slots)
         files[f"{bundle.folder}/{slot}"] = record  # the last, since it switches over
         sizes = [len(data) for data in (runtime.files | files).values()]
@@ -103,6 +104,19 @@ class Deployer:
         stale = [name for name, size in old.sizes.items() if name not in wanted and size != FOLDER]
         # The old record goes first, so that none ever names a file that is gone.
         flash.remove(old.folder, sorted(stale, key=lambda name: name not in old.slots))
+
+    def _carried_over(self, old: Stored) -> Files:
+        """What an earlier release's build of this model has learned, in today's form."""
+        if not (old.deployed and old.is_old and old.is_of(self._model)):
+            return {}
+        saved, bundle = old.saved(), self._bundle
+        found = read_saved(old.record, saved)
+        if found is None:
+            return {}
+        learned = old.pull(saved)
+        content = bundle.saved_file(learned.state, learned.labels, found.pending)
+        # Both slots, so that nothing newer is left from a deploy that was cut short.
+        return {f"{bundle.folder}/{name}": content for name in saved_files(bundle.record)}
 
     def _update(self, runtime: RuntimeUpdate) -> None:
         if runtime.apply(self._sender):

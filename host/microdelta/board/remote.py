@@ -43,6 +43,7 @@ class Remote:
         self.session = session
         self.flash = Flash(session)
         self._open: Stored | None = None  # the model whose RAM is as its files say
+        self._old_file = b""  # its model file, if its state has an earlier version's layout
         self._seconds = SILENCE_SECONDS
 
     def find(self, name: str) -> Stored:
@@ -69,7 +70,7 @@ class Remote:
         if stored is None or name not in (None, stored.name) or not stored.is_of(model):
             stored = self._match(model, name)
             self.load(stored.record)
-            self._open = stored
+            self._open, self._old_file = stored, stored.model_file if stored.is_old else b""
         return stored
 
     def _match(self, model: Model, name: str | None) -> Stored:
@@ -115,7 +116,10 @@ class Remote:
         """`model`, in the state in which the board has it in RAM."""
         if not model.network.learns:
             return model
-        return model.with_state(self.session.call("state"), self.describe().labels)
+        state, labels = self.session.call("state"), self.describe().labels
+        if self._old_file:
+            return Model.from_board(self._old_file, state, labels)
+        return model.with_state(state, labels)
 
     def run(
         self,

@@ -1,5 +1,6 @@
 """Whether a model fits a board and, if not, what would."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 from microdelta.board.stored import Stored
@@ -18,11 +19,9 @@ _MARGIN = 0.65  # on the weights that would fit: smaller layers spend more bytes
 
 def check_ram(session: Session, bundle: Bundle, network: Network, old: Stored) -> None:
     """The model must load beside the link; and beside main.py, if that is going to load it."""
+    bundle = replace(bundle, firmware=(session.facts.platform, session.facts.version))
     record, need = bundle.record, bundle.ram_bytes
-    # Bytecode, and any code on the unix port, keeps a copy of the state to undo half an update.
-    on_unix = session.facts.platform in ("linux", "darwin") and record["backend"] != "bytecode"
-    undo = record["state_bytes"] * (on_unix or record["backend"] == "bytecode")
-    memory, need = record["memory"], need + undo * on_unix
+    memory, undo = record["memory"], bundle.undo_bytes
 
     def refusal(free: int, where: str) -> MicrodeltaError:
         shortage = f"RAM, and the board has {max(free, 0):,} {where}"
@@ -37,7 +36,8 @@ def check_ram(session: Session, bundle: Bundle, network: Network, old: Stored) -
     free = session.program.free_heap
     if old.deployed and _is_loaded(old, session.program.kernels):
         kernel = old.record["kernel"]
-        free += Bundle({kernel: bytes(old.sizes.get(kernel, 0))}, old.record).held_bytes
+        files = {kernel: bytes(old.sizes.get(kernel, 0))}
+        free += replace(bundle, files=files, record=old.record).held_bytes
         if need > free:
             raise refusal(free, "beside the main.py that loads it")
     elif need > free and not session.program.kernels:

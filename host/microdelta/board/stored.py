@@ -1,7 +1,9 @@
 """One model's folder on a board, as the host reads it."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 from zlib import crc32
 
@@ -10,6 +12,7 @@ from microdelta_firmware.board import bundle
 from microdelta_firmware.board.bundle import RECORD_FILES, Record
 from microdelta_firmware.board.link.flash import FOLDER, Flash
 from microdelta_firmware.errors import MicrodeltaError
+from udelta import ops
 from udelta.layout import MODEL, content_name, model_folder
 
 ROLES = ("kernel", "fallback", "image", "start", "file")
@@ -59,9 +62,24 @@ class Stored:
 
     def is_of(self, model: Model) -> bool:
         """Whether this is the model that was deployed here."""
-        return bool(
-            self.record["file"] == content_name("file", crc32(model.to_bytes(floats=False)))
-        )
+        wanted = model.to_bytes(floats=False)
+        if self.is_old:  # its file is of an earlier version, and so has other bytes
+            with suppress(MicrodeltaError):
+                return Model.from_bytes(self.model_file).to_bytes() == wanted
+        return bool(self.record["file"] == content_name("file", crc32(wanted)))
+
+    @property
+    def is_old(self) -> bool:
+        """Whether an earlier release built its kernel, which learns by that release's rule."""
+        return bool(self.record.get("contract", 1) < ops.CONTRACT)
+
+    @cached_property
+    def model_file(self) -> bytes:
+        name = self.record["file"]
+        content = self.flash.read(self.folder, [name])[name] if name in self.sizes else b""
+        if content_name("file", crc32(content)) != name:
+            raise damaged(self.name)
+        return content
 
     def is_intact(self) -> bool:
         """Whether each file that the record names has the checksum that its name gives."""
@@ -77,17 +95,15 @@ class Stored:
 
     def pull(self, saved: dict[str, bytes] | None = None) -> Model:
         """The model as `udelta.load` would find it. `saved` spares reading those files again."""
-        name = self.record["file"]
-        content = self.flash.read(self.folder, [name])[name] if name in self.sizes else b""
-        if content_name("file", crc32(content)) != name:
-            raise damaged(self.name)
-        deployed = Model.from_bytes(content)
+        content = self.model_file
         files = self.saved() if saved is None else saved
         found = bundle.read_saved(self.record, files)
         if files and (found is None or found.damaged):
             using = "the last good one" if found else "what was deployed"
             self.notify(f"A saved state of {self.name!r} is damaged or incomplete; using {using}.")
-        return deployed.with_state(found.state, found.labels) if found else deployed
+        if found is None:
+            return Model.from_bytes(content)
+        return Model.from_board(content, found.state, found.labels)
 
     def forget_learning(self) -> None:
         """The newest state goes last, or a cut would bring an older one back."""

@@ -36,7 +36,12 @@ def verify(
         raise MicrodeltaError("There are no rows to verify. Give at least one.")
     if not isinstance(steps, int | np.integer) or steps < 0:
         raise MicrodeltaError(f"steps cannot be {steps!r:.40}. Give a whole number from 0.")
-    remote.open(model, name)
+    if remote.open(model, name).is_old and model.network.learns and steps:
+        steps = 0
+        remote.session.notify(
+            "An earlier microdelta deployed this model, and it still learns by that one's rule, "
+            "so only its predictions are compared. Deploy it again: it keeps what it has learned."
+        )
     twin = remote.twin(model)
     steps = min(int(steps), len(rows)) if model.network.learns else 0
     chosen = np.linspace(0, len(rows) - 1, steps).astype(int)

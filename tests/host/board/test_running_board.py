@@ -88,7 +88,7 @@ def test_other_programs_are_stopped_and_saved(flash, loop):
     with start(flash, MAIN[: MAIN.index("while True")] + loop) as port:
         await_starts(flash, 1)
         with microdelta.connect(port) as board:
-            assert board.pull("m").steps == 5
+            assert board.pull("m").steps >= 5  # one goes on learning while it is saved
 
 
 def test_of_two_loads_the_one_that_learned_is_saved(flash):
@@ -101,7 +101,7 @@ def test_of_two_loads_the_one_that_learned_is_saved(flash):
 def test_a_board_that_cannot_save_is_not_reset(flash):
     with start(flash, MAIN) as port:
         await_starts(flash, 1)
-        identity = ask(port, "model._record['model']")
+        identity = ask(port, "model._learned.record['model']")
         (flash / f"lib/udelta/model-m/saved-{identity}.0").mkdir()
         with pytest.raises(MicrodeltaError, match="could not save"):
             microdelta.connect(port)

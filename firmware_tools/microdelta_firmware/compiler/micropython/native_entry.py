@@ -7,10 +7,10 @@ from udelta import ops
 
 # Places in the runtime's function table (py/nativeglue.h), fixed for .mpy version 6.3.
 NEW_TUPLE, CALL, NEW_CLOSURE, GET_TYPE, GET_BUFFER = 19, 27, 43, 56, 65
-SET_ITEM, TYPE_STR, TYPE_LIST = 71, 74, 75
+TRUE, SET_ITEM, TYPE_STR, TYPE_LIST = 2, 71, 74, 75
 _READ, _WRITE = 1, 2  # flags of get_buffer
 _BYTEARRAY = 1  # its typecode
-_STACK_FLOATS = 64
+_ZERO = 1  # as an object: `acquire(0)` does not wait
 
 
 def _field(name: str, kind: str, record: str, index: int) -> str:
@@ -22,14 +22,14 @@ def _field(name: str, kind: str, record: str, index: int) -> str:
 
 def reserve_stage(program: Program, longest_row: int) -> View | None:
     """Where a list's items are stored as float32. A short one goes on the stack, and takes none."""
-    return program.bulk(I32, longest_row) if longest_row > _STACK_FLOATS else None
+    return program.bulk(I32, longest_row) if longest_row > ops.STACK_ROW else None
 
 
 def entry_text(program: Program, entry: Entry, stage: View | None, bits: int) -> str:
     word = f"i{bits}"  # a size_t
     return f"""{_run_text(word)}
-define internal i32 @checked_call(ptr %table, ptr %memory.object, i32 %op, ptr %object)
-    {ATTRIBUTES} {{
+define internal i32 @checked_call(ptr %table, ptr %memory.object, i32 %op, ptr %object,
+    ptr %lock) {ATTRIBUTES} {{
   %info = alloca [3 x ptr]
   %floats = alloca [{entry.longest_row} x i32]
   %data.at = alloca ptr
@@ -43,9 +43,9 @@ define internal i32 @checked_call(ptr %table, ptr %memory.object, i32 %op, ptr %
 def _run_text(word: str) -> str:
     """`run(memory, operation, data)`, called as a viper function: (self, n_args, n_kw, args).
 
-    `run((memory, labels, otherwise))` gives a `predict` with no bytecode in it: a closure that
-    calls `run(memory, that tuple, reading)`. It gives the label from the list, and hands any call
-    that the kernel refuses to `otherwise`.
+    `run((memory, labels, otherwise, lock))` gives a `predict` with no bytecode in it: a closure
+    that calls `run(memory, that tuple, reading)`. It gives the label from the list, and hands any
+    call that the kernel refuses to `otherwise`. `lock` is 0, or the tuple (acquire, release).
     """
     return f"""
 define ptr @run(ptr %self, {word} %n_args, {word} %n_kw, ptr %args) {ATTRIBUTES} {{
@@ -77,10 +77,16 @@ inspect:
   br i1 %three, label %call, label %answer
 call:
   {_field("object", "ptr", "args", 2)}
-  %value = call i32 @checked_call(ptr %table, ptr %first, i32 %op, ptr %object)
+  br i1 %direct, label %enter, label %closed.call
+closed.call:
+  {_field("given.lock", "ptr", "second", 5)}
+  br label %enter
+enter:
+  %lock = phi ptr [%second, %call], [%given.lock, %closed.call]
+  %value = call i32 @checked_call(ptr %table, ptr %first, i32 %op, ptr %object, ptr %lock)
   br label %answer
 answer:
-  %result = phi i32 [%value, %call], [{ops.WRONG_TYPE}, %inspect]
+  %result = phi i32 [%value, %enter], [{ops.WRONG_TYPE}, %inspect]
   %wide = {"sext i32 %result to i64" if word == "i64" else "add i32 %result, 0"}
   br i1 %direct, label %box, label %look.up
 box:
@@ -205,5 +211,28 @@ staged:
   %data = load ptr, ptr %data.at
   %kind = load i32, ptr %kind.at
   %size = load i32, ptr %size.at
-  %call_kernel = call i32 @{entry.kernel}(ptr %work, ptr %data, i32 %op, i32 %kind, i32 %size)""",
+  ; A small integer stands for no lock. Staging is over, so nothing can raise while one is held.
+  %lock.bits = ptrtoint ptr %lock to i32
+  %lockless = trunc i32 %lock.bits to i1
+  br label %locking
+locking:
+  br i1 %lockless, label %kernel, label %acquire
+acquire:
+  {_field("call", "ptr", "table", CALL)}
+  {_field("acquire.function", "ptr", "lock", 2)}
+  store ptr inttoptr ({word} {_ZERO} to ptr), ptr %info
+  %acquired = call ptr %call(ptr %acquire.function, {word} 1, ptr %info)
+  {_field("true", "ptr", "table", TRUE)}
+  %alone = icmp eq ptr %acquired, %true
+  br i1 %alone, label %kernel, label %called
+kernel:
+  %outcome = call i32 @{entry.kernel}(ptr %work, ptr %data, i32 %op, i32 %kind, i32 %size)
+  br i1 %lockless, label %called, label %release
+release:
+  {_field("call.again", "ptr", "table", CALL)}
+  {_field("release.function", "ptr", "lock", 3)}
+  call ptr %call.again(ptr %release.function, {word} 0, ptr %info)
+  br label %called
+called:
+  %call_kernel = phi i32 [{ops.WRONG_TYPE}, %acquire], [%outcome, %kernel], [%outcome, %release]""",
     }

@@ -1,0 +1,36 @@
+"""The head that answers with a label."""
+
+from typing import Any
+
+from udelta import ops
+from udelta.model import Model
+
+
+class Part(Model):
+    def _start(self, record: dict[str, Any]) -> None:
+        self.labels = record["labels"]
+        # Emptying this makes a closure that the user has kept hand every call over.
+        self._quick_labels: list[Any] = []
+
+    def _bind(self) -> None:
+        self._infer_if = (int, self._infer_if_sure if self._least else self._infer)
+        quick = self._quick and not (self._least or self._autosave_ms or self._converts)
+        self._quick_labels[:] = self.labels if quick else []
+        bound = (self._memory, self._quick_labels, self._predict_slowly, self._lock)
+        self.predict = quick and self._run(bound)  # type: ignore
+        if not quick:
+            del self.predict
+
+    def _predict_slowly(self, reading: Any) -> Any:
+        return type(self).predict(self, reading)
+
+    def _infer(self, _: int) -> int:
+        return self._run(self._memory, ops.INFER, None)
+
+    def _infer_if_sure(self, _: int) -> int:
+        number = self._run(self._memory, ops.INFER, None)
+        unsure = self._run(self._memory, ops.CONFIDENCE, None) < self._least
+        return number + unsure * (ops.NO_ANSWER - number)
+
+    def _answer(self, result: int) -> Any:
+        return self.labels[result]

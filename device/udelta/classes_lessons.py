@@ -1,0 +1,33 @@
+"""Teaching a label."""
+
+from typing import Any
+
+from udelta import ops
+from udelta.model import Model
+
+
+class Part(Model):
+    def _start(self, record: dict[str, Any]) -> None:
+        self._learn = self._alone(self._read_and_change)
+
+    def _teach(self, operation: int, reading: Any, wanted: Any) -> None:
+        if self._converts:
+            reading = self._take(reading)
+        if wanted in self.labels:
+            self._teach_class(operation + ops.ARGUMENT * self.labels.index(wanted), reading)
+        elif wanted in self._learned.spellings:
+            wanted = self._learned.numbers[self._learned.spellings.index(wanted)]
+            self._teach_class(operation + ops.ARGUMENT * wanted, reading)
+        else:
+            from udelta.new_labels import teach
+
+            teach(self, operation, reading, wanted)
+
+    def _teach_class(self, operation: int, reading: Any) -> None:
+        while result := self._learn(operation, reading):
+            reading = self._mended(reading, result)
+
+    def _read_and_change(self, operation: int, reading: Any) -> int:
+        result = self._read(reading)
+        self._change_if[result == 0](operation)
+        return result
