@@ -137,12 +137,15 @@ class Part(Model):
         if refusal == ops.NO_WINDOW:
             raise ValueError("There is no window or gesture yet. Push more readings first.")
         if not isinstance(reading, _ARRAYS):
-            # A timer's call took its room, and would again. One array is read in one call.
-            if type(reading[0]) not in _NUMBERS:
-                reading = [value for row in reading for value in self._checked(row)]
-            return array("f", reading)
+            return self._flattened(reading)
         self._store(reading)
         return reading
+
+    def _flattened(self, recording: Any) -> Any:
+        """A timer's call took its room, and would again. An array is read in one call."""
+        if type(recording[0]) not in _NUMBERS:
+            recording = [value for row in recording for value in self._checked(row)]
+        return array("f", recording)
 
     def _checked(self, row: Any) -> Any:
         from udelta.refusals import as_list
