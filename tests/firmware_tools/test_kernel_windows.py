@@ -5,17 +5,19 @@ from array import array
 import numpy as np
 import pytest
 
+from microdelta_firmware.model.features import Spectrum, Statistics
+from microdelta_firmware.model.features.tones import MAX_SEGMENT
 from microdelta_firmware.model.fronts import Windowed
 from microdelta_firmware.model.heads import Quantities
 from microdelta_firmware.model.layer import Layer
 from microdelta_firmware.model.network import Network
 from microdelta_firmware.model.scaling import Scaling
-from microdelta_firmware.model.window import MAX_LENGTH, MAX_SEGMENT, READING_HIGH
+from microdelta_firmware.model.window import MAX_LENGTH, READING_HIGH
 from microdelta_firmware.reference import forward
 from microdelta_firmware.reference.window import features, thin
 from microdelta_firmware.reference.window_stream import reports
 from support.kernels import EVERY_TARGET, play
-from support.streams import window_of
+from support.streams import tones, window_of
 from udelta import ops
 
 
@@ -98,9 +100,9 @@ def test_streams_and_recordings(target, hop):
     script.check(target)
 
 
-@pytest.mark.parametrize("hop", [0, 5])
-def test_a_flat_array_is_read_in_one_call(hop):
-    script, rng = Script(window_of(hop=hop)), np.random.default_rng(hop)
+@pytest.mark.parametrize(("hop", "piece"), [(0, 1), (0, 4), (5, 1)])
+def test_a_flat_array_is_read_in_one_call(hop, piece):
+    script, rng = Script(window_of(hop=hop, piece=piece)), np.random.default_rng(hop)
     for code, count in zip("bBhHif", (23, 24, 46, 47, 100, 30), strict=True):
         readings = rng.integers(0, 128 if code in "bB" else 17000, (count, 3))
         script.call(ops.READ + ops.ARGUMENT * count, array(code, readings.flat), ops.READY)
@@ -113,16 +115,40 @@ def test_a_flat_array_is_read_in_one_call(hop):
     script.check("rv32" if hop else "m0")
 
 
-@pytest.mark.parametrize("hop", [1, 10, 13])
-def test_one_channel_with_the_fewest_features(hop):
-    script = Script(window_of(channels=1, length=10, hop=hop, parts=0, paired=False, bands=[]))
+@pytest.mark.parametrize(
+    ("hop", "measures"), [(1, ("level",)), (10, ("roughness", "maximum")), (13, ("spread",))]
+)
+def test_one_channel_with_the_fewest_features(hop, measures):
+    script = Script(window_of(channels=1, length=10, hop=hop, kinds=[Statistics(measures)]))
     live(script, np.random.default_rng(hop))
     script.check("m0")
 
 
 def test_the_longest_window_at_full_swing_does_not_overflow():
-    bands = [(0, 1 << 15, MAX_SEGMENT), (1, 16, MAX_SEGMENT), (0, 1 << 15, 1)]
-    script = Script(window_of(channels=2, length=MAX_LENGTH, bands=bands))
+    narrow = tones((0, 1 << 15, MAX_SEGMENT), (1, 16, MAX_SEGMENT), (0, 1 << 15, 1))
+    kinds = [Statistics(parts=4, paired=True), narrow, Spectrum(256, (1, 2, 128))]
+    script = Script(window_of(channels=2, length=MAX_LENGTH, kinds=kinds))
     place = np.arange(MAX_LENGTH)
     script.recording(READING_HIGH * np.column_stack([place % 2, place >= MAX_SEGMENT]))
     script.check("m3")
+
+
+@pytest.mark.parametrize("target", EVERY_TARGET)
+def test_a_spectrum_over_time(target):
+    kinds = [Spectrum(64, (2, 3, 7, 20, 31), slices=3)]
+    script = Script(window_of(channels=2, length=300, kinds=kinds))
+    rng = np.random.default_rng(0)
+    for count in (2, 63, 95, 96, 300):  # under a frame, frames that overlap, and quiet ones
+        loudness = np.repeat(rng.choice([3, 300, 9000], (5, 2)), 64, axis=0)[:count]
+        script.recording(8000 + (loudness * rng.uniform(-1, 1, (count, 2))).astype(int))
+    script.recording(np.full((200, 2), 77))
+    script.check(target)
+
+
+@pytest.mark.parametrize("frame", [32, 128, 256])
+def test_square_waves_at_full_swing_do_not_overflow_the_transform(frame):
+    script = Script(window_of(channels=1, length=1024, kinds=[Spectrum(frame, (1, 3, frame // 2))]))
+    place = np.arange(1024)[:, None]
+    for period in (2, 3, 4, 8, frame, 4 * frame):
+        script.recording(READING_HIGH * (place % period < min(period // 2, frame)))
+    script.check("m0")

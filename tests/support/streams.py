@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from microdelta_firmware.model.features import Spectrum, Statistics, Tones
+from microdelta_firmware.model.features.tones import MAX_SEGMENT
 from microdelta_firmware.model.scaling import Scaling
-from microdelta_firmware.model.window import MAX_SEGMENT, READING_HIGH, Trigger, Window
+from microdelta_firmware.model.window import READING_HIGH, Trigger, Window
 
 GRAVITY = np.array([0, 0, 4096])
 NOISE = 12
@@ -51,12 +53,19 @@ def vibration(rng, cycles, count, channels=1):
     return rng.uniform(0.5, 2) * np.sin(angle) + rng.normal(0, 0.2, (count, channels))
 
 
-BANDS = [(0, 1 << 15, 8), (2, 5000, 7), (1, 1, MAX_SEGMENT)]
+def tones(*each):
+    return Tones(np.array(each))
 
 
-def window_of(channels=3, length=23, hop=0, parts=4, paired=True, bands=BANDS):
+KINDS = (
+    Statistics(parts=4, paired=True),
+    tones((0, 1 << 15, 8), (2, 5000, 7), (1, 1, MAX_SEGMENT)),
+    Spectrum(16, (1, 2, 5, 8)),
+)
+
+
+def window_of(channels=3, length=23, hop=0, kinds=KINDS, piece=1):
     """A window with no training behind it, whose readings are its own counts."""
     scaling = Scaling.around(np.zeros(channels), np.ones(channels), 0, READING_HIGH)
     trigger = Trigger(np.unique([0, channels - 1]), 2, 300, 4, 5, *((0, 0) if hop else (3, 2)))
-    bands = np.array(bands, np.int64).reshape(-1, 3)
-    return Window(scaling, length, hop, parts, paired, bands, trigger)
+    return Window(scaling, length, hop, tuple(kinds), trigger, piece)

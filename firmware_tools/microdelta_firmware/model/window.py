@@ -7,28 +7,16 @@ from typing import Self
 import numpy as np
 
 from microdelta_firmware.errors import MicrodeltaError
+from microdelta_firmware.model.features import FEATURES, Features
 from microdelta_firmware.model.scaling import MAX_WIDTH, Ints, Scaling
-from microdelta_firmware.model.stored import Fields, Stored
+from microdelta_firmware.model.stored import Fields, Stored, one_of, tagged
 
-# A scaled reading is 0..2^14-1, so a sum over a window stays under 2^26.
+# A scaled reading is 0..2^14-1, so a sum over a window stays under 2^27.
 READING_HIGH = MAX_WIDTH
 MIN_LENGTH = 2
-MAX_LENGTH = 4096
+MAX_LENGTH = 8192
 MAX_CHANNELS = 64
 MAX_HOP = 1 << 24
-
-LOG_BITS = 8  # a logarithm counts in 256ths of an octave
-RATIO_BITS = 8
-
-# A band's phase counts 2^16 to the turn, and its top bits pick from one turn of a sine.
-PHASE_BITS = 16
-SINE_BITS = 6
-SINE = np.round(63 * np.sin(np.arange(1 << SINE_BITS) * 2 * np.pi / (1 << SINE_BITS))).astype(int)
-MAX_SEGMENT = 1024  # keeps a sum of reading * sine under 2^30
-MAGNITUDE_SHIFT = 5
-
-STATISTICS = ("level", "spread", "minimum", "maximum", "roughness")
-PAIRINGS = ("with", "around")
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,15 +54,16 @@ class Trigger:
 
 @dataclass(frozen=True, eq=False)
 class Window:
-    """The window and its features: each channel's in turn, then the bands. Making one checks it."""
+    """The window and its features: each kind's in turn. Making one checks it."""
 
     scaling: Scaling  # a reading, to 0..READING_HIGH
     length: int  # readings in a window; of whole recordings, the most that a board holds
     hop: int  # readings from one window to the next; 0 takes each recording whole
-    parts: int  # the shape over time is told by this many equal parts
-    paired: bool  # whether each channel is compared with the one before it
-    bands: Ints  # (bands, 3): channel, phase step for each reading, readings in a segment
+    kinds: tuple[Features, ...]
     trigger: Trigger
+    # Of a longer whole recording a board keeps evenly spaced pieces of this many readings. Within
+    # a piece they are still at the sensor's rate, so no frequency turns into another.
+    piece: int = 1
 
     def __post_init__(self) -> None:
         check_window(self.length, self.hop, self.channels)
@@ -90,33 +79,19 @@ class Window:
         return self.hop == 0
 
     @property
-    def per_channel(self) -> int:
-        return len(STATISTICS) + self.parts + len(PAIRINGS) * self.paired
-
-    @property
     def features(self) -> int:
-        return self.channels * self.per_channel + len(self.bands)
+        return sum(kind.count(self.channels) for kind in self.kinds)
 
     def feature_names(self, channels: Sequence[str]) -> tuple[str, ...]:
-        names = []
-        for index, channel in enumerate(channels):
-            kinds = [*STATISTICS, *(f"part {part + 1}" for part in range(self.parts))]
-            if self.paired:
-                kinds += [f"{pairing} {channels[index - 1]}" for pairing in PAIRINGS]
-            names += [f"{channel} {kind}" for kind in kinds]
-        for index, step, segment in self.bands.tolist():
-            cycles = step / (1 << PHASE_BITS)
-            names.append(f"{channels[index]} at {cycles:.4f} ± {0.5 / segment:.4f} per reading")
-        return tuple(names)
+        return tuple(name for kind in self.kinds for name in kind.names(channels))
 
     def stored(self) -> Stored:
         return {
             "scaling": self.scaling.stored(),
             "length": self.length,
             "hop": self.hop,
-            "parts": self.parts,
-            "paired": self.paired,
-            "bands": self.bands,
+            "piece": self.piece,
+            "features": [tagged(kind) for kind in self.kinds],
             "trigger": self.trigger.stored(),
         }
 
@@ -126,19 +101,17 @@ class Window:
             scaling=fields.part("scaling", Scaling.read),
             length=fields.integer("length"),
             hop=fields.integer("hop"),
-            parts=fields.integer("parts"),
-            paired=fields.flag("paired"),
-            bands=fields.integer_array("bands"),
+            piece=fields.integer("piece"),
+            kinds=fields.parts("features", one_of(FEATURES)),
             trigger=fields.part("trigger", Trigger.read),
         )
 
     def _features_are_sound(self) -> bool:
         return bool(
             (self.scaling.low, self.scaling.high) == (0, READING_HIGH)
-            and 0 <= self.parts <= MAX_LENGTH
-            and self.bands.shape[1:] == (3,)
-            and np.all(self.bands >= (0, 1, 1))
-            and np.all(self.bands <= (self.channels - 1, 1 << (PHASE_BITS - 1), MAX_SEGMENT))
+            and 1 <= self.piece <= self.length
+            and self.kinds
+            and all(kind.fits(self.channels) for kind in self.kinds)
         )
 
     def _trigger_is_sound(self) -> bool:

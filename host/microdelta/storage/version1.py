@@ -32,7 +32,15 @@ def migrate(model: Stored) -> Stored:
 
 def _front(old: Stored) -> Stored:
     front = {"kind": "row", "scaling": old["inputs"], "unit": old["input_unit"]}
-    return front if old["window"] is None else {**front, "kind": "window", "window": old["window"]}
+    if old["window"] is None:
+        return front
+    window = dict(old["window"])
+    shape, bands = {name: window.pop(name) for name in ("parts", "paired")}, window.pop("bands")
+    measures = ["level", "spread", "minimum", "maximum", "roughness"]
+    features = [{"kind": "statistics", "measures": measures, **shape}]
+    if len(bands):
+        features.append({"kind": "tones", "tones": bands})
+    return {**front, "kind": "window", "window": {**window, "features": features, "piece": 1}}
 
 
 def _head(old: Stored) -> Stored:

@@ -2,6 +2,6 @@
 
 from microdelta.windows.cutting import cut, from_recordings
 from microdelta.windows.features import rows
-from microdelta.windows.planning import Plan, plan
+from microdelta.windows.planning import Plan, plan, unlabelled
 
-__all__ = ["Plan", "cut", "from_recordings", "plan", "rows"]
+__all__ = ["Plan", "cut", "from_recordings", "plan", "rows", "unlabelled"]

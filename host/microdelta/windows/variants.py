@@ -1,21 +1,45 @@
-"""More to train on: neither a person nor the trigger starts and ends a gesture the same twice."""
+"""More to train on: no gesture is cut the same twice, and no machine sounds the same twice."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from microdelta.windows.features import rows
-from microdelta_firmware.model.scaling import Floats
-from microdelta_firmware.model.window import Trigger, Window
+from microdelta_firmware.model.features import Spectrum, Statistics
+from microdelta_firmware.model.features.base import LOG_BITS
+from microdelta_firmware.model.scaling import Floats, Ints
+from microdelta_firmware.model.window import MIN_LENGTH, Trigger, Window
 
 VARIANTS = 7
 ENOUGH_ROWS = 8000
 RECUT = 0.15  # of a recording's length, that each end may move
+BAND_NOISE = 0.4 * (1 << LOG_BITS)  # 0.4 octaves
+CLEAR_OF_NOISE = 8  # deviations of it, at least, between the means of any two classes
 
 
-def variants(window: Window, recordings: Sequence[Floats]) -> Floats:
-    """The features of each recording, cut in other ways: (recordings, variants, features)."""
-    count = min(VARIANTS, ENOUGH_ROWS // len(recordings))
+def variants(window: Window, recordings: Sequence[Floats], table: Floats, classes: Ints) -> Floats:
+    """Features like those in each row of `table`: (recordings, variants, features)."""
+    count, last = min(VARIANTS, ENOUGH_ROWS // len(recordings)), window.kinds[-1]
+    if isinstance(last, Spectrum):
+        return _coloured(table, last.count(window.channels), classes, count)
+    if window.whole and window.features == window.channels:
+        return _moments(window, recordings, count)
+    shaped = any(isinstance(kind, Statistics) and kind.parts for kind in window.kinds)
+    return _cuts(window, recordings, count if window.whole and shaped else 0)
+
+
+def _coloured(table: Floats, bands: int, classes: Ints, count: int) -> Floats:
+    """With each of the last `bands` features moved, so that the network leans on no single one."""
+    means = np.array([table[classes == each, -bands:].mean(axis=0) for each in np.unique(classes)])
+    gaps = [np.linalg.norm(means[:n] - means[n], axis=1).min() for n in range(1, len(means))]
+    noise = min(BAND_NOISE, min(gaps, default=0) / CLEAR_OF_NOISE)
+    copies = np.repeat(table[:, None], count, axis=1)
+    copies[..., -bands:] += np.random.default_rng(0).normal(0, noise, (len(table), count, bands))
+    return copies
+
+
+def _cuts(window: Window, recordings: Sequence[Floats], count: int) -> Floats:
+    """Neither a person nor the trigger starts and ends a gesture the same twice."""
     table = np.empty((len(recordings), count, window.features))
     rng = np.random.default_rng(0)
     for variant in range(count):
@@ -23,6 +47,15 @@ def variants(window: Window, recordings: Sequence[Floats]) -> Floats:
         if variant % 2 == 0:
             poses = (recordings[other][0] for other in rng.permutation(len(cuts)))
             cuts = [_posed(*pair, window.trigger, rng) for pair in zip(cuts, poses, strict=True)]
+        table[:, variant] = rows(window, cuts)
+    return table
+
+
+def _moments(window: Window, recordings: Sequence[Floats], count: int) -> Floats:
+    """A level is told as well by any two readings in a row."""
+    table = np.empty((len(recordings), count, window.features))
+    for variant in range(count):
+        cuts = [each[(len(each) - 1) * variant // count :][:MIN_LENGTH] for each in recordings]
         table[:, variant] = rows(window, cuts)
     return table
 

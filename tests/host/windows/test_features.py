@@ -6,12 +6,17 @@ import numpy as np
 import pytest
 
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.reference.window import features, log2, thin
-from support.streams import window_of
+from microdelta_firmware.model.features import Spectrum, Statistics
+from microdelta_firmware.reference.features.spectrum import magnitudes
+from microdelta_firmware.reference.logarithms import log2
+from microdelta_firmware.reference.window import features, thin
+from support.streams import tones, window_of
 
 
 def test_two_channels_on_paper():
-    window = window_of(channels=2, length=4, parts=2, bands=[(0, 1 << 14, 4)])
+    window = window_of(
+        channels=2, length=4, kinds=[Statistics(parts=2, paired=True), tones((0, 1 << 14, 4))]
+    )
     # A circle of radius 100: `b` is a quarter turn behind `a`.
     a, b = [600, 500, 400, 500], [300, 400, 300, 200]
     found = dict(
@@ -35,7 +40,7 @@ def test_log2_is_exact_at_powers_of_two_and_close_between():
 
 
 def test_a_band_hears_its_own_tone_at_any_phase_and_not_a_far_one():
-    window = window_of(channels=1, length=256, bands=[(0, 6554, 64)])
+    window = window_of(channels=1, length=256, kinds=[tones((0, 6554, 64))])
 
     def octaves(cycles, phase):
         tone = 8000 + 4000 * np.sin(2 * np.pi * cycles * np.arange(256) + phase)
@@ -64,4 +69,44 @@ def test_a_trigger_that_would_read_outside_the_ring_is_refused(trigger):
 @pytest.mark.parametrize("band", [(3, 1, 8), (-1, 1, 8), (0, 1, 0), (0, 1, 1025), (0, 1 << 16, 8)])
 def test_so_is_a_band_out_of_range(band):
     with pytest.raises(MicrodeltaError, match="do not fit"):
-        window_of(bands=[band])
+        window_of(kinds=[tones(band)])
+
+
+@pytest.mark.parametrize(
+    "kind", [Spectrum(512, (1, 2, 3)), Spectrum(16, (0, 2, 4)), Spectrum(16, (1, 4, 9))]
+)
+def test_and_a_spectrum_beyond_its_frame(kind):
+    with pytest.raises(MicrodeltaError, match="do not fit"):
+        window_of(kinds=[kind])
+
+
+@pytest.mark.parametrize("frame", [16, 64, 256])
+def test_the_transform_is_close_to_numpys_from_faint_noise_to_full_swing(frame):
+    rng, place = np.random.default_rng(0), np.arange(frame)
+    frames = [rng.integers(-size, size, frame) for size in (30, 8000)]
+    frames += [16383 * (place % period < period / 2) for period in (2, 3, 4, frame)]
+    kind, frames = Spectrum(frame, (1, 2, 3)), np.array(frames)
+    exact = 2 * np.abs(np.fft.rfft(frames * kind.taper / 4096))[:, 1:-1]
+    slack = 0.07 * exact + 0.004 * exact.max(axis=1, keepdims=True) + 3 * np.sqrt(frame)
+    assert np.all(np.abs(magnitudes(kind, frames)[1:].T - exact) < slack)
+
+
+def test_a_sound_has_one_spectrum_at_any_loudness_and_between_any_silences():
+    window = window_of(channels=1, length=4096, kinds=[Spectrum(64, (1, 8, 16, 32), slices=2)])
+    turns = np.cumsum(np.repeat([0.05, 0.4], 256))
+    sound = np.sin(2 * np.pi * turns) + np.random.default_rng(0).normal(0, 0.05, 512)
+    loud, faint = (
+        features(window, np.round(8000 + each)[:, None].astype(int)).reshape(2, 4)
+        for each in (6000 * sound, np.pad(1500 * sound, (1280, 128)))
+    )
+    assert list(loud[:, :3].argmax(axis=1)) == [0, 2]
+    assert np.abs(loud - faint).max() < 40  # 256ths of an octave
+
+
+def test_a_thinned_recording_keeps_its_pitch():
+    window = window_of(channels=1, length=512, kinds=[Spectrum(64, tuple(range(1, 33)))], piece=64)
+    for count in (512, 513, 1500, 40_000):
+        tone = 8000 + 4000 * np.sin(2 * np.pi * 23 / 64 * np.arange(count))
+        kept = thin(window, tone.astype(int)[:, None])
+        assert 448 < len(kept) <= 512
+        assert features(window, kept).argmax() + 1 == 23

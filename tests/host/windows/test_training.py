@@ -68,8 +68,8 @@ def test_no_reading_is_on_both_sides_of_the_validation_split(hop):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"window": 1}, "2 to 4,096"),
-        ({"window": 5000}, "2 to 4,096"),
+        ({"window": 1}, "2 to 8,192"),
+        ({"window": 9000}, "2 to 8,192"),
         ({"window": 100}, "longest stretch .* has 60"),
         ({"window": 50}, "No recording of 'b'"),
         ({"window": 8, "hop": 0}, "hop"),
@@ -163,16 +163,15 @@ def test_a_wrong_recording_is_refused():
             model.predict([recording])
 
 
-def test_bands_are_chosen_without_the_validation_rows():
+def test_tones_are_chosen_without_the_validation_rows():
     rng = np.random.default_rng(0)
     labels = ["low", "high"] * 20
-    X = np.array([streams.vibration(rng, 0.1 + 0.02 * (n % 2), 64) for n in range(40)])
+    X = np.array([streams.vibration(rng, 0.1 + 0.008 * (n % 2), 64) for n in range(40)])
     first = windows.plan(windows.from_recordings(X, labels), 64)
     held = split(first.dataset).held
     X[held] = rng.permuted(X[held], axis=1)  # the same values, so the same scaling
     second = windows.plan(windows.from_recordings(X, labels), 64)
-    assert len(first.window.bands)
-    np.testing.assert_array_equal(first.window.bands, second.window.bands)
+    np.testing.assert_array_equal(first.window.kinds[-1].tones, second.window.kinds[-1].tones)
 
 
 def test_one_channel_needs_no_axis_of_its_own():

@@ -1,7 +1,7 @@
 """The operations on a window: the ring of live readings, its trigger, and whole recordings."""
 
 from microdelta_firmware.compiler.ir import I32, U8, U16, Expr, Program, Value, View
-from microdelta_firmware.compiler.kernel.fronts.window_features import Features
+from microdelta_firmware.compiler.kernel.features import WindowFeatures
 from microdelta_firmware.compiler.kernel.heads.base import HeadKernel
 from microdelta_firmware.compiler.kernel.request import Operations, Request
 from microdelta_firmware.compiler.kernel.scaling import Scaler
@@ -43,7 +43,7 @@ class _Stream:
         self._ring = k.bulk(U16, window.length * window.channels)
         self._recording = k.bulk(U16, window.length * window.channels)
         self._scaler = Scaler(k, window.scaling, self._reading, self._now[_FIRST])
-        self._features = Features(k, window, self._recording)
+        self._features = WindowFeatures(k, window, self._recording)
         self._present = k.function(self._describe_present, 1)
         self._copy = k.function(self._describe_copy, 2)
         self._keep = k.function(self._describe_keep, 1)
@@ -79,19 +79,27 @@ class _Stream:
             k.give(ops.WRONG_LENGTH)
         with k.when(size.ne(given * width)):
             k.give(ops.WRONG_LENGTH)
-        at, step, count = k.let(0 if window.whole else given - window.length), k.let(1), k.let(0)
+        at, count = k.let(0 if window.whole else given - window.length), k.let(0)
+        piece = window.piece
+        gap, left = k.let(0), k.let(piece)  # readings between pieces, and still to come of this one
         if window.whole:
-            with k.loop(step * window.length < given):
-                step.add(1)
-                k.pin(step)  # or LLVM makes this a division, which Cortex-M0 lacks
+            with k.when(given > window.length):
+                with k.loop((gap + piece) * (window.length // piece) < given):
+                    gap.add(1)
+                    k.pin(gap)  # or LLVM makes this a division, which Cortex-M0 lacks
         with k.loop(at < given):
             self._now[_FIRST] = at * window.channels
             refusal = self._scaler.read(kind, width)
             with k.when(refusal):
                 k.give(refusal)
             self._keep(count)
-            at.add(step)
+            at.add(1)
             count.add(1)
+            if window.whole:
+                left.add(-1)
+                with k.when(left.eq(0)):
+                    left.set(piece)
+                    at.add(gap)
         return self._present(count)
 
     def _describe_keep(self, place: Expr) -> None:

@@ -1,34 +1,34 @@
-"""Choosing the few frequency bands that best tell the answers apart."""
+"""Choosing the few frequencies that best tell the answers apart."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
+from microdelta_firmware.model.features.tones import MAX_SEGMENT, PHASE_BITS
 from microdelta_firmware.model.scaling import Floats, Ints
-from microdelta_firmware.model.window import MAX_SEGMENT, PHASE_BITS
 
 MIN_SEGMENT = 8
-MIN_BANDS = 8
-BANDS_PER_CHANNEL = 2
-NOISE = 0.05  # of a band's variance, taken as its own: a near copy of a chosen band gains nothing
+MIN_TONES = 8
+TONES_PER_CHANNEL = 2
+NOISE = 0.05  # of a tone's variance, taken as its own: a near copy of a chosen tone gains nothing
 
 
 def candidates(recordings: Sequence[Ints]) -> tuple[Ints, Floats]:
-    """Bands of every width as Window.bands has them, and their log magnitude in each recording."""
+    """Tones of every width as Tones has them, and their log magnitude in each recording."""
     channels = recordings[0].shape[1]
     segment = min(int(np.median([len(recording) for recording in recordings])), MAX_SEGMENT)
-    bands, levels = [np.empty((0, 3), np.int64)], [np.empty((len(recordings), 0))]
+    tones, levels = [np.empty((0, 3), np.int64)], [np.empty((len(recordings), 0))]
     while segment >= MIN_SEGMENT:
         steps = np.round(np.arange(1, segment + 1) * (1 << PHASE_BITS) / (2 * segment))
         grid = np.meshgrid(np.arange(channels), steps.astype(np.int64), segment, indexing="ij")
-        bands.append(np.stack(grid, axis=-1).reshape(-1, 3))
+        tones.append(np.stack(grid, axis=-1).reshape(-1, 3))
         levels.append(np.array([_spectrum(recording, segment) for recording in recordings]))
         segment //= 4
-    return np.concatenate(bands), np.concatenate(levels, axis=1)
+    return np.concatenate(tones), np.concatenate(levels, axis=1)
 
 
 def _spectrum(recording: Ints, segment: int) -> Floats:
-    """What the reference's bands would give, near enough, at steps of half a band's width."""
+    """What the reference's tones would give, near enough, at steps of half a tone's width."""
     count, channels = recording.shape
     padded = np.zeros((channels, count + -count % segment))
     padded[:, :count] = (recording - recording.mean(axis=0)).T
@@ -43,7 +43,7 @@ def choose(levels: Floats, wanted: Floats, channels: int) -> list[int]:
     noise = NOISE * np.sum(left**2, axis=0) + 1e-9
     wanted = wanted - wanted.mean(axis=0)
     chosen: list[int] = []
-    for _ in range(min(max(MIN_BANDS, BANDS_PER_CHANNEL * channels), levels.shape[1])):
+    for _ in range(min(max(MIN_TONES, TONES_PER_CHANNEL * channels), levels.shape[1])):
         energy = np.einsum("ij,ij->j", left, left) + noise
         gain = np.sum((wanted.T @ left) ** 2, axis=0) / energy
         gain[chosen] = -1
