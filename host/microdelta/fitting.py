@@ -66,8 +66,8 @@ def _fit_table(
     floats, trial = trained.run.floats, trained.trial
     # The final network knows all its rows by heart, so the trial's has to bear 8 bits too.
     tried = None if trial is None else _quantize_trial(trial, options)
-    if tried is not None and tried.bits == 16:
-        options = replace(options, bits=16)
+    if tried is not None and (tried.bits == 16 or dataset.labels is not None):
+        options = replace(options, bits=tried.bits)
     network = width.narrowest(floats, (trained.rows.x, trained.rows.y), options)
     shown, validation = trained.run, None
     if trial is not None:

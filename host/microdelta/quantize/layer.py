@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from microdelta.quantize.rounding import compensated
 from microdelta.training import adaptable
 from microdelta.training.activations import Array
 from microdelta_firmware.errors import MicrodeltaError
@@ -60,7 +61,7 @@ def quantize_layer(
     weights: Floats,
     activation: str,
     mean_net: Array,
-    mean_x: Floats,
+    x: Ints,
     given: Format,
     result: Format,
     bits: int,
@@ -72,6 +73,7 @@ def quantize_layer(
     cancels the steady part of all rounding so far.
     """
     dropped, inputs = 16 - bits, weights.shape[1]
+    mean_x = x.mean(axis=0)
     top = min(WEIGHT_LIMIT >> dropped, PRODUCT_LIMIT // (inputs * given.largest))
     largest = float(np.abs(weights).max())
     if learns:
@@ -82,7 +84,8 @@ def quantize_layer(
     step = _step(activation, result)
     shift = _shift(step, finest)
     sum_unit = math.ldexp(step, -shift)
-    stored = _stored(weights * (given.unit / sum_unit), dropped, learns)
+    steps = weights * (given.unit / sum_unit)
+    stored = _stored(compensated(steps, x, top) if bits == 8 else steps, dropped, learns)
     bias = np.round(mean_net / sum_unit - (stored >> dropped) @ mean_x).astype(np.int64)
     if activation not in HARD and shift > 0:
         bias += 1 << (shift - 1)

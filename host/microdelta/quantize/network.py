@@ -106,9 +106,7 @@ def _layers(
         else:
             weights *= stretch
         layers.append(
-            quantize_layer(
-                weights, layer.activation, mean_net, x.mean(axis=0), given, result, bits, learns
-            )
+            quantize_layer(weights, layer.activation, mean_net, x, given, result, bits, learns)
         )
         given = result
     return layers

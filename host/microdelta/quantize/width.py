@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from microdelta.quantize import class_loss
 from microdelta.quantize.network import quantize
+from microdelta.quantize.rounding import balanced
 from microdelta.training.activations import Array
 from microdelta.training.floats import FloatNetwork, forward
 from microdelta.training.options import Options
@@ -15,10 +17,7 @@ from microdelta_firmware.reference import forward as reference
 from microdelta_firmware.reference.learner import Learner
 
 CALIBRATION_ROWS = 8192
-FEW_CHANGES = 0.004  # of the predictions; about half of the changed ones get worse
-ACCURACY_LOSS = 0.003
 RMSE_LOSS = 0.002  # as a share of the float network's
-CLOSE_CALL = 5  # a lead under this many deviations of the rounding noise
 
 Rows = tuple[Array, NDArray[Any] | None]  # readings, and their class numbers or quantities if known
 
@@ -34,11 +33,16 @@ def narrowest(
     classes = None
     if floats.targets is None:
         classes = floats.predict(readings) if y is None else y
-    if options.bits != "auto":
+    if options.bits not in ("auto", 8):
         return quantize(floats, readings, classes, options, int(options.bits))
-    narrow = quantize(floats, readings, classes, options, 8)
+    narrow, judged = quantize(floats, readings, classes, options, 8), unseen or (readings, y)
     keeps = _keeps_classes if floats.targets is None else _keeps_quantities
-    if keeps(narrow, floats, *(unseen or (readings, y))):
+    if keeps(narrow, floats, *judged):
+        return narrow
+    if floats.targets is None:
+        # Only now, since it takes from the room that quiet units have for drift.
+        narrow = quantize(balanced(floats, readings), readings, classes, options, 8)
+    if options.bits == 8 or keeps(narrow, floats, *judged):
         return narrow
     return quantize(floats, readings, classes, options, 16)
 
@@ -60,19 +64,9 @@ def _sample(rows: Rows) -> Rows:
 def _keeps_classes(
     network: Network, floats: FloatNetwork, readings: Array, y: NDArray[Any] | None
 ) -> bool:
-    """Whether few predictions change, or enough rows show that the changes do no harm."""
     net = forward(floats.layers, floats.inputs.standardize(readings))[1]
     sums = Learner(network).scores(reference.scale(network.inputs, readings))
-    ranked = np.argsort(net, axis=1)[:, -2:]
-    lead, fixed_lead = (np.diff(np.take_along_axis(each, ranked, 1)) for each in (net, sums))
-    noise = np.sqrt(np.mean(np.square(fixed_lead * network.layers[-1].sum_unit - lead)))
-    # Close calls are many more than changes, so they give a steadier estimate from few rows.
-    # If their leads are spread evenly, normal noise overturns this share of them.
-    changes = np.mean(lead <= CLOSE_CALL * noise) / (CLOSE_CALL * np.sqrt(2 * np.pi))
-    if changes <= FEW_CHANGES or y is None:
-        return bool(changes <= FEW_CHANGES)
-    loss = np.mean(net.argmax(axis=1) == y) - np.mean(sums.argmax(axis=1) == y)
-    return bool(max(loss, 0) + np.sqrt(changes / len(y)) <= ACCURACY_LOSS)
+    return class_loss.is_bearable(net, sums * network.layers[-1].sum_unit, y)
 
 
 def _keeps_quantities(

@@ -25,6 +25,8 @@ class Aim(ABC):
 
     # Whether rows that are too few to hold any out are still tried against a line.
     tries_line_on_few_rows = False
+    # A lighter weight decay is taken if its held-out error is under this share of the usual one's.
+    lighter_under = 0.9
 
     def untrained(
         self, dataset: Dataset, options: Options, rng: np.random.Generator
@@ -48,9 +50,13 @@ class Aim(ABC):
         """Whether made-up variants of the rows ask for bends that held-out rows do not show."""
         return False
 
-    def is_acceptable(self, stiff: Run, usual: Run, training: Patterns) -> bool:
+    def is_acceptable(self, stiff: Run, usual: Run, training: Patterns, held: Patterns) -> bool:
         """Whether a strongly decayed network may stand in for the usual one at all."""
         return True
+
+    def refined(self, run: Run, training: Patterns, rng: np.random.Generator) -> Run | None:
+        """The run after some further training of this aim's own, if there is any to try."""
+        return None
 
     @abstractmethod
     def hold(self, dataset: Dataset) -> tuple[Mask, str]:
@@ -101,4 +107,4 @@ def luck(held: Patterns) -> float:
 
 
 def _error(found: Array, patterns: Patterns) -> float:
-    return float(np.mean(np.square(found - patterns.wanted)))
+    return float(np.mean(np.square(found - patterns.wanted) * patterns.row_weights[:, None]))

@@ -3,8 +3,16 @@
 from microdelta.data import Dataset
 from microdelta.training.aim import Aim
 from microdelta.training.classes.aim import Classes
+from microdelta.training.classes.weights import class_weights
+from microdelta.training.options import Options
 from microdelta.training.quantities.aim import Quantities
+from microdelta_firmware.errors import MicrodeltaError
 
 
-def aim_of(dataset: Dataset) -> Aim:
-    return Quantities() if dataset.labels is None else Classes()
+def aim_of(dataset: Dataset, options: Options | None = None) -> Aim:
+    """Without `options` it can only hold rows out."""
+    if dataset.labels is not None:
+        return Classes(options and class_weights(dataset, options))
+    if options and options.class_weight:
+        raise MicrodeltaError("--class-weight is for classes, and this target is a quantity.")
+    return Quantities()

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from microdelta.training.activations import Array, activate
 from microdelta.training.floats import FloatLayer, backward, flatten, forward
@@ -25,24 +26,33 @@ def batch_size(rows: int) -> int:
     return min(rows, BATCH if rows < LARGE_ROWS else 4 * BATCH)
 
 
-def steps(rows: int) -> int:
-    """A run's default length. Small data is fitted sooner, and large data is seen twice."""
+def steps(rows: int, epochs: int | None = None) -> int:
+    """A run's length. By default small data is fitted sooner, and large data is seen twice."""
+    if epochs:
+        return -(-epochs * rows // batch_size(rows))
     return max(min(800 + rows // 4, 1600), 2 * rows // batch_size(rows))
 
 
 def batches(
     patterns: Patterns, size: int, rng: np.random.Generator
 ) -> Iterator[tuple[Array, Array]]:
-    """(x, d) without end. Every row comes once before any comes again."""
+    """(x, d) without end. Each pass has every row, as often as it counts."""
     size = min(size, len(patterns))
     drawn = size * BATCHES_DRAWN
     order = np.empty(0, np.intp)
     while True:
         while len(order) < drawn:
-            order = np.concatenate([order, rng.permutation(len(patterns))])
+            order = np.concatenate([order, _one_pass(patterns, rng)])
         block, order = patterns.take(order[:drawn]), order[drawn:]
         x, wanted = (part.reshape(BATCHES_DRAWN, size, -1) for part in (block.x, block.wanted))
         yield from zip(x, wanted, strict=True)
+
+
+def _one_pass(patterns: Patterns, rng: np.random.Generator) -> NDArray[np.intp]:
+    if patterns.weights is None:
+        return rng.permutation(len(patterns))
+    times = (patterns.row_weights + rng.random(len(patterns))).astype(np.intp)
+    return rng.permutation(np.repeat(np.arange(len(patterns)), times))
 
 
 def revived(

@@ -1,6 +1,7 @@
 """The kinds of value that an option takes. Each reads its own from text, and checks it."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, Protocol
@@ -93,6 +94,31 @@ class LayerSizes:
                 f"{name} cannot be {value!r}. Give layer sizes, such as (32, 16)."
             )
         return () if sizes == (0,) else tuple(map(int, sizes))
+
+
+class Weights:
+    """A weight for each of some labels."""
+
+    metavar = "LABEL=N,..."
+    LEAST, MOST = 0.001, 1000
+
+    def parse(self, text: str) -> dict[str, float]:
+        pairs = (part.rsplit("=", 1) for part in text.split(","))
+        try:
+            return {label.strip(): float(weight) for label, weight in pairs}
+        except ValueError:
+            raise ValueError("Give labels with their weights, such as fault=5,worn=2.") from None
+
+    def checked(self, name: str, value: Any) -> dict[Any, float]:
+        if not isinstance(value, Mapping) or not all(
+            isinstance(weight, Real) and self.LEAST <= float(weight) <= self.MOST
+            for weight in value.values()
+        ):
+            raise MicrodeltaError(
+                f"{name} cannot be {value!r}. Give labels with weights from {self.LEAST} to "
+                f"{self.MOST:,}, such as {{'fault': 5}}."
+            )
+        return {label: float(weight) for label, weight in value.items()}
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,19 @@
 """What a user can choose about training. Each option is stated here, and nowhere else."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
 from microdelta.training.activations import ACTIVATIONS
-from microdelta.training.option_values import LayerSizes, OneOf, Positive, Readings, Values, Whole
+from microdelta.training.option_values import (
+    LayerSizes,
+    OneOf,
+    Positive,
+    Readings,
+    Values,
+    Weights,
+    Whole,
+)
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.model.layer import HARD
 from microdelta_firmware.model.limits import MAX_UNITS
@@ -37,6 +46,9 @@ class Settings:
     )
     rate: float | None = _option(Positive("C"), "The learning constant.")
     epochs: int | None = _option(Whole(1, 1_000_000), "Passes over the data.")
+    class_weight: Mapping[Any, float] | None = _option(
+        Weights(), "Count a row of this label so many times: fewer misses, more false alarms."
+    )
     bits: int | str = _option(
         OneOf(("auto", 8, 16)),
         "Of a weight. Default: auto, 8 where that costs nothing.",
@@ -89,6 +101,11 @@ class Options(Settings):
         return not self.hidden_units and (self.rule != "backprop" or self.activation is not None)
 
     def _check_rule(self) -> None:
+        if self.class_weight and self.handbook:
+            raise MicrodeltaError(
+                "The plain rules take every row alike. Leave out --class-weight, or --rule and "
+                "--update."
+            )
         if self.unit_activation in HARD and self.rule != "lms":
             raise MicrodeltaError(
                 f"The {self.rule} rule multiplies by the activation's derivative, and that of "

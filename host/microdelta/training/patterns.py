@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from microdelta.training.activations import Array
+from microdelta_firmware.model.scaling import Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,6 +17,7 @@ class Patterns:
     x: Array  # (rows, inputs)
     y: NDArray[Any]  # class numbers (rows,), or standardized quantities (rows, outputs)
     codes: Array | None = None  # (classes, classes): each class's d. A table saves memory
+    weights: Floats | None = None  # (classes,): how much a row of each counts; None if all alike
 
     def __len__(self) -> int:
         return len(self.x)
@@ -28,6 +30,12 @@ class Patterns:
     def wanted(self) -> Array:
         """d, as (rows, outputs)."""
         return self.y if self.codes is None else self.codes.take(self.y, axis=0)
+
+    @property
+    def row_weights(self) -> Floats:
+        """How much each row counts, with a mean of 1."""
+        weights = np.ones(len(self)) if self.weights is None else self.weights[self.y]
+        return weights / weights.mean()
 
     def take(self, rows: NDArray[np.intp]) -> Self:
         return replace(self, x=self.x.take(rows, axis=0), y=self.y.take(rows, axis=0))

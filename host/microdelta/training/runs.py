@@ -1,6 +1,5 @@
 """One run of training: its patterns, its length, its rule, and a watch for divergence."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, pairwise
@@ -87,7 +86,7 @@ def _course(
         order = rules.shuffled(rows, rng)
         return epochs * rows, 1, rules.incremental(layers, patterns, rule, rate, order)
     size = minibatch.batch_size(rows)
-    steps = math.ceil(options.epochs * rows / size) if options.epochs else minibatch.steps(rows)
+    steps = minibatch.steps(rows, options.epochs)
     source = minibatch.batches(patterns, size, rng)
     if options.handbook:
         decay = 0

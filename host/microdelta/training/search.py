@@ -49,13 +49,14 @@ def choose_decay(
     runs[light] = trial(runs[usual], light)
     errors = {decay: aim.network_error(run, held) for decay, run in runs.items()}
     if min(errors.values()) < clearly * line:
-        best = light if errors[light] < CLEARLY_BETTER * errors[usual] else usual
+        best = light if errors[light] < aim.lighter_under * errors[usual] else usual
         return runs[best], best
 
     runs[heavy] = trial(runs[usual], heavy)
-    if aim.is_acceptable(runs[heavy], runs[usual], training):
+    if aim.is_acceptable(runs[heavy], runs[usual], training, held):
         errors[heavy] = aim.network_error(runs[heavy], held)
-    best = min(errors, key=lambda decay: errors[decay] * (clearly if decay == heavy else 1))
+    favour = {heavy: clearly, usual: 1, light: min(1 / aim.lighter_under, 1)}
+    best = min(errors, key=lambda decay: errors[decay] * favour[decay])
     ahead = errors[best] < clearly * line or varied
     if not ahead and aim.prefers_line(runs[best], best == heavy, linear, training, held):
         return runs[best], None

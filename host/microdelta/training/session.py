@@ -7,8 +7,9 @@ from itertools import permutations
 import numpy as np
 
 from microdelta.data import Dataset
-from microdelta.training import adaptable, runs, search
+from microdelta.training import adaptable, minibatch, runs, search
 from microdelta.training.aim import Lessons as Lessons
+from microdelta.training.aim import luck
 from microdelta.training.aims import aim_of
 from microdelta.training.floats import FloatLayer, FloatNetwork
 from microdelta.training.options import Options
@@ -21,11 +22,16 @@ TRIAL_ROWS = 90_000  # a trial run gets no further than this in the steps that i
 SCORED_ROWS = 20_000
 IMITATION_DECAY = 0.03
 WELL_FITTED, EXACTLY_FITTED = 0.1, 0.002  # of the targets' variance, left unexplained
+BRIEF_STEPS = 128  # a run as short as this is only a rough look, with nothing to choose
 FOLDS = 5  # for rows that are too few to hold any out for good
 
 LINEAR_NOTE = (
     "No network stayed ahead of a linear model on held-out rows, so this one was trained to equal "
-    "the linear model. On later data that is the safer choice. --epochs N trains a free one."
+    "the linear model. On later data that is the safer choice."
+)
+SHORTER_NOTE = (
+    "{epochs:,} epochs did worse on held-out rows than the usual shorter training, so the model "
+    "had that instead."
 )
 
 
@@ -57,16 +63,24 @@ class Session:
         self._options, self._report = options, report
         self._rng = np.random.default_rng(options.seed)
         self._done = 0.0
-        # Whoever sets the rule or the epochs gets just that.
-        self._searching = not options.handbook and options.epochs is None
 
     def train(self, dataset: Dataset, parts: Split | None, lessons: Lessons) -> Trained:
         """`lessons` gives what to train on for some of the dataset's rows."""
-        self._aim = aim_of(dataset)
-        trial, decay = None, adaptable.WEIGHT_DECAY * search.LIGHTER
-        if parts is not None:
+        self._aim = aim_of(dataset, self._options)
+        rows, asked = lessons(np.arange(len(dataset))), self._options
+        steps = minibatch.steps(len(rows), asked.epochs)
+        self._searching = not asked.handbook and steps > BRIEF_STEPS
+        trial, decay, note = None, adaptable.WEIGHT_DECAY * search.LIGHTER, ""
+        if parts is not None and self._searching and steps > minibatch.steps(len(rows)):
+            self._options = replace(asked, epochs=None)
             trial = self._trial(dataset, parts, lessons)
-        rows = lessons(np.arange(len(dataset)))
+            if longer := self._longer(trial, asked):
+                trial, self._options = longer, asked
+            else:
+                note = SHORTER_NOTE.format(epochs=asked.epochs)
+        elif parts is not None:
+            trial = self._trial(dataset, parts, lessons)
+        refined = self._refined(trial) if trial and self._searching else None
         floats = self._aim.untrained(rows, self._options, self._rng)
         if trial is not None:
             if trial.decay is None:
@@ -79,7 +93,10 @@ class Session:
         ):
             return Trained(rows, self._imitate(floats, [rows]), None, LINEAR_NOTE)
         patterns = self._aim.patterns(floats, rows)
-        return Trained(rows, self._run(floats, patterns, [patterns], decay), trial)
+        run = self._run(floats, patterns, [patterns], decay)
+        if refined:
+            run, trial = self._aim.refined(run, patterns, self._rng) or run, refined
+        return Trained(rows, run, trial, note)
 
     def _trial(self, dataset: Dataset, parts: Split, lessons: Lessons) -> Trial:
         training, held = _rows(dataset, parts.training, parts.held, lessons)
@@ -110,6 +127,27 @@ class Session:
             run = self._imitate(start, [training, held])
         linear, trivial = (replace(wide, layers=(layer,)) for layer in (line, guess))
         return Trial(parts.method, training, held, run, decay, linear, trivial)
+
+    def _longer(self, trial: Trial, asked: Options) -> Trial | None:
+        """The trial after as many more epochs as were asked for, unless those do harm."""
+        if trial.decay is None:
+            return None
+        floats, usual = trial.run.floats, self._options
+        watched = [self._aim.patterns(floats, each) for each in (trial.training, trial.held)]
+        self._options = asked
+        run = self._run(floats, watched[0], watched, trial.decay)
+        self._options = usual
+        before, after = (self._aim.network_error(each, watched[1]) for each in (trial.run, run))
+        return replace(trial, run=run) if after <= before else None
+
+    def _refined(self, trial: Trial) -> Trial | None:
+        """The trial after its aim's own further training, unless that clearly does harm."""
+        floats = trial.run.floats
+        training, held = (self._aim.patterns(floats, each) for each in (trial.training, trial.held))
+        if trial.decay is None or not (run := self._aim.refined(trial.run, training, self._rng)):
+            return None
+        before, after = (self._aim.network_error(each, held) for each in (trial.run, run))
+        return replace(trial, run=run) if after * luck(held) <= before else None
 
     def _falls_behind(self, dataset: Dataset, lessons: Lessons, decay: float) -> bool:
         """Two harder trials: each half of the rows has to predict the other."""
@@ -144,6 +182,7 @@ class Session:
             floats = search.widened(floats)
         watched = [self._aim.patterns(floats, each) for each in datasets]
         patterns = search.imitation(self._aim, self._aim.linear(watched[0]), watched[0], self._rng)
+        self._options = replace(self._options, epochs=None)  # they were meant for other rows
         return self._run(floats, patterns, watched, IMITATION_DECAY)
 
     def _run(

@@ -1,12 +1,15 @@
 """Training towards classes."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from microdelta.data import Dataset
 from microdelta.training import adaptable
 from microdelta.training.activations import Array, softmax
 from microdelta.training.aim import LINEAR_ROWS, Aim, Lessons, outputs
-from microdelta.training.classes import baselines, holding
+from microdelta.training.classes import baselines, holding, teachers
+from microdelta.training.classes.weights import has_rare
 from microdelta.training.columns import Columns
 from microdelta.training.floats import FloatLayer, FloatNetwork, forward
 from microdelta.training.options import Options
@@ -14,12 +17,19 @@ from microdelta.training.patterns import Patterns, class_codes
 from microdelta.training.runs import Run
 from microdelta.training.stretches import Mask
 from microdelta_firmware.model.layer import HARD
-from microdelta_firmware.model.scaling import Ints
+from microdelta_firmware.model.scaling import Floats, Ints
 
 SEPARATED = 0.95  # a line's accuracy above which classes leave little noise to overfit
+UNDERFIT = 0.1  # of the training rows, lost to a stronger decay
 
 
 class Classes(Aim):
+    def __init__(self, weights: Floats | None = None) -> None:
+        self._weights = weights  # of a row of each class
+        self._has_rare = weights is not None and has_rare(weights)
+        if self._has_rare:  # decay costs a rare class most, and few of its rows are held to show it
+            self.lighter_under = 1.2
+
     def hold(self, dataset: Dataset) -> tuple[Mask, str]:
         return holding.hold(dataset)
 
@@ -41,10 +51,11 @@ class Classes(Aim):
         classes = floats.shape[-1]
         if last == "softmax":
             off = adaptable.LABEL_SMOOTHING / classes
-            return Patterns(x, dataset.y, class_codes(classes, off, 1 - off * (classes - 1)))
+            codes = class_codes(classes, off, 1 - off * (classes - 1))
+            return Patterns(x, dataset.y, codes, self._weights)
         # Both hard forms switch at a net of 0, so LMS has to aim at either side of it.
         off = -1 if last in ("bipolar", *HARD) else 0
-        return Patterns(x, dataset.y, class_codes(classes, off, 1))
+        return Patterns(x, dataset.y, class_codes(classes, off, 1), self._weights)
 
     def trivial(self, patterns: Patterns) -> FloatLayer:
         return baselines.trivial(patterns)
@@ -60,9 +71,17 @@ class Classes(Aim):
     def has_variants(self, lessons: Lessons, rows: Ints) -> bool:
         return len(lessons(rows[:1])) > 1
 
-    def is_acceptable(self, stiff: Run, usual: Run, training: Patterns) -> bool:
-        """It must not have given up a rare class."""
-        return _named(stiff, training) >= _named(usual, training)
+    def is_acceptable(self, stiff: Run, usual: Run, training: Patterns, held: Patterns) -> bool:
+        """It must not have given up a rare class, or borders that the held-out rows bear out."""
+        lost = [_accuracy(usual, rows) - _accuracy(stiff, rows) for rows in (training, held)]
+        underfits = lost[0] > UNDERFIT and lost[1] > 0
+        return _named(stiff, training) >= _named(usual, training) and not underfits
+
+    def refined(self, run: Run, training: Patterns, rng: np.random.Generator) -> Run | None:
+        if not (self._has_rare and teachers.could_help(run.floats.layers, training)):
+            return None
+        layers = teachers.taught(run.floats.layers, training, rng)
+        return replace(run, floats=replace(run.floats, layers=layers))
 
     def prefers_line(
         self, run: Run, stiff: bool, linear: FloatLayer, training: Patterns, held: Patterns
@@ -70,24 +89,30 @@ class Classes(Aim):
         """Where classes overlap, a network that is no better is fitting their noise.
 
         Where they do not, it is kept for its learning on a board, unless a sign test is beyond
-        doubt.
+        doubt. A rare class has too few rows for such a test.
         """
+        if self._has_rare:
+            return self.line_error(linear, held) < self.network_error(run, held)
         wins = self._line_wins(run, linear, held)
-        doubt = np.sqrt(np.count_nonzero(wins))
+        doubt = np.linalg.norm(wins)
         # Judged on the training rows: errors on the held ones may come from a new person or day.
         accuracy = np.mean(forward([linear], training.x)[1].argmax(axis=1) == training.y)
         return bool(wins.sum() > (3 * doubt if accuracy >= SEPARATED else -1.5 * doubt - 0.5))
 
     def falls_behind(self, run: Run, stiff: bool, linear: FloatLayer, later: Patterns) -> bool:
         wins = self._line_wins(run, linear, later)
-        return bool(wins.sum() > 3 * np.sqrt(np.count_nonzero(wins)))
+        return bool(wins.sum() > 3 * np.linalg.norm(wins))
 
-    def _line_wins(self, run: Run, linear: FloatLayer, held: Patterns) -> Ints:
-        """For each row, 1 if only the line is right, and -1 if only the network is."""
+    def _line_wins(self, run: Run, linear: FloatLayer, held: Patterns) -> Floats:
+        """For each row, its weight if only the line is right, negated if only the network is."""
         line, network = self.line_outputs(linear, held), outputs(run, held)
-        wins: Ints = (line.argmax(axis=1) == held.y).astype(int)
+        wins: Floats = (line.argmax(axis=1) == held.y).astype(float)
         wins -= network.argmax(axis=1) == held.y
-        return wins
+        return wins * held.row_weights
+
+
+def _accuracy(run: Run, patterns: Patterns) -> float:
+    return float(np.mean(outputs(run, patterns).argmax(axis=1) == patterns.y))
 
 
 def _named(run: Run, patterns: Patterns) -> int:

@@ -31,7 +31,7 @@ def logistic(patterns: Patterns) -> FloatLayer:
     if trust > 0:
         covariance = trust * (x.T.astype(np.float64) @ x) / len(x) + (1 - trust) * basis
         basis = np.linalg.inv(np.linalg.cholesky(covariance)).astype(np.float32)
-    patterns = Patterns(x @ basis.T, patterns.y, class_codes(patterns.outputs, 0, 1))
+    patterns = replace(patterns, x=x @ basis.T, codes=class_codes(patterns.outputs, 0, 1))
     source = batches(patterns, BATCH, np.random.default_rng(0))
     steps = descend(
         [trivial(patterns)], source, output_error, LOGISTIC_STEPS, LOGISTIC_RATE, LOGISTIC_DECAY
