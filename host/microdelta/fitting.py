@@ -9,9 +9,9 @@ from microdelta.model import Model, Progress
 from microdelta.quantize import width
 from microdelta.quantize.network import spare_outputs
 from microdelta.tasks import TASKS
-from microdelta.training import Options
+from microdelta.training import Options, trainers
 from microdelta.training.history import History, Validation, rounded
-from microdelta.training.session import Lessons, Session, Trial
+from microdelta.training.session import Lessons, Trial
 from microdelta.training.validation import split
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.model.fronts import Windowed
@@ -62,13 +62,16 @@ def _fit_table(
         if progress:
             progress(round(share * PROGRESS_TOTAL), PROGRESS_TOTAL)
 
-    trained = Session(options, report).train(dataset, split(dataset, overlap), lessons)
+    trained = trainers.train(dataset, split(dataset, overlap), lessons, options, report)
     floats, trial = trained.run.floats, trained.trial
     # The final network knows all its rows by heart, so the trial's has to bear 8 bits too.
     tried = None if trial is None else _quantize_trial(trial, options)
-    if tried is not None and (tried.bits == 16 or dataset.labels is not None):
+    if tried is not None and dataset.labels is not None:
         options = replace(options, bits=tried.bits)
-    network = width.narrowest(floats, (trained.rows.x, trained.rows.y), options)
+    rows = trained.rows.x, trained.rows.y
+    network = width.narrowest(floats, rows, options)
+    if tried is not None and tried.bits > network.bits:
+        network = width.narrowest(floats, rows, replace(options, bits=tried.bits))
     shown, validation = trained.run, None
     if trial is not None:
         if tried is None or tried.bits != network.bits:

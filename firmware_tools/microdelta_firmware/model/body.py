@@ -32,6 +32,8 @@ class Body:
                 for index, layer in enumerate(self.layers)
             )
             and self.head.fits(self.layers)
+            and not any(layer.direct_inputs for layer in self.layers[:-1])
+            and self.layers[-1].direct_inputs in (0, sizes[0] * (len(self.layers) > 1))
             and learns == sorted(learns)
             and len({layer.bits for layer in self.layers}) == 1
             and all(layer.activation != "softmax" for layer in self.layers[:-1])

@@ -63,6 +63,11 @@ class Layer:
         return WEIGHT_BITS - self.bits
 
     @property
+    def direct_inputs(self) -> int:
+        """How many of the network's own inputs it also takes."""
+        return 0
+
+    @property
     def off_on(self) -> tuple[int, int]:
         """The y that a class's output should have when it is wrong, and when it is right."""
         on = min(max(round(1 / self.output_unit), 1), self.high)
@@ -85,7 +90,7 @@ class Layer:
             and self.activation in ACTIVATIONS
             and LEAST_SHIFT <= self.shift <= MOST_SHIFT
             and -MAX_WIDTH <= self.low <= 0 < self.high <= self.low + MAX_WIDTH
-            and (self.bits == 16 or (self.bits == 8 and high - low <= NARROW_WIDTH))
+            and high - low <= {8: NARROW_WIDTH, 16: MAX_WIDTH}.get(self.bits, -1)
             and self.sum_unit > 0 < self.output_unit
             and np.abs(self.weights).max() <= (self.weight_limit or WEIGHT_LIMIT) <= WEIGHT_LIMIT
             and (not self.learns or np.abs(self.bias).max() <= self.bias_limit)

@@ -8,6 +8,7 @@ from microdelta_firmware.model.body import MISFIT, Body
 from microdelta_firmware.model.fronts import FRONTS
 from microdelta_firmware.model.heads import HEADS
 from microdelta_firmware.model.layer import Layer
+from microdelta_firmware.model.precise import PreciseLayer
 from microdelta_firmware.model.rules import RULES, Frozen, Rule
 from microdelta_firmware.model.stored import Fields, Stored, one_of, tagged
 
@@ -39,7 +40,7 @@ class Network(Body):
     def read(cls, fields: Fields) -> Self:
         return cls(
             fields.part("front", one_of(FRONTS)),
-            fields.parts("layers", one_of([Layer])),
+            fields.parts("layers", one_of([Layer, PreciseLayer])),
             fields.part("head", one_of(HEADS)),
             fields.part("rule", one_of(RULES)),
         )

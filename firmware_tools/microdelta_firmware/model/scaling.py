@@ -80,8 +80,13 @@ class Scaling:
         return np.ldexp(self.origin, -self.exponent) + (0.5 - self.low) * self.step
 
     @property
+    def lift(self) -> Ints:
+        """The low bits of x that are always 0. Only the precise format has any."""
+        return np.zeros_like(self.gain)
+
+    @property
     def inverse(self) -> tuple[Ints, Ints, Ints]:
-        """(slope, offset, exponent), for v = float32(x * slope + offset) * 2^exponent.
+        """(slope, offset, exponent), for v = float32((x >> lift) * slope + offset) * 2^exponent.
 
         The integer stays within +-2^30.
         """

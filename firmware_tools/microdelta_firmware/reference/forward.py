@@ -6,7 +6,9 @@ from numpy.typing import ArrayLike, NDArray
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.model import tables
 from microdelta_firmware.model.layer import HARD, SMOOTH, Layer
+from microdelta_firmware.model.precise import PreciseLayer
 from microdelta_firmware.model.scaling import GAIN_BITS, Ints, Scaling
+from microdelta_firmware.reference import precise
 
 
 def clip(values: Ints, low: ArrayLike, high: ArrayLike) -> Ints:
@@ -29,7 +31,8 @@ def scale(scaling: Scaling, readings: ArrayLike) -> Ints:
 def unscale(scaling: Scaling, outputs: Ints) -> NDArray[np.float32]:
     """A regression's integer outputs to the target's units."""
     slope, offset, exponent = scaling.inverse
-    return np.ldexp((outputs * slope + offset).astype(np.float32), exponent.astype(np.int32))
+    counts = (outputs >> scaling.lift) * slope + offset
+    return np.ldexp(counts.astype(np.float32), exponent.astype(np.int32))
 
 
 def sums(weights: Ints, bias: Ints, dropped_bits: int, x: Ints) -> Ints:
@@ -45,6 +48,8 @@ def rescale(values: Ints, shift: int, low: int, high: int) -> Ints:
 
 def activate(layer: Layer, total: Ints) -> Ints:
     """A layer's outputs from its sums, for every activation but softmax."""
+    if isinstance(layer, PreciseLayer):
+        return precise.activate(layer, total)
     if layer.activation in HARD:
         return np.where(total >= 0, layer.high, layer.low)
     if layer.activation not in SMOOTH:

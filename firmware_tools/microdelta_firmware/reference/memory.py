@@ -4,8 +4,10 @@ import numpy as np
 
 from microdelta_firmware.model.layer import WEIGHT_OFFSET
 from microdelta_firmware.model.network import Network
+from microdelta_firmware.model.precise import PreciseLayer
 from microdelta_firmware.model.scaling import Ints
 from microdelta_firmware.model.state import initial_state, read_state, state_fields
+from microdelta_firmware.reference import precise
 from microdelta_firmware.reference.forward import activate, sums
 
 
@@ -40,11 +42,17 @@ class Memory:
 
     def forward(self, x: Ints, outputs: int) -> tuple[list[Ints], Ints]:
         """Each layer's input, and the sums of the last layer's first `outputs` rows."""
-        inputs, (*hidden, last) = [x], self.network.layers
-        for layer, weights, bias in zip(hidden, self.weights, self.biases, strict=False):
-            inputs.append(activate(layer, sums(weights, bias, layer.dropped_bits, inputs[-1])))
-        weights, bias = self.weights[-1][:outputs], self.biases[-1][:outputs]
-        return inputs, sums(weights, bias, last.dropped_bits, inputs[-1])
+        inputs, hidden = [x], self.network.layers[:-1]
+        for index, layer in enumerate(hidden):
+            inputs.append(activate(layer, self._sums(index, inputs, layer.rows)))
+        return inputs, self._sums(len(hidden), inputs, outputs)
+
+    def _sums(self, index: int, inputs: list[Ints], rows: int) -> Ints:
+        layer = self.network.layers[index]
+        if isinstance(layer, PreciseLayer):
+            return precise.sums(layer, inputs[-1], inputs[0])
+        weights, bias = self.weights[index][:rows], self.biases[index][:rows]
+        return sums(weights, bias, layer.dropped_bits, inputs[-1])
 
     def _stored_weights(self, index: int) -> Ints:
         stored: Ints = self.arrays[f"weights{index}"][:, : self.network.layers[index].inputs]

@@ -1,4 +1,4 @@
-"""The choice between 8 and 16 bits."""
+"""The choice among 8, 16 and 32 bits."""
 
 from typing import Any
 
@@ -7,17 +7,20 @@ from numpy.typing import NDArray
 
 from microdelta.quantize import class_loss
 from microdelta.quantize.network import quantize
+from microdelta.quantize.precise import quantize_precise
 from microdelta.quantize.rounding import balanced
 from microdelta.training.activations import Array
 from microdelta.training.floats import FloatNetwork, forward
 from microdelta.training.options import Options
 from microdelta.training.patterns import spread
+from microdelta_firmware.model import precise
 from microdelta_firmware.model.network import Network
 from microdelta_firmware.reference import forward as reference
 from microdelta_firmware.reference.learner import Learner
 
 CALIBRATION_ROWS = 8192
 RMSE_LOSS = 0.002  # as a share of the float network's
+PRECISE_LOSS = 0.015  # the same for 16 bits, which still learn in every layer
 
 Rows = tuple[Array, NDArray[Any] | None]  # readings, and their class numbers or quantities if known
 
@@ -33,6 +36,8 @@ def narrowest(
     classes = None
     if floats.targets is None:
         classes = floats.predict(readings) if y is None else y
+    if options.bits == precise.BITS or floats.layers[-1].direct:  # which no other format has
+        return quantize_precise(floats, readings, options)
     if options.bits not in ("auto", 8):
         return quantize(floats, readings, classes, options, int(options.bits))
     narrow, judged = quantize(floats, readings, classes, options, 8), unseen or (readings, y)
@@ -44,7 +49,12 @@ def narrowest(
         narrow = quantize(balanced(floats, readings), readings, classes, options, 8)
     if options.bits == 8 or keeps(narrow, floats, *judged):
         return narrow
-    return quantize(floats, readings, classes, options, 16)
+    wide = quantize(floats, readings, classes, options, 16)
+    if floats.targets is None or y is None or not options.is_free:
+        return wide
+    if _keeps_quantities(wide, floats, *judged, loss=PRECISE_LOSS):
+        return wide
+    return quantize_precise(floats, readings, options)
 
 
 def predict(network: Network, readings: Array) -> NDArray[Any]:
@@ -70,7 +80,11 @@ def _keeps_classes(
 
 
 def _keeps_quantities(
-    network: Network, floats: FloatNetwork, readings: Array, y: NDArray[Any] | None
+    network: Network,
+    floats: FloatNetwork,
+    readings: Array,
+    y: NDArray[Any] | None,
+    loss: float = RMSE_LOSS,
 ) -> bool:
     """Rounding adds to the squared error. Measured on its own, it cannot be hidden by luck."""
     if y is None:
@@ -81,4 +95,4 @@ def _keeps_quantities(
     error, rounding = (
         np.mean(np.square(np.clip(each - floating, -limit, limit)), axis=0) for each in (y, fixed)
     )
-    return bool(np.all(rounding <= 2 * RMSE_LOSS * error))
+    return bool(np.all(rounding <= 2 * loss * error))

@@ -9,10 +9,7 @@ from microdelta_firmware.model.stored import Fields, Stored
 
 
 def stored_floats(floats: FloatNetwork) -> Stored:
-    layers = [
-        {"weights": layer.weights, "bias": layer.bias, "activation": layer.activation}
-        for layer in floats.layers
-    ]
+    layers = [_stored_layer(layer) for layer in floats.layers]
     targets = floats.targets and _stored_columns(floats.targets)
     return {"inputs": _stored_columns(floats.inputs), "layers": layers, "targets": targets}
 
@@ -48,9 +45,15 @@ def read_history(fields: Fields) -> History:
     )
 
 
+def _stored_layer(layer: FloatLayer) -> Stored:
+    stored = {"weights": layer.weights, "bias": layer.bias, "activation": layer.activation}
+    return {**stored, "direct": True} if layer.direct else stored
+
+
 def _read_layer(fields: Fields) -> FloatLayer:
     weights, bias = fields.real_array("weights"), fields.real_array("bias")
-    return FloatLayer(weights, bias, fields.text("activation"))
+    direct = fields.has("direct") and fields.flag("direct")
+    return FloatLayer(weights, bias, fields.text("activation"), direct)
 
 
 def _stored_columns(columns: Columns) -> Stored:

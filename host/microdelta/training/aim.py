@@ -101,9 +101,9 @@ def outputs(run: Run, patterns: Patterns) -> Array:
     return activate(layers[-1].activation, forward(layers, patterns.x.clip(-clip, clip))[1])
 
 
-def luck(held: Patterns) -> float:
+def luck(rows: int) -> float:
     """A ratio of mean squared errors that so few rows can show by chance."""
-    return float(np.exp(-3 / np.sqrt(len(held))))
+    return float(np.exp(-3 / np.sqrt(rows)))
 
 
 def _error(found: Array, patterns: Patterns) -> float:

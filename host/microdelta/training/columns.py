@@ -5,16 +5,13 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike
 
 from microdelta.training.activations import Array
+from microdelta.training.outliers import LARGEST_VALUE, Bulk
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.model.scaling import Floats
 
-GLITCH_SHARE = 0.005  # at each end of a column, at most this share of rows can be glitches
-GLITCH_DISTANCE = 3  # and they lie this many times the range of the other rows beyond them
-MIN_ROWS_FOR_GLITCH = 20
-LARGEST_VALUE = 1e30
 SMALLEST_SCALE = 1e-24  # well above the smallest step that Scaling has
 FINEST_SCALE = 2.0**-20  # of the centre: a board reads float32, which resolves little more
 
@@ -33,9 +30,21 @@ class Columns:
             raise MicrodeltaError("Each column needs one centre and one scale above 0.")
 
     @classmethod
-    def measure(cls, values: Array, clip: float, names: Sequence[str]) -> Self:
-        """The mean and deviation of (rows, columns), widened so that only glitches are clipped."""
-        measured = np.array([_center_and_scale(column, clip) for column in values.T])
+    def measure(
+        cls, values: Array, clip: float, names: Sequence[str], covered: Array | None = None
+    ) -> Self:
+        """The mean and deviation of (rows, columns), widened so that only far values are clipped.
+
+        The `covered` rows are not clipped, however far they are.
+        """
+        near = ~Bulk.of(values).far(values)
+        ends = values[:0] if covered is None else np.array([covered.min(0), covered.max(0)])
+        measured = np.array(
+            [
+                _center_and_scale(column[kept], also, clip)
+                for column, kept, also in zip(values.T, near.T, ends.T, strict=True)
+            ]
+        )
         for name, (center, scale) in zip(names, measured, strict=True):
             if not abs(center) + scale < LARGEST_VALUE:
                 raise MicrodeltaError(
@@ -45,9 +54,9 @@ class Columns:
         center, scale = measured.T.copy()
         return cls(center, scale, clip)
 
-    def standardize(self, values: Array) -> NDArray[np.float32]:
+    def standardize(self, values: Array, kind: DTypeLike = np.float32) -> Array:
         """(rows, columns) in the user's units to deviations from the centre."""
-        z = np.empty(values.shape, np.float32)
+        z = np.empty(values.shape, kind)
         with np.errstate(over="ignore"):
             np.subtract(values, self.center, out=z, casting="same_kind")
             z /= self.scale
@@ -58,18 +67,14 @@ class Columns:
         return np.clip(z, -self.clip, self.clip) * self.scale + self.center
 
 
-def _center_and_scale(column: Array, clip: float) -> tuple[float, float]:
+def _center_and_scale(column: Array, covered: Array, clip: float) -> tuple[float, float]:
     values = np.clip(column.astype(np.float64), -LARGEST_VALUE, LARGEST_VALUE)
-    if len(values) >= MIN_ROWS_FOR_GLITCH:
-        ends = max(1, int(GLITCH_SHARE * len(values)))
-        low, high = np.sort(values)[[ends, -1 - ends]]
-        if high > low:  # else this is a flag, and its rare values are all that it says
-            margin = GLITCH_DISTANCE * (high - low)
-            values = values[(values >= low - margin) & (values <= high + margin)]
     if values.min() == values.max():
         return float(values[0]), abs(float(values[0])) or 1.0
     center = float(values.mean())
-    reach = float(np.abs(values - center).max())
+    reach = float(
+        np.abs(np.append(values, covered.clip(-LARGEST_VALUE, LARGEST_VALUE)) - center).max()
+    )
     return center, max(
         float(values.std()), reach / clip, abs(center) * FINEST_SCALE, SMALLEST_SCALE
     )

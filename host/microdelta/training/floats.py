@@ -20,6 +20,7 @@ class FloatLayer:
     weights: Array  # (units, inputs)
     bias: Array  # (units,)
     activation: str
+    direct: bool = False  # whether the network's inputs follow the layer's own, in x
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +42,8 @@ class FloatNetwork:
             sizes == network.shape
             and outputs == (network.head.values or None)
             and all(
-                layer.weights.shape == (*layer.bias.shape, inputs)
+                layer.weights.shape == (*layer.bias.shape, inputs + twin.direct_inputs)
+                and layer.direct == bool(twin.direct_inputs)
                 and layer.activation == twin.activation
                 for layer, twin, inputs in zip(self.layers, network.layers, sizes, strict=False)
             )
@@ -49,7 +51,9 @@ class FloatNetwork:
 
     def predict(self, readings: Array) -> NDArray[Any]:
         """Class numbers (rows,), or quantities (rows, outputs), for readings (rows, inputs)."""
-        _, net = forward(self.layers, self.inputs.standardize(readings))
+        _, net = forward(
+            self.layers, self.inputs.standardize(readings, self.layers[0].weights.dtype)
+        )
         if self.targets is None:
             return np.asarray(net.argmax(axis=1))
         return self.targets.restore(activate(self.layers[-1].activation, net))
@@ -97,6 +101,8 @@ def forward(layers: Sequence[FloatLayer], x: Array) -> tuple[list[Array], Array]
     """Each layer's input, and the last layer's net, for patterns x (rows, inputs)."""
     seen = [x]
     for layer in layers:
+        if layer.direct:
+            seen[-1] = np.hstack([seen[-1], x])
         net = np.dot(seen[-1], layer.weights.T)
         net += layer.bias
         if layer is not layers[-1]:

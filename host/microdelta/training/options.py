@@ -50,8 +50,8 @@ class Settings:
         Weights(), "Count a row of this label so many times: fewer misses, more false alarms."
     )
     bits: int | str = _option(
-        OneOf(("auto", 8, 16)),
-        "Of a weight. Default: auto, 8 where that costs nothing.",
+        OneOf(("auto", 8, 16, 32)),
+        "Of a weight. Default: auto, the fewest that cost no accuracy.",
         default="auto",
     )
     learn: str = _option(
@@ -94,6 +94,12 @@ class Options(Settings):
     def handbook(self) -> bool:
         """Whether a plain rule was asked for, in place of the default trainer."""
         return self.rule != "backprop" or self.update_mode != "minibatch"
+
+    @property
+    def is_free(self) -> bool:
+        """Whether a regression's trainer and format are left to validation."""
+        first_order = self.handbook or self.update is not None or self.rate is not None
+        return not first_order and self.bits in (32,) and self.epochs is None
 
     @property
     def is_single_unit(self) -> bool:

@@ -43,7 +43,7 @@ def choose_decay(
     """
     usual = adaptable.WEIGHT_DECAY
     light, heavy = usual * LIGHTER, usual * HEAVIER
-    clearly = CLEARLY_BETTER * luck(held)
+    clearly = CLEARLY_BETTER * luck(len(held))
     line = aim.line_error(linear, held)
     runs = {usual: trial(None, usual)}
     runs[light] = trial(runs[usual], light)

@@ -147,7 +147,7 @@ class Session:
         if trial.decay is None or not (run := self._aim.refined(trial.run, training, self._rng)):
             return None
         before, after = (self._aim.network_error(each, held) for each in (trial.run, run))
-        return replace(trial, run=run) if after * luck(held) <= before else None
+        return replace(trial, run=run) if after * luck(len(held)) <= before else None
 
     def _falls_behind(self, dataset: Dataset, lessons: Lessons, decay: float) -> bool:
         """Two harder trials: each half of the rows has to predict the other."""

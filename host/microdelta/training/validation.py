@@ -26,6 +26,12 @@ class Split:
         """Whether every held row comes after every training row."""
         return bool(self.training[-1] < self.held[0])
 
+    def among(self, kept: Mask) -> "Split | None":
+        """The same split of the `kept` rows, by their new numbers."""
+        numbers = np.cumsum(kept) - 1
+        training, held = (numbers[rows[kept[rows]]] for rows in (self.training, self.held))
+        return Split(training, held, self.method) if len(training) and len(held) else None
+
 
 def split(dataset: Dataset, overlap: int = 0) -> Split | None:
     """The rows that come last, or None if there are too few to spare any.

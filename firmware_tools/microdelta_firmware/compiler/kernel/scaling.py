@@ -20,6 +20,7 @@ from microdelta_firmware.compiler.ir import (
     View,
 )
 from microdelta_firmware.compiler.kernel.arithmetic import FLOAT_BITS, round_to_float
+from microdelta_firmware.model.precise import PreciseScaling
 from microdelta_firmware.model.scaling import GAIN_BITS, Scaling
 from udelta import ops
 
@@ -30,7 +31,7 @@ _FAR_BITS = 29  # 2^29 counts are past the end of every column's range
 _LIFT = 13  # a 17-bit reading shifted left this far is still within 2^29
 
 # A column's constants. Its counts are a float's mantissa >> (right - the exponent field), or a
-# small integer << _LIFT >> drop.
+# small integer << _LIFT >> drop. A precise column has its lift for a gain, and its span follows.
 _COLUMN = np.dtype(
     [("origin", "<i4"), *((name, "<u2") for name in ("span", "gain", "right", "drop"))]
 )
@@ -51,7 +52,12 @@ class Scaler:
         self._first = first
         self._k, self._scaling, self._destination = k, scaling, destination
         table = np.zeros(len(scaling), _COLUMN)
-        table["origin"], table["span"], table["gain"] = scaling.origin, scaling.span, scaling.gain
+        self._precise = isinstance(scaling, PreciseScaling)
+        table["origin"] = scaling.origin
+        if self._precise:
+            table["gain"] = scaling.lift
+        else:
+            table["span"], table["gain"] = scaling.span, scaling.gain
         table["right"] = _EXPONENT_BIAS - scaling.exponent
         table["drop"] = np.clip(_LIFT - scaling.exponent, 0, 31)
         self._table = k.constant(I32, table.view("<i4"))
@@ -99,11 +105,13 @@ class Scaler:
 
     def _put(self, column: View, index: Expr, counts: Expr) -> None:
         k, halves = self._k, column.cast(U16)
-        within, span = k.let(counts - column[0]), k.let(halves[_SPAN])
+        within = k.let(counts - column[0])
+        span = k.let(2 * self._scaling.high >> halves[_GAIN] if self._precise else halves[_SPAN])
         with k.when(within.outside(span), seldom=True):
             within.set(k.select(within < 0, 0, span))
             k.pin(within)  # so that this stays a branch
-        self._destination[index] = (within * halves[_GAIN] >> GAIN_BITS) + self._scaling.low
+        x = within << halves[_GAIN] if self._precise else within * halves[_GAIN] >> GAIN_BITS
+        self._destination[index] = x + self._scaling.low
 
     def _integer_counts(self, kind: Expr, column: View, index: Expr) -> Expr:
         k, value = self._k, self._k.let(0)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Self
 
 from microdelta_firmware.model.fronts.base import Front
+from microdelta_firmware.model.precise import read_scaling
 from microdelta_firmware.model.scaling import Scaling
 from microdelta_firmware.model.stored import Fields, Stored
 
@@ -21,4 +22,4 @@ class Row(Front):
 
     @classmethod
     def read(cls, fields: Fields) -> Self:
-        return cls(fields.part("scaling", Scaling.read), fields.real("unit"))
+        return cls(fields.part("scaling", read_scaling), fields.real("unit"))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Self
 
 from microdelta_firmware.model.fronts.base import Front
+from microdelta_firmware.model.precise import read_scaling
 from microdelta_firmware.model.scaling import Scaling
 from microdelta_firmware.model.stored import Fields, Stored
 from microdelta_firmware.model.window import Window
@@ -31,5 +32,5 @@ class Windowed(Front):
 
     @classmethod
     def read(cls, fields: Fields) -> Self:
-        scaling, unit = fields.part("scaling", Scaling.read), fields.real("unit")
+        scaling, unit = fields.part("scaling", read_scaling), fields.real("unit")
         return cls(scaling, unit, fields.part("window", Window.read))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Self
 
 from microdelta_firmware.model.heads.base import Head
-from microdelta_firmware.model.layer import Layer
+from microdelta_firmware.model.layer import WEIGHT_BITS, Layer
 from microdelta_firmware.model.state_field import StateField, counter
 from microdelta_firmware.model.stored import Fields, Stored
 
@@ -21,7 +21,7 @@ class Classes(Head):
         return self.trained
 
     def fits(self, layers: Sequence[Layer]) -> bool:
-        return 0 < self.trained <= layers[-1].rows
+        return 0 < self.trained <= layers[-1].rows and layers[-1].bits <= WEIGHT_BITS
 
     def state(self, layers: Sequence[Layer]) -> list[StateField]:
         """The count of outputs in use."""

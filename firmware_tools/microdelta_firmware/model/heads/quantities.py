@@ -6,6 +6,7 @@ from typing import ClassVar, Self
 
 from microdelta_firmware.model.heads.base import Head
 from microdelta_firmware.model.layer import Layer
+from microdelta_firmware.model.precise import PreciseLayer, PreciseScaling, read_scaling
 from microdelta_firmware.model.scaling import Scaling
 from microdelta_firmware.model.stored import Fields, Stored
 
@@ -28,6 +29,7 @@ class Quantities(Head):
         last = layers[-1]
         return (
             last.activation != "softmax"
+            and isinstance(self.scaling, PreciseScaling) == isinstance(last, PreciseLayer)
             and len(self.scaling) == last.rows
             and self.scaling.low <= last.low <= last.high <= self.scaling.high
         )
@@ -37,4 +39,4 @@ class Quantities(Head):
 
     @classmethod
     def read(cls, fields: Fields) -> Self:
-        return cls(fields.part("scaling", Scaling.read))
+        return cls(fields.part("scaling", read_scaling))

@@ -13,6 +13,7 @@ from microdelta.training.classes.weights import has_rare
 from microdelta.training.columns import Columns
 from microdelta.training.floats import FloatLayer, FloatNetwork, forward
 from microdelta.training.options import Options
+from microdelta.training.outliers import class_bounds
 from microdelta.training.patterns import Patterns, class_codes
 from microdelta.training.runs import Run
 from microdelta.training.stretches import Mask
@@ -43,7 +44,9 @@ class Classes(Aim):
         return "linear" if unit == "relu" else unit
 
     def measure(self, dataset: Dataset, last: str) -> tuple[Columns, None]:
-        return Columns.measure(dataset.x, adaptable.INPUT_CLIP, dataset.inputs), None
+        assert dataset.y is not None
+        covered = class_bounds(dataset.x, dataset.y)
+        return Columns.measure(dataset.x, adaptable.INPUT_CLIP, dataset.inputs, covered), None
 
     def patterns(self, floats: FloatNetwork, dataset: Dataset) -> Patterns:
         assert dataset.y is not None

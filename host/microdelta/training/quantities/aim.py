@@ -9,6 +9,7 @@ from microdelta.training.aim import LINEAR_ROWS, Aim, luck
 from microdelta.training.columns import Columns
 from microdelta.training.floats import FloatLayer, FloatNetwork, forward
 from microdelta.training.options import Options
+from microdelta.training.outliers import glitches
 from microdelta.training.patterns import Patterns
 from microdelta.training.quantities import baselines, holding
 from microdelta.training.runs import Run
@@ -41,8 +42,11 @@ class Quantities(Aim):
 
     def measure(self, dataset: Dataset, last: str) -> tuple[Columns, Columns]:
         assert dataset.y is not None
-        inputs = Columns.measure(dataset.x, adaptable.INPUT_CLIP, dataset.inputs)
-        targets = Columns.measure(dataset.y, adaptable.TARGET_CLIP, dataset.targets)
+        real = ~glitches(dataset.x, dataset.y)
+        inputs = Columns.measure(dataset.x, adaptable.INPUT_CLIP, dataset.inputs, dataset.x[real])
+        targets = Columns.measure(
+            dataset.y, adaptable.TARGET_CLIP, dataset.targets, dataset.y[real]
+        )
         if last in OUTPUT_RANGE:
             z, (low, high) = targets.standardize(dataset.y), OUTPUT_RANGE[last]
             least, extent = z.min(axis=0), np.ptp(z, axis=0)
@@ -68,7 +72,7 @@ class Quantities(Aim):
         self, run: Run, stiff: bool, linear: FloatLayer, training: Patterns, held: Patterns
     ) -> bool:
         """A stiff network that keeps up with the line is as safe, and bends."""
-        bearable = min(AS_GOOD, 1.25 * luck(held))
+        bearable = min(AS_GOOD, 1.25 * luck(len(held)))
         return not stiff or self.network_error(run, held) > bearable * self.line_error(linear, held)
 
     def falls_behind(self, run: Run, stiff: bool, linear: FloatLayer, later: Patterns) -> bool:

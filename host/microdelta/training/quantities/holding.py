@@ -6,6 +6,8 @@ from microdelta.data import Dataset
 from microdelta.training.patterns import spread
 from microdelta.training.stretches import HELD_SHARE, Mask, tail, tail_name
 
+FOLDS = 5
+SCATTERED_ROWS = 20  # fewer are a table of points, and no log
 SWEEP_STRETCHES = 10
 SWEEP_CORRELATION = 0.995
 
@@ -17,6 +19,18 @@ def hold(dataset: Dataset) -> tuple[Mask, str]:
         return np.abs(place - 0.5) < HELD_SHARE / 2, "stretches along the sorted rows"
     held, whole = tail(dataset.recording)
     return held, tail_name(whole)
+
+
+def folds(dataset: Dataset) -> list[Mask]:
+    """Rows to hold out in turn, where they are too few for one stretch to tell."""
+    rows = np.arange(len(dataset))
+    scattered = len(rows) < SCATTERED_ROWS or _is_sweep(dataset)
+    fold = rows % FOLDS if scattered else rows * FOLDS // len(rows)
+    # A line would win at the ends of a short table, just because nothing there shows the bend.
+    if scattered and len(rows) > FOLDS:
+        assert dataset.y is not None
+        fold[[dataset.y[:, 0].argmin(), dataset.y[:, 0].argmax()]] = -1
+    return [fold == each for each in range(FOLDS) if each in fold]
 
 
 def _is_sweep(dataset: Dataset) -> bool:

@@ -8,6 +8,7 @@ from microdelta_firmware.compiler.kernel.layers import Layers
 from microdelta_firmware.compiler.kernel.request import Operations, Request
 from microdelta_firmware.compiler.kernel.scaling import Scaler, write_float
 from microdelta_firmware.model.heads import Quantities
+from microdelta_firmware.model.scaling import MAX_WIDTH
 from udelta import ops
 
 
@@ -16,7 +17,10 @@ class QuantitiesKernel(HeadKernel):
         super().__init__(layers)
         assert isinstance(layers.network.head, Quantities)
         self._scaling = layers.network.head.scaling
-        self._wanted = self.k.scratch(I16, len(self._scaling) * layers.network.learns)
+        self._wanted = self.k.scratch(
+            I32 if self._scaling.high > MAX_WIDTH else I16,
+            len(self._scaling) * layers.network.learns,
+        )
 
     def operations(self) -> Operations:
         operations: Operations = {ops.RESULT: self._result}
@@ -41,9 +45,14 @@ class QuantitiesKernel(HeadKernel):
         with k.when(request.size.ne(I32.size * count)):
             k.give(ops.WRONG_LENGTH)
         table = np.transpose(self._scaling.inverse)  # slope, offset and exponent for each output
+        lifted = self._scaling.lift.any()
+        if lifted:
+            table = np.column_stack([table, self._scaling.lift])
         inverse, out = k.cursor(k.constant(I32, table.ravel())), k.cursor(k.data(U16))
         with k.along(self.sums, count) as total:
             y = self.layers.activations.activate(self.last, total[0])
+            if lifted:
+                y = y >> inverse[3]
             write_float(k, out, k.let(y * inverse[0] + inverse[1]), inverse[2])
             inverse.advance(table.shape[1])
             out.advance(I32.size // U16.size)

@@ -1,0 +1,217 @@
+"""Three regressions, and the choice among them: a line, a smooth curve and a minibatch network.
+
+The network is the cheapest on a board and learns in all its layers, so it has the benefit of the
+doubt. But it is never taken where it is worse than the line.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import permutations
+
+import numpy as np
+
+from microdelta.data import Dataset
+from microdelta.training.aim import Lessons, luck
+from microdelta.training.floats import FloatLayer, FloatNetwork, random_layers
+from microdelta.training.options import Options
+from microdelta.training.outliers import glitches
+from microdelta.training.patterns import spread
+from microdelta.training.quantities import smooth
+from microdelta.training.quantities.curves import Curve
+from microdelta.training.quantities.holding import folds
+from microdelta.training.quantities.smooth import Fitted
+from microdelta.training.quantities.space import Space, wide_columns
+from microdelta.training.runs import Run
+from microdelta.training.session import SCORED_ROWS, Session, Trained, Trial
+from microdelta.training.validation import Split
+from microdelta_firmware.model.scaling import Ints
+
+# Ratios of mean squared errors.
+CLEARLY_BETTER = 0.8
+AS_GOOD = 1.06
+SAFE_LEAD = 0.1  # over the line: too large to be lost where the inputs wander
+SAME = 0.02  # the difference of two models, beside the error of one
+BEYOND_MINIBATCH = 0.003**2  # in variances: an error that only the smooth curve gets under
+
+SHORT_ROWS = 400  # with fewer, one held-out stretch is too small a sample to judge by
+FOLD_STEPS = 60
+RARE_EVENT = 4.0  # deviations of a target
+SECOND_ORDER_SHARE = 0.5  # of the progress
+
+LINE_NOTE = (
+    "No network stayed ahead of a linear model on held-out rows, so this model is the linear one."
+)
+
+
+def train(
+    dataset: Dataset,
+    parts: Split | None,
+    lessons: Lessons,
+    options: Options,
+    report: Callable[[float], None],
+) -> Trained:
+    """As `Session.train`, with the second-order trainer beside it."""
+    assert dataset.y is not None
+    real = ~glitches(dataset.x, dataset.y)
+    if real.sum() <= len(dataset.inputs) + 1:  # too few even for a line
+        return Session(options, report).train(dataset, parts, lessons)
+
+    def network() -> Trained:
+        def rest(share: float) -> None:
+            report(SECOND_ORDER_SHARE + (1 - SECOND_ORDER_SHARE) * share)
+
+        return Session(options, rest).train(dataset, parts, lessons)
+
+    trained = _Choice(dataset.take(real), parts and parts.among(real), options).choose(network)
+    report(1)
+    return trained
+
+
+def finished(space: Space, parts: Split | None, tried: Fitted, final: Fitted) -> Trained:
+    """`tried` has not seen the held-out rows, and `final` has."""
+    dataset, trial = space.dataset, None
+    if parts is not None:
+        linear = space.floats(space.curve(0), space.line(parts.training))
+        mean = space.y(parts.training).mean(axis=1)
+        guess = FloatLayer(np.zeros_like(linear.layers[0].weights), mean, "linear")
+        training, held = dataset.take(parts.training), dataset.take(scored(parts))
+        run = tried.as_run(space, parts.training, parts.held)
+        trial = Trial(
+            parts.method, training, held, run, None, linear, replace(linear, layers=(guess,))
+        )
+    note = "" if final.curve.units else LINE_NOTE
+    return Trained(dataset, final.as_run(space, np.arange(len(dataset))), trial, note)
+
+
+def scored(parts: Split) -> Ints:
+    return parts.held[spread(len(parts.held), SCORED_ROWS)]
+
+
+class _Choice:
+    def __init__(self, dataset: Dataset, parts: Split | None, options: Options) -> None:
+        assert dataset.y is not None
+        inputs, targets = (
+            wide_columns(dataset.x, dataset.inputs),
+            wide_columns(dataset.y, dataset.targets),
+        )
+        self._space = Space(dataset, inputs, targets)
+        self._parts, self._options = parts, options
+        self._rng = np.random.default_rng(options.seed)
+        self._all = np.arange(len(dataset))
+        self._training = self._judged = self._all
+        if parts is not None:
+            # A rare event is judged wherever it lies: a model may pass on all else and miss it.
+            rare = np.abs(dataset.y - targets.center) > RARE_EVENT * dataset.y.std(axis=0)
+            self._training = parts.training
+            self._judged = np.union1d(scored(parts), np.flatnonzero(rare.any(axis=1)))
+        self._line = smooth.line(self._space, self._training)
+        self._line_error = self._line.error(self._space, self._judged)
+
+    def choose(self, network: Callable[[], Trained]) -> Trained:
+        shape = smooth.shape(self._space, self._options)
+        if self._line_error < smooth.EXACT**2:
+            return self._finish_line()
+        curve = None if shape is None else self._curve_ahead_of_line(shape)
+        error = np.inf if curve is None else curve.error(self._space, self._judged)
+        if curve is not None and (error < BEYOND_MINIBATCH or self._parts is None):
+            return self._finish_curve(curve)
+        trained = network()
+        rival = self._error((trained.trial or trained).run.floats)
+        short = shape is not None and len(self._all) < SHORT_ROWS
+        if curve is not None:
+            lucky = CLEARLY_BETTER * luck(len(self._judged))
+            ahead = error < lucky * rival or (short and lucky * error < rival)
+            return self._finish_curve(curve) if ahead else self._or_line(trained, rival, False)
+        return self._or_line(trained, rival, short)
+
+    def _or_line(self, trained: Trained, error: float, straight: bool) -> Trained:
+        """The network, unless the line is better. `straight`: no fold showed a bend."""
+        if not trained.note:  # it is a free network
+            needed = CLEARLY_BETTER * luck(len(self._judged)) if straight else AS_GOOD
+            return trained if error <= needed * self._line_error else self._finish_line()
+        # It was trained to equal a line, and has to have got there.
+        rows = self._space.sample(self._all, SCORED_ROWS)
+        line = smooth.line(self._space, self._all)
+        readings = self._space.dataset.x[rows]
+        floats = self._space.floats(line.curve, line.parameters)
+        apart = trained.run.floats.predict(readings) - floats.predict(readings)
+        same = np.mean(np.square(apart / self._space.targets.scale)) <= SAME * line.error(
+            self._space, rows
+        )
+        better = self._parts is not None and error < CLEARLY_BETTER * self._line_error
+        if better or (same and error <= AS_GOOD * self._line_error):
+            return trained
+        return self._finish_line()
+
+    def _curve_ahead_of_line(self, shape: Curve) -> Fitted | None:
+        space, training = self._space, self._training
+        if len(self._all) < SHORT_ROWS:
+            lead = self._lead(
+                shape, [(self._all[~held], self._all[held]) for held in folds(space.dataset)]
+            )
+            if sum(lead[:, 0]) > luck(4 * len(self._all)) * sum(lead[:, 1]):
+                return None
+            return smooth.fitted(space, shape, training, self._rng)
+        # Most noisy records show within a few steps that there is nothing to gain.
+        found = smooth.fitted(space, shape, training, self._rng, smooth.LEAST_STEPS)
+        if found.error(space, self._judged) > self._line_error:
+            return None
+        if not found.settled:
+            more = smooth.steps(shape, len(training)) - smooth.LEAST_STEPS
+            found = found.then(space.fit(shape, training), more)
+        unnamed = self._options.hidden is None and self._options.activation is None
+        if unnamed and found.error(space, self._judged) < SAFE_LEAD * self._line_error:
+            found = smooth.with_more_units(space, found, training, self._judged, self._rng)
+        share = found.error(space, self._judged) / self._line_error
+        if share < SAFE_LEAD:
+            return found
+        if share > CLEARLY_BETTER:
+            return None
+        if self._parts is not None and self._parts.in_order:  # each half has to predict the other
+            lead = self._lead(shape, list(permutations(np.array_split(self._all, 2))))
+            return found if np.all(lead[:, 0] < CLEARLY_BETTER * lead[:, 1]) else None
+        return found
+
+    def _lead(self, shape: Curve, contests: list[tuple[Ints, ...]]) -> np.ndarray:
+        """For each pair of training and unseen rows, the curve's error and the line's."""
+        space, errors = self._space, []
+        for training, unseen in contests:
+            count = min(FOLD_STEPS, smooth.steps(shape, len(training)) // 2)
+            pair = (
+                smooth.fitted(space, shape, training, self._rng, count),
+                smooth.line(space, training),
+            )
+            unseen = unseen[spread(len(unseen), SCORED_ROWS)]
+            errors.append([each.error(space, unseen) for each in pair])
+        return np.array(errors)
+
+    def _error(self, floats: FloatNetwork) -> float:
+        space, rows = self._space, self._judged
+        found = space.targets.standardize(floats.predict(space.dataset.x[rows]), np.float64)
+        return float(np.mean(np.square(found.T - space.y(rows))))
+
+    def _finish_curve(self, tried: Fitted) -> Trained:
+        curve, final = tried.curve, tried
+        if self._parts is not None:
+            count = smooth.steps(curve, len(self._all)) // 2
+            final = tried.then(self._space.fit(curve, self._all), count)
+        return finished(self._space, self._parts, tried, final)
+
+    def _finish_line(self) -> Trained:
+        trained = finished(
+            self._space, self._parts, self._line, smooth.line(self._space, self._all)
+        )
+        return replace(trained, run=_with_hidden(trained.run, self._options))
+
+
+def _with_hidden(run: Run, options: Options) -> Run:
+    """A line beside the hidden layers that were asked for by name. They have no effect yet."""
+    if not options.hidden:
+        return run
+    line = run.floats.layers[0]
+    shape = [line.weights.shape[1], *options.hidden, len(line.bias)]
+    activations = [options.activation or "bipolar"] * len(options.hidden) + ["linear"]
+    *hidden, last = random_layers(shape, activations, np.random.default_rng(options.seed))
+    hidden = [FloatLayer(np.float64(h.weights), np.float64(h.bias), h.activation) for h in hidden]
+    last = replace(line, weights=np.hstack([0 * last.weights, line.weights]), direct=True)
+    return replace(run, floats=replace(run.floats, layers=(*hidden, last)))

@@ -1,0 +1,90 @@
+"""A line with one layer of bends beside it, as the second-order trainer sees it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from microdelta.training.activations import ACTIVATIONS
+from microdelta_firmware.model.scaling import Floats
+
+STEEPNESS = 2.0  # of a new unit's net, in deviations
+
+
+@dataclass(frozen=True)
+class Curve:
+    """y = outer @ (f(inner @ x), x), with both matrices in one flat array of parameters.
+
+    x is (inputs, rows), and its last input is always 1.
+    """
+
+    inputs: int
+    units: int
+    outputs: int
+    activation: str
+
+    @property
+    def size(self) -> int:
+        return self.units * self.inputs + self.outputs * (self.units + self.inputs)
+
+    @property
+    def decayed(self) -> Floats:
+        """All but the line, so that strong decay leaves just that."""
+        mask = np.ones(self.size)
+        self.matrices(mask)[1][:, self.units :] = 0
+        return mask
+
+    def matrices(self, parameters: Floats) -> tuple[Floats, Floats]:
+        """Views of `inner` and `outer`."""
+        cut = self.units * self.inputs
+        inner, outer = parameters[:cut], parameters[cut:]
+        return inner.reshape(self.units, self.inputs), outer.reshape(self.outputs, -1)
+
+    def start(self, line: Floats, x: Floats, rng: np.random.Generator) -> Floats:
+        """Parameters that equal `line` (outputs, inputs). Each unit bends at one of the rows."""
+        parameters = np.zeros(self.size)
+        inner, outer = self.matrices(parameters)
+        inner[:, :-1] = rng.normal(0, STEEPNESS / np.sqrt(self.inputs - 1), inner[:, :-1].shape)
+        inner[:, -1] = -np.sum(inner * x.T[rng.integers(x.shape[1], size=self.units)], axis=1)
+        outer[:, self.units :] = line
+        return parameters
+
+    def forward(self, parameters: Floats, x: Floats) -> tuple[Floats, Floats]:
+        """The hidden outputs (units, rows), and y (outputs, rows)."""
+        inner, outer = self.matrices(parameters)
+        hidden = np.asarray(ACTIVATIONS[self.activation].output(inner @ x))
+        return hidden, outer[:, : self.units] @ hidden + outer[:, self.units :] @ x
+
+    def through(self, parameters: Floats, hidden: Floats) -> Floats:
+        """The slope of each output by each unit's net, (units, outputs, rows)."""
+        outer = self.matrices(parameters)[1][:, : self.units]
+        slope = np.broadcast_to(ACTIVATIONS[self.activation].slope(hidden), hidden.shape)
+        return np.asarray(outer.T[:, :, None] * slope[:, None])
+
+    def slopes(self, parameters: Floats, x: Floats, hidden: Floats) -> Floats:
+        """Of y by the parameters, (parameters, outputs, rows)."""
+        rows, cut = x.shape[1], self.units * self.inputs
+        slopes = np.empty((self.size, self.outputs, rows))
+        by_inner = slopes[:cut].reshape(self.units, self.inputs, self.outputs, rows)
+        np.multiply(self.through(parameters, hidden)[:, None], x[:, None], out=by_inner)
+        by_outer = slopes[cut:].reshape(self.outputs, -1, self.outputs, rows)
+        by_outer[:] = 0
+        for output in range(self.outputs):
+            by_outer[output, : self.units, output] = hidden
+            by_outer[output, self.units :, output] = x
+        return slopes
+
+
+class Fit:
+    """The least-squares problem of a curve through rows: x as above, and y (outputs, rows)."""
+
+    def __init__(self, curve: Curve, x: Floats, y: Floats) -> None:
+        self._curve, self._x, self._y = curve, x, y
+        self.decayed = curve.decayed
+
+    def errors(self, parameters: Floats) -> Floats:
+        return (self._y - self._curve.forward(parameters, self._x)[1]).ravel()
+
+    def linearized(self, parameters: Floats) -> tuple[Floats, Floats]:
+        hidden, found = self._curve.forward(parameters, self._x)
+        slopes = self._curve.slopes(parameters, self._x, hidden)
+        return (self._y - found).ravel(), slopes.reshape(len(slopes), -1)
