@@ -19,7 +19,7 @@ from tests.support.proxy import Proxy
 import microdelta
 from microdelta.board.backups import FOLDER_VARIABLE
 from microdelta.board.rows import Rows
-from microdelta_firmware.board.link.session import RINGS
+from microdelta_firmware.board.link.facts import RINGS
 from microdelta_firmware.board.virtual.sim import sim_board
 
 BAUD = 115_200

@@ -31,6 +31,16 @@ FAILED = 4  # the payload is the exception, as text
 # From the board, unasked.
 BUSY = 5  # still working on a frame
 AGAIN = 6  # it has met noise or a Ctrl-C, and emptied its input
+HELLO = 7  # a program that polls has heard KNOCK; the number is its LIVE_VERSION
+
+# To a running program, a frame goes as base64 with the top bit of each byte set, and then END. No
+# flipped bit makes a Ctrl-C of those, and a REPL that has taken the program's place ignores them.
+LIVE_VERSION = 1
+TOP_BIT = 0x80
+END = 0xFF  # alone, it is answered with AGAIN
+DAMAGED = 1  # the number of an AGAIN that answers a damaged frame
+KNOCK = 0x05  # starts afresh: any call is dropped, and frames count from 0
+LIVE_PAYLOAD = 120  # in a reply. With the rest of its frame it fits a UART's queue, so never waits
 
 
 def encode(kind: int, number: int, payload: bytes = b"") -> bytes:

@@ -53,10 +53,11 @@ def microdelta_backend(pytestconfig: pytest.Config) -> str | None:
 def board(microdelta_port: str, microdelta_backend: str | None) -> Iterator["Board"]:
     """A connected `microdelta.Board`. Its main.py is stopped until the last test has run."""
     try:
-        connected = microdelta.connect(microdelta_port, backend=microdelta_backend)
+        connected = microdelta.connect(microdelta_port, backend=microdelta_backend, stop=True)
     except microdelta.MicrodeltaError as error:
         raise pytest.fail.Exception(str(error), pytrace=False) from None
     with connected:
+        connected.stop()
         yield connected
 
 

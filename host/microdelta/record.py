@@ -11,6 +11,10 @@ from microdelta_firmware.board.link.port import Line, Lost
 from microdelta_firmware.errors import MicrodeltaError
 
 SILENT_SECONDS = 30  # for the first byte; a program may print only when it is moved
+# A board on its own USB keeps what it printed while the port was closed, and sends that some
+# 16 ms after the port is opened.
+STALE_SECONDS = 0.1
+HELD_SECONDS = 1  # of silence, after which the board may be one that its port holds in reset
 MAX_LINE_BYTES = 1 << 16
 MAX_NAME_BYTES = 200
 CUT_OFF = b"# cut off: "  # such a line can look whole, and hold a wrong number
@@ -81,16 +85,20 @@ def capture(
 
     Nothing is sent, so the board's program is not disturbed.
     """
-    opened = time.monotonic()
     first: float | None = None
     received = bytearray()
     try:
-        received += line.read()
-        if received and not line.is_sim:  # this soon, it may be the rest of a line
-            received[:0] = CUT_OFF
+        heard = b"" if line.is_sim else _stale(line)
+        if heard and not heard.endswith((b"\n", b"\r")):
+            received += CUT_OFF + heard.splitlines()[-1]
+        opened, released = time.monotonic(), bool(heard)
         while recording.rows < rows and (waited := time.monotonic() - opened) < seconds:
-            if waited > SILENT_SECONDS and not (received or recording.path):
+            silent = not (received or recording.path)
+            if silent and waited > SILENT_SECONDS:
                 break
+            if silent and waited > HELD_SECONDS and not released:
+                line.release_reset()
+                released = True
             received += line.read()
             if _keep_lines(received, recording, rows):
                 first = first or time.monotonic()
@@ -102,6 +110,12 @@ def capture(
     _keep_lines(received, recording, rows)
     if received and recording.rows < rows:
         recording.append(CUT_OFF + received.removeprefix(CUT_OFF) + b"\n")
+
+
+def _stale(line: Line) -> bytes:
+    """What comes so soon that it may be from before this recording."""
+    time.sleep(STALE_SECONDS)
+    return line.read()
 
 
 def _keep_lines(received: bytearray, recording: Recording, rows: float) -> bool:

@@ -15,7 +15,7 @@ from serial.tools.list_ports_common import ListPortInfo
 import microdelta
 from microdelta import MicrodeltaError
 from microdelta_firmware.board.link import port as ports
-from microdelta_firmware.board.link import repl
+from microdelta_firmware.board.link import repl, session
 from support.tables import command, command_json
 
 
@@ -57,7 +57,7 @@ def plugged_in(monkeypatch):
 def test_a_silent_port_is_given_up_within_ten_seconds():
     start = time.monotonic()
     with device(lambda came: b"") as port, pytest.raises(MicrodeltaError, match="is silent"):
-        microdelta.connect(port)
+        microdelta.connect(port, stop=True)
     assert time.monotonic() - start < 10
 
 
@@ -72,11 +72,12 @@ def test_a_silent_port_is_given_up_within_ten_seconds():
     ],
 )
 def test_a_port_with_no_repl(answer, message, monkeypatch):
+    monkeypatch.setattr(session, "HASTY_KNOCK_SECONDS", 0.05)
     monkeypatch.setattr(repl, "INTERRUPT_SECONDS", 0.1)
     monkeypatch.setattr(repl, "LISTEN_SECONDS", 0.3)
     monkeypatch.setattr(repl, "REPLY_SECONDS", 0.03)
     with device(answer) as port, pytest.raises(MicrodeltaError, match=message):
-        microdelta.connect(port)
+        microdelta.connect(port, stop=True)
 
 
 def test_a_missing_port_lists_the_choices(tmp_path, plugged_in):
@@ -121,3 +122,26 @@ def test_without_a_port_there_must_be_one_board(plugged_in, sim_port):
     assert [each["usb_id"] for each in command_json("boards")["boards"]] == ["2e8a:0005"] * 2
     plugged_in(sim_port)
     assert command_json("status")["port"] == sim_port
+
+
+@pytest.mark.parametrize(
+    ("given", "usual"),
+    [("\\\\.\\COM10", "COM10"), ("com5", "COM5"), ("/dev/tty.usbmodem1", "/dev/cu.usbmodem1")],
+)
+def test_a_port_has_several_names(given, usual):
+    assert ports.usual_name(given) == usual
+
+
+def test_a_board_behind_a_link_is_let_out_of_reset(tmp_path, monkeypatch):
+    with device(lambda came: b"") as port:
+        (tmp_path / "by-id").symlink_to(port)
+        bridge = ListPortInfo(port)
+        bridge.vid = 0x1A86
+        monkeypatch.setattr(ports.list_ports, "comports", lambda: [bridge])
+        monkeypatch.setattr("microdelta.record.HELD_SECONDS", 0)
+        lowered = []
+        monkeypatch.setattr(serial.Serial, "_update_rts_state", lambda s: lowered.append(not s.rts))
+        command(
+            "record", "-o", tmp_path, "--label", "a", "--seconds", 0.2, "--port", tmp_path / "by-id"
+        )
+    assert sum(lowered) == 2  # and once on closing

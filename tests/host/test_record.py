@@ -1,10 +1,13 @@
 """`microdelta record`, listening to real MicroPython."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
+import threading
 import time
+import tty
 from urllib.parse import unquote
 
 import pytest
@@ -134,3 +137,20 @@ def test_any_label_is_one_safe_folder_that_reads_back(label):
 def test_an_empty_or_endless_label_is_refused(label):
     with pytest.raises(MicrodeltaError, match="--label"):
         label_folder(label)
+
+
+def test_what_the_board_kept_while_the_port_was_closed_is_left_out(tmp_path, monkeypatch):
+    far, near = os.openpty()
+    tty.setraw(near)
+    open_port = Line._open
+
+    def open_late(line):
+        open_port(line)
+        os.write(far, b"12,7\r\n613,7\r\n61")
+        threading.Timer(0.3, os.write, (far, b"4,7\r\n1,111\r\n2,111\r\n")).start()
+
+    monkeypatch.setattr(Line, "_open", open_late)
+    take = CliRunner().invoke(main, record(tmp_path, os.ttyname(near), "--rows", "2"))
+    os.close(far)
+    os.close(near)
+    assert list(counts(json.loads(take.stdout)["path"])) == [1, 2]

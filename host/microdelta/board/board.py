@@ -8,14 +8,14 @@ from typing import Any, Self, TypeVar
 
 from numpy.typing import NDArray
 
-from microdelta.board import backups, deploying, learning, status, timing, verifying
+from microdelta.board import asking, backups, deploying, learning, status, timing, verifying
 from microdelta.board.remote import Remote
 from microdelta.board.rows import Rows
 from microdelta.board.stored import Stored
 from microdelta.model import Model, Progress
 from microdelta_firmware.board.bundle import RECORD_FILES, check_name
 from microdelta_firmware.board.link.port import open_line
-from microdelta_firmware.board.link.session import Session
+from microdelta_firmware.board.link.session import Manners, Session
 from microdelta_firmware.compiler.targets import BACKENDS
 from microdelta_firmware.errors import MicrodeltaError
 
@@ -28,22 +28,33 @@ def _print_note(note: str) -> None:
     print(f"microdelta: {note}", file=sys.stderr)
 
 
+def _print_line(line: str) -> None:
+    print(line, file=sys.stderr)
+
+
 def connect(
     port: str | None = None,
     *,
     backend: str | None = None,
+    stop: bool | None = None,
+    start: bool = False,
     notify: Callable[[str], None] = _print_note,
+    printed: Callable[[str], None] = _print_line,
 ) -> "Board":
-    """Stop the board's program, and save what it has learned. Closing starts it again.
+    """Reach a board. Closing leaves it as it was found: its program running, or not.
 
     `port` is a device, a pyserial URL, "sim" or "sim:DIR"; by default the one board attached.
     `backend` makes `deploy` use "native", "viper" or "bytecode" in place of the fastest.
+    A program that calls `udelta.poll()` runs on, and `printed` is given each line that it prints.
+    Any other is stopped, with its learning saved, only if `stop` is true; None asks on a terminal.
+    `start` runs main.py on closing even if it was not running.
     `notify` is given each line that a user should see, such as where a backup went.
     """
     if backend not in (None, *BACKENDS):
         raise MicrodeltaError(f"There is no backend {backend!r}. Choose {', '.join(BACKENDS)}.")
     with ExitStack() as stack:
-        session = Session(stack.enter_context(open_line(port)), notify)
+        manners = Manners(bool(stop), asking.ask if stop is None else asking.refuse, start, printed)
+        session = Session(stack.enter_context(open_line(port)), notify, manners)
         stack.callback(session.close)
         session.attempt(lambda: None)
         return Board(session, backend, stack.pop_all())
@@ -67,10 +78,14 @@ class Board:
         self.close()
 
     def close(self) -> None:
-        """Start the board's main.py again, and free the port."""
+        """Start the board's main.py again if it was stopped for us, and free the port."""
         if self._resources:
             resources, self._resources = self._resources, None
             resources.close()
+
+    def stop(self) -> None:
+        """Stop a program that polls, too, until closing. That needs leave, as any stop does."""
+        self._do(lambda: self._remote.session.need_stop("The board's program is to be stopped."))
 
     def deploy(
         self, model: Model, name: str = DEFAULT_NAME, *, progress: Progress | None = None

@@ -23,6 +23,7 @@ class ModelStatus:
 @dataclass(frozen=True)
 class Status:
     port: str
+    program: str  # as it was found: "live" if it calls udelta.poll(), "running" or "stopped"
     firmware: str
     machine: str
     backend: str  # the fastest that this firmware runs
@@ -37,6 +38,7 @@ def survey(remote: Remote) -> Status:
     assert session.program is not None
     return Status(
         session.line.name,
+        str(session.found),
         ".".join(map(str, facts.version)),
         facts.machine,
         choose_target(facts.mpy).backend,

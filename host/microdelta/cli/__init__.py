@@ -27,6 +27,7 @@ COMMANDS = {
     "verify": ("verify", "Check that the board computes what the host does, bit for bit."),
     "pull": ("boards", "Copy a model from a board, with all that it has learned."),
     "boards": ("boards", "List what is plugged in, and disturb nothing."),
+    "sim": ("sim", "Keep a virtual board powered, for other programs and commands."),
     "status": ("boards", "Show a board's firmware, free memory and models."),
     "reset": ("boards", "Take a model on a board back to what was deployed."),
     "remove": ("boards", "Delete a model from a board."),

@@ -7,7 +7,8 @@ import click
 
 import microdelta
 from microdelta.cli import options
-from microdelta.cli.output import emit, note, table
+from microdelta.cli.connecting import board_options, connect
+from microdelta.cli.output import emit, table
 from microdelta.model import Model
 
 
@@ -15,7 +16,7 @@ from microdelta.model import Model
 @options.model_argument
 @click.option("--board", metavar="NAME", help="A kind of board, such as pico, pico2 or esp32.")
 @click.option("--firmware", metavar="VERSION", help="With --board: its MicroPython, such as 1.20.")
-@options.port_option
+@board_options
 @options.name_option
 @options.json_option
 def bench(
@@ -62,7 +63,7 @@ def _modelled(model: Model, board: str, firmware: str | None, as_json: bool) -> 
 
 
 def _measured(model: Model, port: str | None, name: str, as_json: bool) -> None:
-    with microdelta.connect(port, notify=note) as board:
+    with connect(port) as board:
         found = board.bench(model, name=name)
     times = (
         ("predict(array('h'))", found.predict_us),

@@ -5,9 +5,15 @@ from pathlib import Path
 
 import click
 
-import microdelta
 from microdelta.cli import options
-from microdelta.cli.output import emit, note, table
+from microdelta.cli.connecting import board_options, connect
+from microdelta.cli.output import emit, table
+
+_PROGRAMS = {
+    "live": "Its program is running, and calls udelta.poll().",
+    "running": "Its program was running, and was stopped for this command.",
+    "stopped": "No program is running.",
+}
 
 name_argument = click.argument("name")
 
@@ -26,12 +32,18 @@ def boards(as_json: bool) -> None:
 
 
 @click.command()
-@options.port_option
+@board_options
 @options.json_option
 def status(port: str | None, as_json: bool) -> None:
     """Show a board's firmware, free memory and models."""
-    with microdelta.connect(port, notify=note) as board:
-        found = board.status()
+    from microdelta.board.asking import NotStopped
+
+    try:
+        with connect(port) as board:
+            found = board.status()
+    except NotStopped:
+        emit(as_json, {"port": port, "program": "running"})
+        raise
     rows = [
         (each.name, each.backend, f"{each.flash_bytes:,}", each.problem or f"{each.steps:,}")
         for each in found.models
@@ -40,6 +52,7 @@ def status(port: str | None, as_json: bool) -> None:
         as_json,
         asdict(found),
         f"{found.port}: MicroPython {found.firmware} on {found.machine}, {found.backend} backend.",
+        _PROGRAMS[found.program],
         f"Free: {found.free_ram_bytes:,} bytes of RAM ({found.free_ram_beside_main_bytes:,} beside "
         f"main.py), {found.free_flash_bytes:,} of flash.",
         *(table(("model", "backend", "bytes", "steps learned"), rows) if rows else ["No models."]),
@@ -49,12 +62,12 @@ def status(port: str | None, as_json: bool) -> None:
 @click.command()
 @name_argument
 @click.option("-o", "--output", required=True, type=options.FILE, help="The model file to write.")
-@options.port_option
+@board_options
 @options.json_option
 def pull(name: str, output: Path, port: str | None, as_json: bool) -> None:
     """Copy the model NAME from a board, with all that it has learned."""
     options.check_output(output)
-    with microdelta.connect(port, notify=note) as board:
+    with connect(port) as board:
         model = board.pull(name)
     model.save(output)
     emit(
@@ -66,21 +79,21 @@ def pull(name: str, output: Path, port: str | None, as_json: bool) -> None:
 
 @click.command()
 @name_argument
-@options.port_option
+@board_options
 @options.json_option
 def reset(name: str, port: str | None, as_json: bool) -> None:
     """Take the model NAME back to what was deployed. What it learned is copied here first."""
-    with microdelta.connect(port, notify=note) as board:
+    with connect(port) as board:
         backup = board.reset(name)
     emit(as_json, {"name": name, "backup": backup}, f"{name} is as it was deployed.")
 
 
 @click.command()
 @name_argument
-@options.port_option
+@board_options
 @options.json_option
 def remove(name: str, port: str | None, as_json: bool) -> None:
     """Delete the model NAME from a board. What it learned is copied here first."""
-    with microdelta.connect(port, notify=note) as board:
+    with connect(port) as board:
         backup = board.remove(name)
     emit(as_json, {"name": name, "backup": backup}, f"Removed {name}.")

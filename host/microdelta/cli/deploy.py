@@ -7,12 +7,13 @@ import click
 
 import microdelta
 from microdelta.cli import options
-from microdelta.cli.output import emit, note, progress
+from microdelta.cli.connecting import board_options, connect
+from microdelta.cli.output import emit, progress
 
 
 @click.command()
 @options.model_argument
-@options.port_option
+@board_options
 @options.name_option
 @click.option(
     "--backend",
@@ -23,13 +24,13 @@ from microdelta.cli.output import emit, note, progress
 def deploy(
     model_path: Path, port: str | None, name: str | None, backend: str | None, as_json: bool
 ) -> None:
-    """Put a model on a board, and start the board's main.py again.
+    """Put a model on a board.
 
     What the board has learned is kept if the model is the same, and copied here first if not.
     """
     model = microdelta.load(model_path)
     with (
-        microdelta.connect(port, backend=backend, notify=note) as board,
+        connect(port, backend) as board,
         progress("Deploying") as advance,
     ):
         done = board.deploy(model, name or model_path.stem, progress=advance)

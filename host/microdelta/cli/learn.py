@@ -4,17 +4,17 @@ from pathlib import Path
 
 import click
 
-import microdelta
 from microdelta.cli import options
+from microdelta.cli.connecting import board_options, connect
 from microdelta.cli.inputs import load_samples
-from microdelta.cli.output import emit, note, progress
+from microdelta.cli.output import emit, progress
 from microdelta.model import load
 
 
 @click.command()
 @options.model_argument
 @options.data_argument
-@options.port_option
+@board_options
 @options.name_option
 @click.option(
     "--every",
@@ -49,7 +49,7 @@ def learn(
         with progress("Learning") as advance:
             predicted = model.learn(samples.x, samples.answers, every, advance)
     else:
-        with microdelta.connect(port, notify=note) as board, progress("Learning") as advance:
+        with connect(port) as board, progress("Learning") as advance:
             name = name or model_path.stem
             predicted = board.learn(
                 model, samples.x, samples.answers, name=name, every=every, progress=advance

@@ -11,10 +11,10 @@ import click
 import numpy as np
 from numpy.typing import NDArray
 
-import microdelta
 from microdelta.cli import options
+from microdelta.cli.connecting import board_options, connect
 from microdelta.cli.inputs import explained, load_table
-from microdelta.cli.output import emit, note, printable, progress
+from microdelta.cli.output import emit, printable, progress
 from microdelta.data.cells import is_plain_number
 from microdelta.data.select.matching import match
 from microdelta.model import Model, load
@@ -26,7 +26,7 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 @click.command()
 @options.model_argument
 @options.data_argument
-@options.port_option
+@board_options
 @options.name_option
 @click.option("--confidence", is_flag=True, help="Add how sure the model is of each label, 0 to 1.")
 @options.missing_option
@@ -72,7 +72,7 @@ def _predict(model: Model, name: str, x: NDArray[Any], port: str | None) -> NDAr
     if port is None:
         predicted = model.predict(x)
     else:
-        with microdelta.connect(port, notify=note) as board, progress("Predicting") as advance:
+        with connect(port) as board, progress("Predicting") as advance:
             predicted = board.predict(model, x, name=name, progress=advance)
     return model.task.printable(predicted)
 

@@ -8,15 +8,16 @@ import click
 import microdelta
 from microdelta.board.verifying import STEPS
 from microdelta.cli import options
+from microdelta.cli.connecting import board_options, connect
 from microdelta.cli.inputs import load_samples
-from microdelta.cli.output import emit, note, progress
+from microdelta.cli.output import emit, progress
 from microdelta_firmware.errors import MicrodeltaError
 
 
 @click.command()
 @options.model_argument
 @options.data_argument
-@options.port_option
+@board_options
 @options.name_option
 @click.option(
     "--steps",
@@ -44,7 +45,7 @@ def verify(
     model = microdelta.load(model_path)
     samples = load_samples(model, paths, missing, need_targets=None)
     y = None if samples.y is None else samples.answers
-    with microdelta.connect(port, notify=note) as board, progress("Verifying") as advance:
+    with connect(port) as board, progress("Verifying") as advance:
         name = name or model_path.stem
         found = board.verify(model, samples.x, y, name=name, steps=steps, progress=advance)
     emit(

@@ -187,14 +187,17 @@ def test_a_model_must_fit_beside_the_main_py_that_loads_it(flash):
     )
     with sim_board(flash, heap_bytes=300_000) as port:
         assert run(port, "execfile('main.py')", soft_reset=True) == "up\n"
-        with microdelta.connect(port) as board, pytest.raises(MicrodeltaError, match=r"main\.py"):
+        with (
+            microdelta.connect(port, stop=True) as board,
+            pytest.raises(MicrodeltaError, match=r"main\.py"),
+        ):
             board.deploy(sized((500,)), "m")
 
 
 def test_too_little_flash_is_refused_with_a_size_that_fits():
     with power_on("m3") as port:
         run(port, "with open('log', 'wb') as f:\n for _ in range(82): f.write(bytes(4000))")
-        with microdelta.connect(port) as board:
+        with microdelta.connect(port, stop=True) as board:
             with pytest.raises(MicrodeltaError, match=r"needs [\d,]+ bytes of flash") as no:
                 board.deploy(sized((300,)))
             assert board.status().free_flash_bytes < 190_000

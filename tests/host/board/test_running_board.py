@@ -47,10 +47,10 @@ def start(flash, main, **options):
 def test_main_py_is_stopped_saved_and_started_again(flash):
     with start(flash, MAIN) as port:
         await_starts(flash, 1)
-        with microdelta.connect(port) as board:
+        with microdelta.connect(port, stop=True) as board:
             assert board.pull("m").to_bytes() == after_learning(5).to_bytes()
         await_starts(flash, 2)
-        with microdelta.connect(port, notify=lambda note: None) as board:
+        with microdelta.connect(port, stop=True, notify=lambda note: None) as board:
             assert microdelta.load(board.deploy(after_learning(1), "m").backup).steps == 10
         await_starts(flash, 3)
 
@@ -58,7 +58,7 @@ def test_main_py_is_stopped_saved_and_started_again(flash):
 def test_main_py_is_started_again_after_an_error(flash):
     with start(flash, MAIN) as port:
         await_starts(flash, 1)
-        with pytest.raises(MicrodeltaError), microdelta.connect(port) as board:
+        with pytest.raises(MicrodeltaError), microdelta.connect(port, stop=True) as board:
             board.pull("another")
         await_starts(flash, 2)
 
@@ -68,7 +68,7 @@ def test_main_py_has_time_to_clean_up(flash):
         flash, GUARDED_MAIN + "finally:\n  time.sleep_ms(300)\n  open('parked', 'w')"
     ) as port:
         await_starts(flash, 1)
-        microdelta.connect(port).close()
+        microdelta.connect(port, stop=True).close()
     assert (flash / "parked").exists()
 
 
@@ -87,14 +87,14 @@ def test_main_py_has_time_to_clean_up(flash):
 def test_other_programs_are_stopped_and_saved(flash, loop):
     with start(flash, MAIN[: MAIN.index("while True")] + loop) as port:
         await_starts(flash, 1)
-        with microdelta.connect(port) as board:
+        with microdelta.connect(port, stop=True) as board:
             assert board.pull("m").steps >= 5  # one goes on learning while it is saved
 
 
 def test_of_two_loads_the_one_that_learned_is_saved(flash):
     with start(flash, MAIN.replace("for reading", "udelta.load('m')\nfor reading")) as port:
         await_starts(flash, 1)
-        with microdelta.connect(port) as board:
+        with microdelta.connect(port, stop=True) as board:
             assert board.pull("m").steps == 5
 
 
@@ -104,7 +104,7 @@ def test_a_board_that_cannot_save_is_not_reset(flash):
         identity = ask(port, "model._learned.record['model']")
         (flash / f"lib/udelta/model-m/saved-{identity}.0").mkdir()
         with pytest.raises(MicrodeltaError, match="could not save"):
-            microdelta.connect(port)
+            microdelta.connect(port, stop=True)
         assert ask(port, "model.steps") == 5
 
 
@@ -115,7 +115,7 @@ def test_a_watchdog_is_fed(flash, notes, hidden):
     main = MAIN.replace("while True:\n    ", "import machine\n" + loop) + "main()"
     with start(flash, main) as port:
         await_starts(flash, 1)
-        with microdelta.connect(port, notify=notes.append) as board:
+        with microdelta.connect(port, stop=True, notify=notes.append) as board:
             for _ in range(3):
                 assert board.verify(small_model("words"), X[:3]).mismatches == 0
                 time.sleep(0.9)
@@ -128,7 +128,7 @@ def test_an_esp32_that_restarts_on_opening_is_reported(flash, notes):
     rom_log = "finally:\n  print('rst:0x1 (POWERON_RESET),boot:0x13')"
     with start(flash, GUARDED_MAIN + rom_log) as port:
         await_starts(flash, 1)
-        microdelta.connect(port, notify=notes.append).close()
+        microdelta.connect(port, stop=True, notify=notes.append).close()
     assert "restarted as its port was opened" in notes[0]
 
 
@@ -138,7 +138,7 @@ def test_so_is_a_board_that_restarts_before_it_is_saved(flash, notes, monkeypatc
     once = f"import machine, udelta\nif machine.reset_cause() == 1: exec({reset!r})\n"
     with start(flash, MAIN.replace("with open", once + "with open")) as port:
         await_starts(flash, 1)
-        microdelta.connect(port, notify=notes.append).close()
+        microdelta.connect(port, stop=True, notify=notes.append).close()
     assert "since its last save is gone" in notes[0]
 
 
@@ -193,7 +193,7 @@ def test_mpremote_gets_in_after_the_host_has_died(flash, bytes_sent, wait):
         subprocess.run([sys.executable, "-c", DYING_HOST, port, str(bytes_sent)], check=True)
         time.sleep(wait)
         assert run(port, "print(_link._model.steps > 20)", timeout=2) == "True\n"
-        with microdelta.connect(port) as board:
+        with microdelta.connect(port, stop=True) as board:
             assert board.pull("m").steps == 0
 
 
@@ -204,7 +204,7 @@ def test_ctrl_c_on_the_host_learns_nothing_and_starts_main_py(flash):
 
     with start(flash, MAIN) as port:
         await_starts(flash, 1)
-        with pytest.raises(KeyboardInterrupt), microdelta.connect(port) as board:
+        with pytest.raises(KeyboardInterrupt), microdelta.connect(port, stop=True) as board:
             board.learn(small_model("words"), X, Y["words"], progress=interrupt)
         await_starts(flash, 2)
         assert ask(port, "model.steps") == 10
@@ -223,3 +223,27 @@ def test_a_port_that_vanishes_is_opened_again_when_it_returns(flash, tmp_path, n
                 name.symlink_to(second.port)
                 assert list(board.predict(model, X)) == list(model.predict(X))
     assert "port closed" in notes[0]
+
+
+def test_a_reset_at_ctrl_c_is_not_taken_for_a_watchdog(flash, notes):
+    """rp2 gives a watchdog as the cause of `machine.reset()`."""
+    (flash / "boot.py").write_text(
+        "import machine\nfirst = machine.reset_cause() == 1\n"
+        "machine.reset_cause = lambda: machine.WDT_RESET\n"
+        "machine.WDT = lambda **_: open('/watchdog', 'w')\n"
+    )
+    with start(flash, GUARDED_MAIN + "finally:\n  if first: machine.reset()") as port:
+        await_starts(flash, 1)
+        microdelta.connect(port, stop=True, notify=notes.append).close()
+    assert not (flash / "watchdog").exists()
+
+
+def test_a_watchdog_that_is_not_fed_by_being_made_is_fed(flash):
+    (flash / "boot.py").write_text(
+        "import machine\nclass WDT:\n def __init__(s, timeout): s.ms = timeout\n"
+        " def feed(s):\n  with open('/fed', 'w') as f: f.write(str(s.ms))\nmachine.WDT = WDT\n"
+    )
+    with start(flash, "dog = machine.WDT(500)" + MAIN) as port:
+        await_starts(flash, 1)
+        with microdelta.connect(port, stop=True):
+            assert (flash / "fed").read_text() == "8192"

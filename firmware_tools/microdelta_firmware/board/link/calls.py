@@ -4,7 +4,7 @@ import json
 import struct
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from microdelta_firmware.board.link.port import Line, Lost, Restarted
 from udelta import link_frames as frames
@@ -64,6 +64,10 @@ class Parser:
 class Link:
     """One run of `udelta.link.serve`. Unanswered frames and probes always fit the input ring."""
 
+    _window = WINDOW
+    _probe = frames.CTRL_C
+    _full_reply = MAX_PAYLOAD
+
     def __init__(self, line: Line, ring: int) -> None:
         self.parser = Parser()
         self.last_heard = time.monotonic()
@@ -95,12 +99,23 @@ class Link:
 
         `seconds` is the longest that the board may give no sign of life.
         """
+        output = bytearray()
+        for piece in self.stream(*command, data=data, seconds=seconds):
+            output += piece
+            if progress:
+                progress(len(output))
+        return bytes(output)
+
+    def stream(
+        self, *command: object, data: bytes = b"", seconds: float = SILENCE_SECONDS
+    ) -> Iterator[bytes]:
+        """As `call`, with the output as it comes."""
         request = json.dumps(command, ensure_ascii=False, separators=(",", ":")).encode()
         stream = struct.pack("<I", len(request)) + request + data
-        output, sent = bytearray(), 0
+        sent = 0
         kind, backlog, failure = frames.MORE, False, None
         while kind not in (DONE, FAILED) or self._unanswered:
-            while kind not in (DONE, FAILED) and len(self._unanswered) < WINDOW:
+            while kind not in (DONE, FAILED) and len(self._unanswered) < self._window:
                 # While the board has more output than fits a reply, it gets no more input.
                 part = b"" if backlog else stream[sent : sent + self._payload]
                 if not part and not backlog and self._unanswered:
@@ -112,27 +127,30 @@ class Link:
             if kind == FAILED:
                 failure = payload.decode(errors="replace")
             else:
-                output += payload
-                backlog = len(payload) == MAX_PAYLOAD
-            if progress:
-                progress(len(output))
+                backlog = len(payload) == self._full_reply
+                yield payload
         if failure:
             raise CallError(failure)
-        return bytes(output)
 
     def _send(self, kind: int, payload: bytes) -> None:
-        frame = frames.encode(kind, self._number, payload)
+        frame = self._wrap(frames.encode(kind, self._number, payload))
         self._unanswered.append((self._number, frame))
         self._number = (self._number + 1) % frames.NUMBERS
         self._write(frame)
 
     def _write(self, data: bytes) -> None:
-        self._probed = data == frames.CTRL_C
+        self._probed = data == self._probe
         self._line.write(data)
 
-    def _again(self) -> int:
+    def _wrap(self, frame: bytes) -> bytes:
+        return frame
+
+    def _listen(self) -> list[Frame]:
+        return self.parser.feed(self._line.read())
+
+    def _again(self, reason: int) -> int:
         """Send the frames again once none can still be on its way. Returns the probes sent."""
-        self._write(b"".join(f for _, f in self._unanswered) if self._probed else frames.CTRL_C)
+        self._write(b"".join(f for _, f in self._unanswered) if self._probed else self._probe)
         return int(self._probed)
 
     def _reply(self, seconds: float, last: bool) -> tuple[int, bytes]:
@@ -142,15 +160,15 @@ class Link:
         probes = 0
         while (now := time.monotonic()) < alive + seconds:
             if not self._arrived:
-                self._arrived.extend(self.parser.feed(self._line.read()))
+                self._arrived.extend(self._listen())
             if self._arrived:
                 kind, number, payload = self._arrived.popleft()
                 if kind == BUSY:
                     alive = stirred = now
                     pause = max(pause, _FLASH_PAUSE)
                 elif kind == AGAIN:
-                    stirred, probes = now, self._again()
-                elif kind > DATA and number == self._unanswered[0][0]:
+                    stirred, probes = now, self._again(number)
+                elif DATA < kind <= FAILED and number == self._unanswered[0][0]:
                     self._unanswered.popleft()
                     self.last_heard = time.monotonic()
                     if stirred == start:
@@ -159,6 +177,6 @@ class Link:
             elif self.parser.noise.endswith((b"\n>>> ", b"\x04\x04>", b"\n\x04>")):
                 raise Restarted("it restarted")
             elif probes < PROBES and now > stirred + min(pause * 3**probes, _LONGEST_PAUSE):
-                self._write(frames.CTRL_C)
+                self._write(self._probe)
                 stirred, probes = now, probes + 1
         raise Lost("it stopped answering")

@@ -1,5 +1,6 @@
-"""The files in a board's udelta folder. No path here can lead outside it."""
+"""The files in a board's udelta folder."""
 
+import posixpath
 from collections.abc import Callable, Iterable
 from zlib import compress, crc32
 
@@ -16,10 +17,10 @@ _FOLDER_BLOCKS = 2  # littlefs keeps each folder in a pair of blocks
 
 
 class Flash:
-    """Paths are relative to the package's folder."""
+    """Paths are relative to the package's folder, or to `root`."""
 
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, session: Session, root: str | None = None) -> None:
+        self._session, self._root = session, root
 
     def sizes(self, folder: str = "") -> dict[str, int]:
         """Each entry's size, or FOLDER. Nothing is installed to learn that a board is bare."""
@@ -77,7 +78,7 @@ class Flash:
         return dict(self._session.ask(command, self._path(folder)))
 
     def _path(self, *parts: str) -> str:
-        return "/".join(filter(None, (self._session.facts.folder, *parts)))
+        return posixpath.join(self._root or self._session.facts.folder, *filter(None, parts))
 
 
 def footprint(block: int, sizes: Iterable[int], folders: int = 0) -> int:

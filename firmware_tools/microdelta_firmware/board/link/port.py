@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -11,6 +12,7 @@ import serial
 from mpremote.transport import TransportError
 from mpremote.transport_serial import SerialTransport
 from serial.tools import list_ports
+from serial.tools.list_ports_common import ListPortInfo
 
 from microdelta_firmware.board.virtual import sim
 from microdelta_firmware.errors import MicrodeltaError
@@ -20,6 +22,7 @@ READ_SECONDS = 0.02  # the longest that one read blocks
 WRITE_SECONDS = 2
 RETURN_SECONDS = 6  # for a USB port to come back after its board has reset
 
+_COM_PORT = re.compile(r"(?i)(?:[\\/]{2}\.[\\/])?(com\d+):?")
 _BRIDGES = (0x0403, 0x10C4, 0x1A86)  # USB vendors of UART bridges: FTDI, Silicon Labs, WCH
 
 
@@ -64,7 +67,11 @@ def open_line(spec: str | None) -> Iterator["Line"]:
     with ExitStack() as stack:
         board = None
         if sim.is_sim(name):
-            board = stack.enter_context(sim.waiting_board(sim.flash_folder(name)))
+            folder = sim.flash_folder(name)
+            if kept := sim.kept_port(folder):
+                name = kept
+            else:
+                board = stack.enter_context(sim.waiting_board(folder))
         line = Line(name, board.port if board else name)
         stack.callback(line.close)
         if board:
@@ -77,15 +84,15 @@ class Line:
 
     def __init__(self, name: str, device: str) -> None:
         self.name = name
-        self.is_sim = sim.is_sim(name)
-        self._device = device
+        self.is_sim = sim.is_sim(name)  # and so has power only while this is open
+        self._device = usual_name(device)
         self._open()
 
     def _open(self) -> None:
         # mpremote knows the order of DTR and RTS that leaves an ESP32 running.
         try:
             self._transport = SerialTransport(self._device, BAUD, timeout=READ_SECONDS)
-        except (TransportError, ValueError, TypeError):
+        except (TransportError, ValueError, TypeError, re.error):
             raise _why_not(self._device) from None
         self.serial = self._transport.serial
         self.broken = False
@@ -112,7 +119,7 @@ class Line:
 
     def release_reset(self) -> None:
         """Some ESP32 boards, such as the CAM, stay in reset while DTR and RTS are asserted."""
-        if any(p.device == self._device and p.vid in _BRIDGES for p in list_ports.comports()):
+        if any(found.vid in _BRIDGES for found in _listed(self._device)):
             with suppress(OSError):
                 self.serial.rts = False
                 self.serial.dtr = False
@@ -137,6 +144,19 @@ class Line:
         except OSError as error:
             self.broken = True
             raise Restarted("the port closed") from error
+
+
+def usual_name(device: str) -> str:
+    r"""COM5 for com5 and \\.\COM5, which mpremote would take as a pattern; macOS's cu. for tty."""
+    if com := _COM_PORT.fullmatch(device):
+        return com[1].upper()
+    return device.replace("/dev/tty.", "/dev/cu.")
+
+
+def _listed(device: str) -> list[ListPortInfo]:
+    """What the system says of this port. A link, as in /dev/serial/by-id, is followed."""
+    path = os.path.realpath(device)
+    return [found for found in list_ports.comports() if os.path.realpath(found.device) == path]
 
 
 def _only_board() -> str:
@@ -169,8 +189,7 @@ def _why_not(device: str) -> MicrodeltaError:
         cause = error
     number = getattr(cause, "errno", None)
     if os.name == "nt":  # which gives no number, and denies access only to a port in use
-        listed = any(found.device.upper() == device.upper() for found in list_ports.comports())
-        number = errno.EBUSY if listed else errno.ENOENT
+        number = errno.EBUSY if _listed(device) else errno.ENOENT
     if number in (errno.ENOENT, errno.ENODEV, errno.ENXIO):
         return MicrodeltaError(
             f"There is no port {device}. Check the cable, or choose:{_choices()}"

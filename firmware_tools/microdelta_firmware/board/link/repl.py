@@ -32,6 +32,7 @@ _HELPERS = (
 )
 _RUN = "exec(b''.join(_d),{'_c':_c})"
 _RESULT = re.compile(rb"#(\d+) (.*?)\r?\n")
+_INSTALL = "install MicroPython from https://micropython.org/download."
 _NOT_MICROPYTHON = {
     b"waiting for download": "is in its bootloader. Press its reset button; if it is new,",
     b"invalid header": "has no firmware. First",
@@ -57,7 +58,7 @@ class Repl:
             # get past a bare `except:` by landing inside it.
             for keys in (INTERRUPT, *[b"\x03"] * (_BURST if tries > 1 else 0), b"\r\x01"):
                 self.line.write(keys)
-            said = self._read_until(PROMPT, 0.4 if tries else 1)
+            said = self.read_until(PROMPT, 0.4 if tries else 1)
             heard = (heard + said)[-KEPT_BYTES:]
             if PROMPT in said:
                 return heard
@@ -72,20 +73,24 @@ class Repl:
         heard = b""
         for _ in range(3):
             self.line.write(b"\x04")
-            heard += self._read_until(PROMPT, 3)
+            heard += self.read_until(PROMPT, 3)
             if PROMPT not in heard.rpartition(b"soft reboot")[2]:  # boot.py takes its time
                 heard += self.interrupt()
             if b"soft reboot" in heard:
                 return
         raise Lost("it does not reset")
 
+    def leave(self) -> bool:
+        """Go from the raw REPL to the usual one, and say whether its prompt came."""
+        self.line.write(INTERRUPT + b"\r\x02")
+        return b">>> " in self.read_until(b">>> ", REPLY_SECONDS)
+
     def restart(self) -> None:
         """Leave the raw REPL, and start main.py by a soft reset."""
         for _ in range(3):
-            self.line.write(INTERRUPT + b"\r\x02")
-            if b">>> " in self._read_until(b">>> ", 0.5):
+            if self.leave():
                 self.line.write(b"\x04")
-                if b"soft reboot" in self._read_until(b"soft reboot", 0.5):
+                if b"soft reboot" in self.read_until(b"soft reboot", REPLY_SECONDS):
                     return
 
     def forget(self) -> None:
@@ -95,7 +100,7 @@ class Repl:
     def send(self, command: str, seconds: float | None = None) -> bytes:
         """Run a command that fits the ring, with no check. Returns all that came back."""
         self.line.write(command.encode() + b"\x04")
-        return self._read_until(b"\x04>", seconds or REPLY_SECONDS)
+        return self.read_until(b"\x04>", seconds or REPLY_SECONDS)
 
     def run(self, script: str) -> Any:
         """The value that `script` leaves in `r`. It must be harmless to run twice."""
@@ -156,32 +161,36 @@ class Repl:
         if b"MicroPython " in said or b"soft reboot" in said or b">>> " in said:
             raise Restarted("it restarted")
 
-    def _read_until(self, ending: bytes, seconds: float) -> bytes:
+    def read_until(self, ending: bytes, seconds: float) -> bytes:
         said, deadline = b"", time.monotonic() + seconds
         while ending not in said and time.monotonic() < deadline:
             said = said[-KEPT_BYTES:] + self.line.read()
         return said
 
     def _why_no_prompt(self, heard: bytes) -> MicrodeltaError:
-        name, install = self.line.name, "install MicroPython from https://micropython.org/download."
-        for sign, state in _NOT_MICROPYTHON.items():
-            if sign in heard:
-                return MicrodeltaError(f"The board on {name} {state} {install}")
+        name = self.line.name
+        check_for_other_firmware(name, heard)
         if not heard:
             return MicrodeltaError(
                 f"{name} is silent: nothing answers Ctrl-C. Check that it is the board's port, "
                 "and that main.py lets Ctrl-C through; then press the board's reset button."
             )
-        self._read_until(PROMPT, 0.3)  # the last answer to what we sent
-        if self._read_until(PROMPT, LISTEN_SECONDS):
+        self.read_until(PROMPT, 0.3)  # the last answer to what we sent
+        if self.read_until(PROMPT, LISTEN_SECONDS):
             return MicrodeltaError(
                 f"{name} keeps sending ({heard[-40:]!r}) and ignores Ctrl-C. If that is your "
                 "main.py, let it pass KeyboardInterrupt on; if not, check the port."
             )
         return MicrodeltaError(
             f"{name} answers ({heard[-40:]!r}), but not as MicroPython does. Check the port, "
-            f"or {install}"
+            f"or {_INSTALL}"
         )
+
+
+def check_for_other_firmware(port: str, heard: bytes) -> None:
+    for sign, state in _NOT_MICROPYTHON.items():
+        if sign in heard:
+            raise MicrodeltaError(f"The board on {port} {state} {_INSTALL}")
 
 
 def check(data: bytes) -> int:

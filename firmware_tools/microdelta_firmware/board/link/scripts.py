@@ -21,23 +21,29 @@ _MODULES = (
     "link",
 )
 
-# A watchdog cannot be stopped, but making it again feeds it and sets its time. 8 s is about the
-# most that a Pico allows; an ESP8266 takes no argument.
+# A watchdog cannot be stopped, but making it again sets its time, which on STM32 and Teensy counts
+# from the next feed. 8,192 ms is about the most that a Pico allows, and a power of two, to which
+# SAMD rounds down. An ESP8266 takes no argument.
 STRETCH_WATCHDOG = """\
 import machine as _m
-try:_w=_m.WDT(timeout=8000)
-except (TypeError,ValueError):_w=_m.WDT()"""
+try:_w=_m.WDT(timeout=8192)
+except(TypeError,ValueError):_w=_m.WDT()
+_w.feed()"""
 
-# Whether a global variable, or an attribute of one, holds a watchdog. Only then may we make one,
-# since that starts it.
-FIND_WATCHDOG = """
+# Gives whether a watchdog runs (only then may we make one, since that starts it), whether there
+# may be timers or threads, and the implementation. It looks in global variables and their
+# attributes, and on rp2 at the watchdog's own ENABLE bit.
+LOOK_ROUND = """
 import sys,__main__
 f=lambda m:[m]+list(getattr(m,'__dict__',{}).values())
-r=any(type(w).__name__=='WDT' for m in[__main__]+list(sys.modules.values())for v in f(m)for w in f(v)),sys.implementation.name
+t={type(w).__name__ for m in[__main__]+list(sys.modules.values())for v in f(m)for w in f(v)}
+i=sys.implementation;r='WDT'in t
+if sys.platform=='rp2':import machine;r=machine.mem32[0x40058000 if'2040'in i._machine else 0x400d8000]>>30&1>0
+r=r,'Timer'in t or hasattr(__main__,'Timer')or hasattr(__main__,'_thread'),i.name
 """  # noqa: E501
 
-# Short, to be quick. A reset has taken the REPL's helpers with it.
-WAS_BITTEN = "import machine as _m;print(_m.reset_cause()==_m.WDT_RESET and '_d' not in globals())"
+# Short, to be quick. rp2 gives this cause after machine.reset() too.
+WAS_BITTEN = "import machine as _m,sys as _s;print(_s.platform!='rp2'and _m.reset_cause()==_m.WDT_RESET and'_d'not in globals())"  # noqa: E501
 
 # Until the collector runs, each new object lies above the garbage, and one that lasts then splits
 # the heap. This keeps them low until a model has loaded. SAMD firmware refuses it, harmlessly.
@@ -46,24 +52,27 @@ KEEP_HEAP_WHOLE = "import gc;gc.threshold(gc.mem_free()>>4)"
 USES_UDELTA = "print('udelta'in __import__('sys').modules)"
 
 # Runs in what is left of main.py. Saves its models, and gives its free heap and its kernels.
-# Timers and threads run on after Ctrl-C, so each model is first kept from learning any more.
+# Timers and threads run on after Ctrl-C. Release 0.1's runtime cannot save a model that they teach,
+# so there it is first kept from learning any more.
 RESCUE = """
 import sys,gc
 gc.collect()
 for v in list(getattr(sys.modules.get('udelta'),'live',{}).values()):
- if v:v._change=id;v.save()
+ if hasattr(v,'_changed'):v._change=lambda _:None
+ if v:v.save()
 gc.collect()
 r=gc.mem_free(),[n for n in sys.modules if n[:7] in('kernel_','fallbac')]
 """
 
 # The folder is where `import udelta` will look: one that is there already, else in lib.
+# ROMFS comes first on the path, and cannot be written.
 DESCRIBE = """
 import sys,os,gc
 def ls(p):
  try:return os.listdir(p)
  except OSError:return []
 v=os.getcwd().rstrip('/')
-v=[(p if p[:1]=='/' else v+'/'+p).rstrip('/') for p in sys.path if p!='.frozen']
+v=[(p if p[:1]=='/' else v+'/'+p).rstrip('/') for p in sys.path if p!='.frozen'and(p+'/')[:5]!='/rom/']
 v=([p for p in v if 'udelta' in ls(p or '/')]+[p for p in v if p[-4:]=='/lib']+v)[0]
 v+='/udelta';i=sys.implementation
 gc.collect()

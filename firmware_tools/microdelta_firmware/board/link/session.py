@@ -1,101 +1,104 @@
-"""A board, borrowed from its program: stopped with nothing lost, used, and started again."""
+"""One command's hold on a board: beside its running program if that polls, else in its place."""
 
 import json
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from microdelta_firmware.board.link import scripts
+from microdelta_firmware.board.link import presence, scripts
 from microdelta_firmware.board.link.calls import CallError, Link
+from microdelta_firmware.board.link.facts import SIM_RING, Facts, check_firmware
+from microdelta_firmware.board.link.live import LiveLink, Printed
 from microdelta_firmware.board.link.port import Line, Lost, Restarted
-from microdelta_firmware.board.link.repl import RUN_SECONDS, SMALLEST_RING, Repl, ScriptError
-from microdelta_firmware.compiler.targets import MPY_VERSION, OLDEST_FIRMWARE
+from microdelta_firmware.board.link.presence import State
+from microdelta_firmware.board.link.repl import (
+    RUN_SECONDS,
+    SMALLEST_RING,
+    Repl,
+    ScriptError,
+    check_for_other_firmware,
+)
+from microdelta_firmware.board.link.takeover import Program, Takeover
 from microdelta_firmware.errors import MicrodeltaError
-from udelta.link_frames import IDLE_MS
+from udelta.link_frames import IDLE_MS, LIVE_VERSION
 
 T = TypeVar("T")
 
 ATTEMPTS = 5
-# Input rings in bytes, by sys.platform. The virtual board's pty never drops a byte.
-RINGS = {"rp2": 512, "mimxrt": 512, "nrf": 512, "esp32": 260, "pyboard": 260, "esp8266": 256}
-SIM_RING = 2048
+KNOCK_SECONDS = 2.5  # enough for a program that polls once a second, or is still starting
+HASTY_KNOCK_SECONDS = 0.6  # where the program may be stopped anyway
 
-_ESP_ROM_LOG = re.compile(rb"rst:0x|ESP-ROM:|rst cause:")
-_TOO_SOON = (
-    "The board restarted as its port was opened or its program was stopped, so what it had learned "
-    "since its last save is gone. Load models with autosave_s, or call save() in main.py."
-)
 _RUNTIME_NOTE = re.compile(rb"udelta: ([^\r\n]*)\r?\n")
-
 _RUNTIME_REFUSAL = re.compile(r"ValueError\(.([A-Z].*\.).,?\)")  # a repr; these say what to do
 
 
-@dataclass(frozen=True)
-class Facts:
-    """What a board says of itself after a soft reset."""
-
-    version: tuple[int, ...]
-    machine: str
-    platform: str
-    mpy: int  # sys.implementation._mpy
-    free_heap: int
-    folder: str  # of the udelta package, whether or not it is there yet
-    installed: list[str]  # that folder's links and __init__ files
-    entries: int  # in that folder
-    binary_input: bool
+class NeedsStop(Exception):
+    """This cannot be done beside a running program. The text is a sentence that says why."""
 
 
 @dataclass(frozen=True)
-class Program:
-    """The program that was running, as it was left by Ctrl-C."""
+class Manners:
+    """How a board's own program is treated."""
 
-    free_heap: int
-    kernels: list[str]  # the modules of the models that it had loaded
+    stop: bool  # it may be stopped unasked
+    ask: Callable[[str], None]  # else this is told why it must be, and raises to refuse
+    start: bool  # main.py is started at the end, even if it was not running
+    printed: Callable[[str], None]  # is given each line that a live program prints
 
 
 class Session:
     """Do all work through `attempt`, which sees it through resets and a failing line."""
 
-    def __init__(self, line: Line, notify: Callable[[str], None]) -> None:
+    def __init__(self, line: Line, notify: Callable[[str], None], manners: Manners) -> None:
         self.line = line
         self.notify = notify
+        self.repl = Repl(line)
         self.loaded: str | None = None  # the kernel imported since the last soft reset
-        self._repl = Repl(line)
-        self._link: Link | None = None  # while the board is serving
-        self._imported = False
-        self._stopped = False  # we have interrupted the program
-        self._taken = False  # and saved its models, so the board may be reset
-        self._was_lost = False
-        self._watchdog = False
-        self._told: set[str] = set()
+        self.found: State | None = None  # what the board was doing when we came
+        self.live = False  # whether calls go to a running program
         self.facts: Facts
-        self.program: Program | None = None
+        self._manners = manners
+        self._may_stop = manners.stop or line.is_sim
+        self._takeover = Takeover(self.repl, self._tell)
+        self._printed = Printed(manners.printed)
+        self._link: Link | None = None  # while the board is serving
+        self._state: State | None = None  # what it does now, or did before we took its place
+        self._taking = False  # from the decision to take the program's place
+        self._imported = False
+        self._told: set[str] = set()
+
+    @property
+    def program(self) -> Program | None:
+        return self._takeover.program
 
     def attempt(self, work: Callable[[], T]) -> T:
-        """`work` is run again from its start if the board is lost, so it must bear that."""
+        """`work` is run again from its start if the board is lost, or if its program turns out to
+        be in the way. So it must bear that.
+        """
         for _ in range(ATTEMPTS):
             try:
-                if not self._taken:
-                    self._take_over()
+                self._reach()
                 return work()
+            except NeedsStop as need:
+                self._decide_to_stop(str(need))
             except Lost as error:
-                cause, self._taken, self._was_lost = str(error), False, True
-                if isinstance(error, Restarted) and self.program is None:
-                    self._tell(_TOO_SOON)
+                cause, self._link = str(error), None
+                if self._taking:
+                    self._takeover.lost(error)
                 self._tell(f"Lost the board ({cause}); starting this step again.")
             except (CallError, ScriptError) as error:
                 raise MicrodeltaError(explain(error)) from error
             except MicrodeltaError:
                 raise
             except BaseException:  # such as Ctrl-C, in the middle of an exchange
-                self._link = None
+                self._drop_link()
                 self._imported = False
                 raise
         advice = "Run `microdelta deploy`, which replaces damaged files"
-        if self.program is None:
+        if self._taking and self.program is None:
             advice = "If main.py calls machine.reset() at Ctrl-C, take that out"
         raise MicrodeltaError(
             f"The board on {self.line.name} was lost {ATTEMPTS} times ({cause}). "
@@ -103,24 +106,26 @@ class Session:
         )
 
     def close(self) -> None:
-        """Start main.py again. After a rescue that failed, the board's RAM is left alone."""
-        if self._stopped and not self.line.is_sim and not self.line.broken:
+        """Leave the board as it was found. After a rescue that failed, its RAM is left alone."""
+        self._drop_link()
+        if self._takeover.at_prompt and not self.line.is_sim and not self.line.broken:
             with suppress(Lost, MicrodeltaError):
-                if not self._taken:
-                    self._rescue()
-                self._repl.restart()
-        self._taken = self._stopped = False
+                self._takeover.give_back(self._manners.start)
+        self._takeover.at_prompt = False
+
+    def need_stop(self, why: str) -> None:
+        """For work that cannot be done beside a running program. `why` is a sentence."""
+        if self.live:
+            raise NeedsStop(why)
 
     def run(self, script: str) -> Any:
         """Run a script (see scripts.py) in the REPL."""
-        self._to_repl()
-        return self._repl.run(script)
+        self.to_repl()
+        return self.repl.run(script)
 
     def call(self, *command: object, **options: Any) -> bytes:
         """As `Link.call`, with the link installed and started as needed."""
-        link = self._link
-        if link is None or time.monotonic() - link.last_heard > IDLE_MS / 2000:
-            link = self._serve()
+        link = self._ready_link()
         try:
             return link.call(*command, **options)
         finally:
@@ -128,91 +133,114 @@ class Session:
                 self._tell(note.decode(errors="replace"))
             link.parser.noise = b""
 
+    def stream(self, *command: object, **options: Any) -> Iterator[bytes]:
+        """As `Link.stream`. The next call ends one that is left unfinished."""
+        return self._ready_link().stream(*command, **options)
+
     def ask(self, *command: object, **options: Any) -> Any:
         """A call whose output is JSON, or empty."""
         return json.loads(self.call(*command, **options) or "null", strict=False)
 
     def refresh(self) -> None:
         """Soft-reset. Nothing else frees an ESP32's machine code, or drops an old runtime."""
-        self._to_repl()
-        self._repl.soft_reset()
+        self.to_repl()
+        self.repl.soft_reset()
         self._imported, self.loaded = False, None
-        self._feed()
-        self._repl.send(scripts.KEEP_HEAP_WHOLE)
+        self._takeover.feed()
+        self.repl.send(scripts.KEEP_HEAP_WHOLE)
+
+    def to_repl(self) -> None:
+        """From the link, or from wherever the time between two steps has left the board."""
+        self.need_stop("This needs the board to itself.")
+        self._link = None
+        said = self.repl.interrupt()
+        if b">>> " in said:
+            raise Restarted("it restarted")
+        self._takeover.feed()
 
     @property
     def has_link(self) -> bool:
-        return f"{scripts.link_module().name}.mpy" in self.facts.installed
+        return self.live or f"{scripts.link_module().name}.mpy" in self.facts.installed
 
-    def _take_over(self) -> None:
+    @property
+    def watchdog(self) -> str:
+        """An expression, for the REPL, of the watchdog that has to be fed; or of None."""
+        return "_w" if self._takeover.watchdog else "None"
+
+    def _reach(self) -> None:
         if self.line.broken:
             self.line.reopen()
-        self._rescue()
-        self._taken = True
-        self.refresh()
-        self.facts = Facts(*self._repl.run(scripts.DESCRIBE))
-        if not self.line.is_sim:
-            self._repl.ring = RINGS.get(self.facts.platform, SMALLEST_RING)
-        _check_firmware(self.facts)
+        if not self._taking and self._link is None:
+            self._knock()
+        if self._taking and not self._takeover.saved:
+            self._take_over()
 
-    def _rescue(self) -> None:
-        """Stop the program, and save what its models have learned."""
-        self._link = None
-        self._repl.forget()
-        self._repl.ring = SIM_RING if self.line.is_sim else SMALLEST_RING
-        self._stopped = False
-        heard = self._repl.interrupt()
-        self._stopped = True
-        if self._was_lost:  # a watchdog in a local variable shows itself only by biting
-            self._watchdog |= b"OKTrue" in self._repl.send(scripts.WAS_BITTEN)
-        elif _ESP_ROM_LOG.search(heard):
-            self._tell(_TOO_SOON)
-        self._feed()
-        try:
-            self._find_watchdog()
-            program = Program(*self._repl.run(scripts.RESCUE))
-        except ScriptError as error:
-            program = Program(0, [])
-            if b"OKFalse" not in self._repl.send(scripts.USES_UDELTA):
-                self._stopped = False
-                raise MicrodeltaError(
-                    f"The board could not save what its program has learned ({error}), so it has "
-                    "been stopped but not reset. Free some flash or RAM with `mpremote resume`, "
-                    "or reset the board to give that up. Then run the command again."
-                ) from error
-        self.program = self.program or program
-
-    def _find_watchdog(self) -> None:
-        found, implementation = self._repl.run(scripts.FIND_WATCHDOG)
-        if implementation != "micropython":
-            self._taken = True
-            raise MicrodeltaError(
-                f"The board on {self.line.name} runs {implementation}, not MicroPython. "
-                "Install MicroPython from https://micropython.org/download."
+    def _knock(self) -> None:
+        hasty = self._may_stop and self._state is not State.LIVE
+        answer = presence.knock(self.line, HASTY_KNOCK_SECONDS if hasty else KNOCK_SECONDS)
+        self._state, self.live, self.loaded = answer.state, False, None
+        self.found = self.found or answer.state
+        if answer.state is State.STOPPED:
+            self._taking = True
+        elif answer.state is State.RUNNING:
+            check_for_other_firmware(self.line.name, answer.heard)
+            doing = "is running" if answer.heard else "is silent: if it is a board, it is running"
+            self._decide_to_stop(
+                f"{self.line.name} {doing} a program that does not call udelta.poll()."
             )
-        self._watchdog |= found
-        self._feed()
+        elif answer.version != LIVE_VERSION:
+            self._decide_to_stop("The board's program polls with another release's runtime.")
+        else:
+            self._printed.add(answer.heard)
+            self._link = link = LiveLink(self.line, SMALLEST_RING, self._printed)
+            self.live = True
+            self.facts = Facts(*self.ask("facts"))
+            link.fit(self._ring)
 
-    def _feed(self) -> None:
-        if self._watchdog:
-            self._repl.send(scripts.STRETCH_WATCHDOG)
+    def _decide_to_stop(self, why: str) -> None:
+        self._drop_link()
+        self._ask(why)
+        self._taking, self.live = True, False
 
-    def _to_repl(self) -> None:
-        """From the link, or from wherever the time between two steps has left the board."""
+    def _ask(self, why: str) -> None:
+        if not self._may_stop:
+            self._manners.ask(why)
+            self._may_stop = True
+
+    def _drop_link(self) -> None:
+        link, self._link = self._link, None
+        if isinstance(link, LiveLink) and not self.line.broken:
+            with suppress(Lost, MicrodeltaError):
+                link.leave()
+
+    def _take_over(self) -> None:
         self._link = None
-        said = self._repl.interrupt()
-        if b">>> " in said:
-            raise Restarted("it restarted")
-        self._feed()
+        self.repl.ring = SIM_RING if self.line.is_sim else SMALLEST_RING
+        self._takeover.stop(self._state is not State.STOPPED, self._found_timers)
+        self.refresh()
+        self.facts = Facts(*self.repl.run(scripts.DESCRIBE))
+        self.repl.ring = self._ring
+        check_firmware(self.facts)
 
-    def _serve(self) -> Link:
+    def _found_timers(self) -> None:
+        self.found = State.RUNNING
+        self._ask("The board is at its prompt, but its program's timers or threads may be running.")
+
+    @property
+    def _ring(self) -> int:
+        return SIM_RING if self.line.is_sim else self.facts.ring
+
+    def _ready_link(self) -> Link:
+        link = self._link
+        if link and (self.live or time.monotonic() - link.last_heard < IDLE_MS / 2000):
+            return link
         if not self._imported:
             self._import_link()
-        command = f"_d.clear();_link.serve({'_w' if self._watchdog else ''})\x04"
+        command = f"_d.clear();_link.serve({self.watchdog})\x04"
         for _ in range(ATTEMPTS):
-            self._to_repl()
+            self.to_repl()
             self.line.write(command.encode())
-            link = Link(self.line, self._repl.ring)
+            link = Link(self.line, self.repl.ring)
             if link.greeted(RUN_SECONDS / 3):
                 self._link = link
                 return link
@@ -231,24 +259,6 @@ class Session:
         if note not in self._told:
             self._told.add(note)
             self.notify(note)
-
-
-def _check_firmware(facts: Facts) -> None:
-    if facts.version < OLDEST_FIRMWARE or (facts.mpy & 0xFF) != MPY_VERSION:
-        raise MicrodeltaError(
-            f"The board has MicroPython {'.'.join(map(str, facts.version))}, and microdelta needs "
-            "1.20 or a later 1.x that loads .mpy files. See https://micropython.org/download."
-        )
-    if not facts.binary_input:
-        raise MicrodeltaError(
-            "This firmware was built without sys.stdin.buffer, which the link needs. "
-            "Use `microdelta export`, and copy the files with mpremote."
-        )
-    if "__init__.py" in facts.installed:
-        raise MicrodeltaError(
-            f"{facts.folder}/__init__.py on the board would hide microdelta's runtime, and is "
-            "not a file that microdelta wrote. Move it away, and run the command again."
-        )
 
 
 def explain(error: CallError | ScriptError) -> str:

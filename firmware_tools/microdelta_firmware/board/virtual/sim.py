@@ -1,15 +1,16 @@
 """The virtual board: the MicroPython unix port behind a pty, with a folder as its flash."""
 
+import hashlib
 import os
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import platformdirs
 
-from microdelta_firmware.board.virtual.sim_binary import micropython
+from microdelta_firmware.board.virtual.sim_binary import available, micropython
 from microdelta_firmware.errors import MicrodeltaError
 
 if TYPE_CHECKING:
@@ -36,6 +37,40 @@ def sim_board(folder: Path, *, heap_bytes: int = HEAP_BYTES) -> Iterator[str]:
     with waiting_board(folder, heap_bytes) as board:
         board.start()
         yield board.port
+
+
+@contextmanager
+def kept_board(folder: Path) -> Iterator[str]:
+    """As `sim_board`, for other processes to find with `kept_port`."""
+    with sim_board(folder) as port, _port_file(folder).open("w") as file:
+        import fcntl
+
+        file.write(port)
+        file.flush()
+        fcntl.flock(file, fcntl.LOCK_EX)  # it ends with this process, however that ends
+        try:
+            yield port
+        finally:
+            os.remove(file.name)
+
+
+def kept_port(folder: Path) -> str | None:
+    """The port of the `kept_board` that has this flash, if one has power now."""
+    if not available():
+        return None
+    import fcntl
+
+    with suppress(FileNotFoundError), _port_file(folder).open() as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return file.read()
+    return None
+
+
+def _port_file(folder: Path) -> Path:
+    name = hashlib.sha256(bytes(folder.resolve())).hexdigest()[:16]
+    return platformdirs.user_cache_path("microdelta", ensure_exists=True) / f"sim-port-{name}"
 
 
 @contextmanager
