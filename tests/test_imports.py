@@ -14,7 +14,7 @@ ORDERS = {
     "": "udelta microdelta_firmware microdelta",
     "microdelta_firmware.": "errors model reference compiler board",
     "microdelta.": "data training quantize storage tasks model fitting importing board cli",
-    "microdelta.data.": "limits cells dataset table text reading select",
+    "microdelta.data.": "limits units cells conventions dataset table text formats reading select",
 }
 
 

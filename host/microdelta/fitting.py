@@ -5,6 +5,7 @@ from typing import Any
 
 from microdelta import data, windows
 from microdelta.data import Dataset
+from microdelta.data.table import listing
 from microdelta.model import Model, Progress
 from microdelta.quantize import width
 from microdelta.quantize.network import spare_outputs
@@ -43,6 +44,15 @@ def named_options(options: dict[str, Any]) -> Options:
 
 def fit(dataset: Dataset, options: Options, progress: Progress | None = None) -> Model:
     """The same rows and options give the same model."""
+    if dataset.conventions.words and options.window is not None:
+        raise MicrodeltaError(
+            f"A window takes only numbers, and {listing(list(dataset.conventions.words))} holds "
+            "text. Leave it out of the inputs."
+        )
+    return replace(_fit(dataset, options, progress), conventions=dataset.conventions)
+
+
+def _fit(dataset: Dataset, options: Options, progress: Progress | None) -> Model:
     if options.window is None:
         if options.hop is not None:
             raise MicrodeltaError("--hop is the step between windows. Give --window too.")

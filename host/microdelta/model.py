@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from microdelta.data import Label
+from microdelta.data.select import frames
 from microdelta.feeds import FEEDS
 from microdelta.feeds.base import Feed
 from microdelta.files import write_atomically
@@ -55,7 +56,7 @@ class Model(Contents):
 
     @property
     def feed(self) -> Feed:
-        return FEEDS[type(self.network.front)](self.network.front, self.inputs)
+        return FEEDS[type(self.network.front)](self.network.front, self.inputs, self.conventions)
 
     @property
     def task(self) -> Task:
@@ -96,6 +97,7 @@ class Model(Contents):
 
     def evaluate(self, X: Any, y: Any) -> dict[str, Any]:
         """The keys of `eval --json`."""
+        frames.check(y, self.targets, self.conventions, "y")
         predicted, task = _some(self.predict(X)), self.task
         floating = None if self.floats is None else task.score(self.predict_float(X), y)
         figures = task.figures(predicted, y)
@@ -137,6 +139,7 @@ class Model(Contents):
 
     def lessons(self, y: Any, rows: int, every: int) -> tuple[Ints, Labels | None]:
         """The class numbers or scaled targets of the rows that `learn` learns; the labels after."""
+        frames.check(y, self.targets, self.conventions, "y")
         return self.task.lessons(y, rows, slice(every - 1, None, every))
 
     def with_state(self, state: bytes, labels: Sequence[Label] | None) -> Self:

@@ -12,6 +12,7 @@ from microdelta.cli.inputs import load_table
 from microdelta.cli.options import data_argument, json_option
 from microdelta.cli.output import emit, table
 from microdelta.cli.training_options import column_options
+from microdelta.data.conventions import Rate
 from microdelta.data.select.overview import overview
 from microdelta.data.table import listing
 
@@ -27,13 +28,17 @@ def data(paths: tuple[Path, ...], missing: tuple[str, ...], as_json: bool, **cho
 
 
 def _lines(found: dict[str, Any]) -> Iterator[str]:
-    yield f"{found['rows']:,} rows, {len(found['columns']):,} columns" + (
+    columns = len(found["columns"])
+    yield f"{found['rows']:,} rows, {columns:,} column{'s' * (columns != 1)}" + (
         f", {found['recordings']:,} recordings" if found["recordings"] > 1 else ""
     )
     formats: dict[str, list[str]] = {}
     for file in found["files"]:
         formats.setdefault(file["format"], []).append(file["path"])
     yield from (f"{listing(paths, 2)}: {name}" for name, paths in formats.items())
+    if rates := sorted(file["rate"] for file in found["files"] if file["rate"]):
+        ends = dict.fromkeys(str(Rate(rate, 0)) for rate in (rates[0], rates[-1]))
+        yield f"Readings at {' to '.join(ends)}"
     yield ""
     header = ("column", "holds", "use", "missing", "values")
     yield from table(header, map(_column, found["column_details"]))

@@ -58,7 +58,7 @@ def train(
         "fit_seconds": seconds,
         "replay_bytes": model.network.rule.replay_bytes(model.network),
         "shape": model.network.shape,
-        "inputs": model.inputs,
+        "inputs": model.conventions.columns(model.inputs),
         "targets": model.targets,
         "labels": model.labels,
         "validation": history.validation and asdict(history.validation),
@@ -80,7 +80,10 @@ def _doubt(model: Model) -> str | None:
 def _lines(model: Model, seconds: float) -> Iterator[str]:
     task, samples, validation = model.task, model.feed.SAMPLES, model.history.validation
     yield f"Trained on {model.history.rows:,} {samples} in {seconds:.1f} s: {describe(model)}."
-    yield f"Inputs, in the order that a board gives them: {listing(model.inputs)}"
+    columns = model.conventions.columns(model.inputs)
+    yield f"Inputs, in the order that a board gives them: {listing(columns)}"
+    for name, words in model.conventions.words.items():
+        yield f"{name} is given as text: {listing(words)}"
     if model.labels:
         yield f"Labels: {listing(model.labels)}"
     if size := model.network.rule.replay_bytes(model.network):

@@ -1,5 +1,6 @@
 """From files and arrays as users have them to rows that a network can take."""
 
+from microdelta.data.conventions import Conventions
 from microdelta.data.dataset import Dataset, Label
 from microdelta.data.labels import encode_labels
 from microdelta.data.reading import read
@@ -9,6 +10,7 @@ from microdelta.data.select.selection import select
 from microdelta.data.table import Table
 
 __all__ = [
+    "Conventions",
     "Dataset",
     "Label",
     "Table",

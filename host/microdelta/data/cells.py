@@ -7,9 +7,21 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from microdelta.data.units import symbol
+
 NO_LABEL = frozenset(["", "nan", "n/a", "#n/a", "?"])
 # "none" and "off" are fine labels, but no numbers. Arduino prints "ovf" for too large a float.
 NO_NUMBER = NO_LABEL | {"na", "null", "none", "-", "--", "inf", "-inf", "infinity", "-nan", "ovf"}
+
+# Until a file's encoding is known, each byte that is no UTF-8 stands for a letter.
+LETTER = r"(?:[^\W\d_]|[\udc80-\udcff])"
+_MONTH = "[A-Z][a-z]{2}"
+_DATE = (
+    r"(?:\d{1,4}[-/.]\d\d?[-/.]\d{1,4}"
+    rf"|(?:{_MONTH} ++){{1,2}}\d\d?|\d\d?[ -]{_MONTH}[ -]\d{{2,4}})"
+)
+_TIME = r"\d\d?:\d\d?:\d\d?+(?:\.\d++|,\d{3}(?= ))?+(?: ?[AaPp][Mm]\b| ?UTC\b|Z|[-+]\d\d:?\d\d)?+"
+STAMP = rf"(?>(?:{_DATE}[ T_]?)?{_TIME}|{_DATE} \d\d?:\d\d|\d{{4}}-\d\d-\d\d(?![ T]\d\d?:))"
 
 _PLAIN = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 _NUMBER = re.compile(
@@ -17,15 +29,16 @@ _NUMBER = re.compile(
     r"(?P<digits>\d{1,3}(?P<group>[,.' ])\d{3}(?:(?P=group)\d{3})*(?:(?!(?P=group))[.,]\d+)?"
     r"|\d+(?:[.,]\d*)?|[.,]\d+)"
     r"(?P<exponent>[eE][-+]?\d+)?(?P<minus>-)?(?(open)\))"
-    r" ?(?P<unit>(?:[^\W\d_]|[%°*€$£])(?:[^\W\d_]|[%°/]){0,7}(?:(?<=/s)\^?2|(?<=/m)\^?[23])?)?"
+    rf" ?(?P<unit>(?:{LETTER}|[%°*€$£]|\^(?=[CF]))(?:{LETTER}|[%°/]){{0,7}}"
+    r"(?:(?<=/s)\^?2|(?<=/m)\^?[23])?)?"
 )
 _HEX = re.compile(r"0x[0-9a-fA-F]{1,16}")
 _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")  # 1,234: over a thousand, or just over one?
 _OTHER_MARK = {".": ",", ",": "."}
 _LONGEST = 64
 _MOMENT = re.compile(
-    r"\d{1,4}([-/.])\d\d?\1\d{2,4}(?!\d)|\d\d?:\d\d|\d\d?[ -][^\W\d]{3,9}\.?[ -]\d\d|"
-    r"[^\W\d]{3,9}\.? \d\d?,? \d{4}"
+    r"\d{1,4}([-/.])\d\d?\1\d{2,4}(?!\d)|\d\d?:\d[\d:]|\d\d?[ -][^\W\d]{3,9}\.?[ -]\d\d|"
+    r"[^\W\d]{3,9}\.? \d\d?,? \d{4}|" + STAMP
 )
 
 
@@ -88,7 +101,8 @@ class Spelling:
     def number(self, cell: str) -> float | None:
         """The cell's value: NaN if it is blank, and None if it is a word."""
         match = _match(cell)
-        if match is None or (match["unit"] or self.unit) != self.unit:
+        unit = match and match["unit"]
+        if match is None or (unit and unit != self.unit and symbol(unit) != symbol(self.unit)):
             if _HEX.fullmatch(cell.strip()):
                 return float(int(cell, 16))
             return math.nan if fold(cell) in NO_LABEL else None

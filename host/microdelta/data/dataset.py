@@ -1,11 +1,12 @@
 """Rows that are ready for a network."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from microdelta.data.conventions import Conventions
 from microdelta_firmware.model.scaling import Floats, Ints
 
 Label = int | str
@@ -24,6 +25,7 @@ class Dataset:
     source: Ints  # (rows,), the number of the file
     missing: tuple[str, ...] = ()  # the values that stood for no reading
     notes: tuple[str, ...] = ()  # what was decided or left out, for the user to read
+    conventions: Conventions = field(default_factory=Conventions)
 
     def __len__(self) -> int:
         return len(self.x)

@@ -6,12 +6,14 @@ from pathlib import Path
 
 from microdelta.data import limits
 from microdelta.data.cells import natural_order
-from microdelta.data.formats.workbook import WORKBOOKS
+from microdelta.data.formats import SUFFIXES, is_data
 from microdelta.data.table import listing
 from microdelta_firmware.errors import MicrodeltaError
 
-SUFFIXES = (".csv", ".tsv", ".txt", ".log", ".dat", ".jsonl", *WORKBOOKS)  # read from a folder
 HIDDEN = (".", "~$", "__MACOSX", "__pycache__")  # ~$ is Excel's lock
+# What the phone apps Sensor Logger and phyphox save beside their readings.
+ABOUT_A_RECORDING = ("Metadata.csv", "Annotation.csv")
+PHYPHOX_META = (("meta", "device.csv"), ("meta", "time.csv"))
 
 
 def find(paths: Iterable[Path], notes: list[str]) -> list[Path]:
@@ -39,8 +41,8 @@ def _walk(folder: Path, notes: list[str]) -> list[Path]:
     while waiting:
         path = waiting.pop()
         if not path.is_dir():
-            is_data = path.suffix.lower() in SUFFIXES and path.is_file()
-            (files if is_data else others).append(path)
+            about = path.name in ABOUT_A_RECORDING or (path.parent.name, path.name) in PHYPHOX_META
+            (files if is_data(path) and not about else others).append(path)
         elif (real := path.resolve()) not in seen:
             seen.add(real)
             names = (name for name in os.listdir(path) if not name.startswith(HIDDEN))

@@ -1,12 +1,10 @@
-"""Class labels: when two are the same, and which a file's or folder's name gives."""
+"""Class labels: when two are the same."""
 
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,10 +21,6 @@ FILE_NAME = "file name"
 FOLDER_NAME = "folder name"
 
 _WHOLE = re.compile(r"(0|-?[1-9][0-9]{0,17})(?:\.0*)?")
-_TAKES = (
-    re.compile(r"(?:[ _.-]+\d+)+$| ?\(\d+\)$|(?<=[^\W\d_])\d+$"),  # all numbers at the end
-    re.compile(r"[ _.-]+\d+$| ?\(\d+\)$"),  # the last one
-)
 
 
 def spelled(value: object) -> str:
@@ -98,16 +92,3 @@ def encode_words(
 
 def count_known(names: Iterable[str], known: Sequence[Label]) -> int:
     return len({fold(spelled(name)) for name in names} & {fold(str(label)) for label in known})
-
-
-def from_names(paths: Sequence[Path], origin: str, known: Sequence[Label] = ()) -> list[str]:
-    """Each file's label. A file's name loses the number of its take: punch_02.csv is punch."""
-    if origin == FOLDER_NAME:
-        return [unquote(path.absolute().parent.resolve().name) for path in paths]
-    stems = [unquote(path.stem) for path in paths]
-    # From the barest form to the whole name: in speed_1.csv and speed_2.csv, the number counts.
-    forms = [[take.sub("", stem) or stem for stem in stems] for take in _TAKES] + [stems]
-    if known:
-        each = zip(*reversed(forms), strict=True)
-        return [next((n for n in names if count_known([n], known)), names[-1]) for names in each]
-    return next((names for names in forms if len(set(names)) > 1), stems)

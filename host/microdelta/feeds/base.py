@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from microdelta.data import Dataset
+from microdelta.data import Conventions, Dataset
 from microdelta_firmware.model.fronts import Front
 from microdelta_firmware.model.scaling import Floats
 from microdelta_firmware.reference.forward import unscale
@@ -34,6 +34,7 @@ class Feed(ABC):
 
     front: Front
     inputs: tuple[str, ...]
+    conventions: Conventions
 
     def samples(self, dataset: Dataset) -> Dataset:
         """The rows of files, as the things that the model predicts on."""

@@ -11,4 +11,4 @@ class RowFeed(Feed):
     SAMPLES = "rows"
 
     def rows(self, X: Any) -> Floats:
-        return data.readings(X, self.inputs)
+        return data.readings(X, self.inputs, self.conventions)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from microdelta import windows
 from microdelta.data import Dataset
+from microdelta.data.select import frames
 from microdelta.feeds.base import Feed, TimedCall
 from microdelta.windows.features import held
 from microdelta_firmware.model.fronts import Windowed
@@ -28,6 +29,7 @@ class WindowFeed(Feed):
         return windows.cut(dataset, self.front.window)
 
     def rows(self, X: Any) -> Floats:
+        frames.check(X, self.inputs, self.conventions, "X")
         return windows.rows(self.front.window, X, self.inputs)
 
     def for_board(self, X: Any) -> NDArray[Any]:

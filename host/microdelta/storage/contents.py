@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from microdelta.data import Label
-from microdelta.storage import container, training, version1
+from microdelta.data import Conventions, Label
+from microdelta.storage import container, conventions, training, version1
 from microdelta.training.floats import FloatNetwork
 from microdelta.training.history import History
 from microdelta_firmware.model.network import Network
@@ -25,6 +25,7 @@ class Contents:
     floats: FloatNetwork | None = None  # None once the model has learned, or was pulled
     history: History = field(default=History())
     missing: tuple[str, ...] = ()  # the values that stood for no reading in the training files
+    conventions: Conventions = field(default_factory=Conventions)
 
     def to_bytes(self, floats: bool = True) -> bytes:
         """The model file. The same model always gives the same bytes."""
@@ -39,6 +40,7 @@ class Contents:
                 "floats": training.stored_floats(self.floats) if floats and self.floats else None,
                 "history": training.stored_history(self.history),
                 "missing": self.missing,
+                "conventions": conventions.stored(self.conventions),
             }
         )
 
@@ -83,4 +85,9 @@ class Contents:
             floats=fields.part("floats", training.read_floats) if fields.has("floats") else None,
             history=fields.part("history", training.read_history),
             missing=fields.texts("missing"),
+            conventions=(
+                fields.part("conventions", conventions.read)
+                if fields.has("conventions")
+                else Conventions()
+            ),
         )

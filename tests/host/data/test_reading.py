@@ -1,11 +1,13 @@
 import datetime
 import zipfile
 
+import numpy as np
 import openpyxl
 import pytest
 
 from microdelta import MicrodeltaError, data
 from microdelta.data import limits
+from microdelta.data.table import clocks
 from microdelta.data.text import lines
 from support.tables import numbers, write
 
@@ -70,6 +72,8 @@ SAME_TABLE = {
     "json lines": each_line('{{"a": {}, "b": {}, "c": {}}}'),
     "a pair on each line": "BME280 test\n\n" + each_line("a = {} *C\nb = {} hPa\nc = {} %\n"),
     "teleplot": each_line(">a:{}\n>b:{}\n>c:{}"),
+    "a semicolon ends each row": CLEAN.replace("\n", ";\n"),
+    "framed": "a,b,c\n" + each_line("<{},{},{}>"),
 }
 
 
@@ -153,6 +157,8 @@ def test_each_skipped_line_has_its_number_and_reason(read):
     [
         ("day\ta\tkind\n1 Mar 2024\t5\tgear 1\n2 Mar 2024\t6\tgear 2\n", ["day", "a", "kind"]),
         ("mac,rssi\nAA:BB:CC:11:22:33,-60\nAA:BB:CC:11:22:33,-70\n", ["mac", "rssi"]),
+        ("when,a\n2024-03-14 09:00:00.5,5\n2024-03-14 09:00:01.5,6\n", ["when", "a"]),
+        ("when,a\n12:30,5\n12:31,6\n", ["when", "a"]),
         ("when,a\nJan 1 12:00,5\nJan 1 12:01,6\n", ["when", "a"]),
         ("rst:0x1 (POWERON),boot:0x13\nmode:DIO, clock div:2\n1,2\n3,4\n", ["column1", "column2"]),
         ("MPY: soft reboot\n1 2 3\n4 5 6\n", ["column1", "column2", "column3"]),
@@ -329,3 +335,42 @@ def test_a_label_that_is_also_a_summary_word_is_kept(read):
 def test_json_escapes_are_read_as_their_letters(read):
     table = read('{"a": 1.5, "b": "caf\\u00e9"}\n{"a": 0.5, "b": "tea"}\n' * 3)
     assert data.select(table).labels == ("café", "tea")
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "03/14/2024 09:00:0{i} {}C, {}C, {}C",
+        "2024-03-14 09:00:0{i} {},{},{}",
+        "2024-03-14 09:00:0{i},250 - {};{};{}",
+        "[14.03.2024 9:00:0{i} PM] {}, {}, {}",
+        "Mar 14 09:00:0{i}: {}\t{}\t{}",
+        "2024-03-14T09:00:0{i}Z a: {} b: {} c: {}",
+        "a: {}  b:{} Oxygen level {}Clock time: 0:0:{i}",
+        ">a:10{i}0:{}\n>b:10{i}0:{}§V\n>c:10{i}1:{}|g",
+    ],
+)
+def test_a_time_does_not_swallow_a_reading(read, form):
+    table = read("".join(form.format(*row, i=i) + "\n" for i, row in enumerate(ROWS)))
+    readings = [c.numbers for c in table.columns if clocks.role(table, c) != clocks.TIME]
+    assert (len(table.columns), np.transpose(readings).tolist()) == (4, ROWS)
+
+
+@pytest.mark.parametrize("header", ["time,a,b,c", "time a,b,c", "a,b,c"])
+def test_names_over_a_time_and_a_space(read, header):
+    assert read(f"{header}\n" + each_line("09:00:00 {},{},{}")).names[1:] == ["a", "b", "c"]
+
+
+def test_a_flipped_bit_costs_only_its_row(read):
+    rows = "".join(f"{row % 7}.5,{('trocken', 'überlauf')[row % 2]}\r\n" for row in range(12))
+    content = f"temp °C,zustand\r\n{rows}".encode()
+    for place in range(content.index(b"\n") + 1, len(content), 2):
+        damaged = content[:place] + bytes([content[place] ^ 0x80]) + content[place + 1 :]
+        found = data.select(read(damaged))
+        assert (found.inputs, found.labels) == (("temp °C",), ("trocken", "überlauf"))
+        assert len(found) >= 10
+
+
+def test_a_code_page_in_names_of_pairs_and_in_numbers(read):
+    assert read(("темп: 1.5, вес: 2\n" * 3).encode("cp1251")).names == ["темп", "вес"]
+    assert numbers(read(CLEAN.replace("1234.5", "1\xa0234.5").encode("cp1252"))) == ROWS

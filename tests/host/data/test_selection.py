@@ -33,7 +33,9 @@ def table(tmp_path):
         ("seconds", np.arange(40)[::-1] * 2.5, False),
         ("time", np.arange(40) % 8 * 0.1, False),
         ("id", np.random.default_rng(0).choice(900_000, 40, replace=False), False),
-        ("site", ["north", "south"] * 20, False),
+        ("site", ["north", "south"] * 20, True),
+        ("site", ["north"] * 20 + ["south"] * 20, False),
+        ("user", ["ann", "bo"] * 20, False),
         ("spare", [np.nan] * 30 + [1] * 10, False),
         ("T", 20 + np.arange(40) * 0.1, True),
         ("echo_time_us", NOISE, True),
@@ -42,10 +44,10 @@ def table(tmp_path):
         ("door", [True, False] * 20, True),
     ],
 )
-def test_clocks_counters_and_text_are_no_inputs(table, name, values, is_input):
+def test_clocks_counters_and_names_are_no_inputs(table, name, values, is_input):
     found = table(**{name: values}, a=NOISE, y=NOISE)
     dataset = data.select(found)
-    assert dataset.inputs == ((name, "a") if is_input else ("a",))
+    assert dataset.conventions.columns(dataset.inputs) == ([name, "a"] if is_input else ["a"])
     assert is_input or name in dataset.notes[-1]
 
 
@@ -102,7 +104,7 @@ def test_named_columns(table):
     ("choices", "message"),
     [
         ({"target": "nope"}, 'no column "nope". Its columns are a, b, state'),
-        ({"inputs": "a,state", "target": "b"}, 'holds text, such as "x"'),
+        ({"inputs": "a,state", "target": "b", "window": 4}, 'holds text, such as "x"'),
         ({"task": "regress"}, 'holds text, such as "x"'),
         ({"inputs": "a,b", "target": "b"}, "used twice"),
         ({"target": "a,b", "task": "classify"}, "one column"),
@@ -253,3 +255,22 @@ def test_columns_are_judged_by_the_trained_ranges(table):
         data.for_model(table(False, ms=[100, 200], a=a[:2], b=b[:2]), model, need_targets=False)
     assert not data.for_model(table(a=a, b=b, y=a), model).notes
     assert "training: b. " in data.for_model(table(a=a, b=1000 * b, y=a), model).notes[0]
+
+
+@pytest.mark.parametrize("labels", [("1.1", "1.2", "1.10"), ("5 kg", "10 kg"), ("0.50", "2.25")])
+def test_numbers_as_labels_keep_their_spelling(tmp_path, labels):
+    rows = "".join(f"{a},{labels[row % len(labels)]}\n" for row, a in enumerate(NOISE))
+    found = data.select(data.read(write(tmp_path / "f.csv", "a,label\nboot\n" + rows)))
+    assert found.answers.tolist() == [labels[row % len(labels)] for row in range(40)]
+
+
+def test_a_label_that_a_spreadsheet_shortened_is_still_known(tmp_path):
+    model = microdelta.train(pd.DataFrame({"a": NOISE}), ["0.50", "2.25"] * 20, epochs=1)
+    later = data.read(write(tmp_path / "f.csv", "a;label\n1,5;0,5\n2,5;2,25\n"))
+    assert data.for_model(later, model).answers.tolist() == ["0.50", "2.25"]
+
+
+def test_a_class_that_loses_most_of_its_rows_is_named(table):
+    peak = np.where((np.arange(40) % 2 == 0) & (np.arange(40) > 7), np.nan, NOISE)
+    notes = data.select(table(a=NOISE, peak=peak, y=["sit", "walk"] * 20)).notes
+    assert notes[1].startswith('16 of 20 "sit" rows are left out')

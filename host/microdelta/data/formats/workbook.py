@@ -10,7 +10,7 @@ from typing import Any
 from microdelta.data import limits
 from microdelta_firmware.errors import MicrodeltaError
 
-WORKBOOKS = (".xlsx", ".xlsm")
+SUFFIXES = (".xlsx", ".xlsm")
 
 
 def sheet_as_csv(path: Path, data: bytes) -> tuple[bytes, str]:
@@ -39,7 +39,7 @@ def sheet_as_csv(path: Path, data: bytes) -> tuple[bytes, str]:
         cells = [cell.replace("\n", " ") if isinstance(cell, str) else cell for cell in row]
         writer.writerow(cells + [None] * (width - len(cells)))
     others = f", the only one read of {len(sheets)}" if len(sheets) > 1 else ""
-    return text.getvalue().encode("utf-8-sig"), f"sheet {best.title}{others}"
+    return text.getvalue().encode("utf-8"), f"sheet {best.title}{others}"
 
 
 def _looks_like_data(sheet: Any) -> bool:

@@ -6,19 +6,14 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from microdelta.data import labels
+from microdelta.data.conventions import Conventions
 from microdelta.data.dataset import Dataset, Label
+from microdelta.data.select import words
 from microdelta.data.table import Column, Skipped, Table, clocks, listing
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.model.scaling import Floats, Ints
 
-
-def name_column(table: Table, origin: str, known: tuple[Label, ...] = ()) -> Column:
-    """The labels that file or folder names give, as if they were a column."""
-    names = labels.from_names([source.path for source in table.sources], origin, known)
-    return Column(
-        origin, True, "", np.full(len(table), np.nan), table.source.astype(np.int32), names
-    )
+THINNED = 0.2  # a share of its rows that one class loses, beyond that of the others
 
 
 @dataclass(eq=False)
@@ -30,6 +25,7 @@ class Choice:
     known: tuple[Label, ...] = ()  # a trained model's labels
     split_at_gaps: bool = False
     notes: list[str] = field(default_factory=list)
+    conventions: Conventions = field(default_factory=Conventions)
 
     def __post_init__(self) -> None:
         for column in self.inputs + self.targets:
@@ -48,7 +44,8 @@ class Choice:
                 example = column.word(int(column.worded.argmax()))
                 raise MicrodeltaError(
                     f'The column "{column.name}" holds text, such as "{example}", where numbers '
-                    "are needed. Correct it, or use other columns."
+                    f"are needed. Text is an input only with up to {words.MOST_WORDS} values "
+                    "that recur, and without --window. Correct it, or use other columns."
                 )
 
     def _takes_words(self, column: Column) -> bool:
@@ -79,8 +76,9 @@ class Choice:
         for column in self.inputs + self.targets:
             for row in rows[~self._usable(column)[rows]].tolist():
                 word = column.word(row)
-                lack = "has no value" if word is None else f'is "{word}", not a number'
-                reasons.setdefault(row, f"{column.name} {lack}")
+                kind = "a value that the model knows" if column.origin else "a number"
+                lack = "has no value" if word is None else f'is "{word}", not {kind}'
+                reasons.setdefault(row, f"{(column.origin or column).name} {lack}")
         return [Skipped(*self.table.place(row), reasons[row], "") for row in rows.tolist()]
 
     def dataset(self) -> Dataset:
@@ -92,6 +90,7 @@ class Choice:
                 f"{first.reason}. Choose other columns, or check --missing."
             )
         y, classes = self._labels(rows) if self.classify and self.targets else (None, self.known)
+        notes = (*self.table.notes, *self.losses(), *self._thinned(), *self.notes)
         return Dataset(
             x=_numbers(self.inputs, rows),
             y=_numbers(self.targets, rows) if self.targets and not self.classify else y,
@@ -101,21 +100,29 @@ class Choice:
             recording=self._recordings(rows),
             source=self.table.source[rows],
             missing=self.table.missing,
-            notes=(*self.table.notes, *self.losses(), *self.notes, *self._doubts(y, classes)),
+            notes=(*notes, *self._doubts(y, classes)),
+            conventions=self.conventions,
         )
 
     def _labels(self, rows: Ints) -> tuple[Ints, tuple[Label, ...]]:
-        column = self.targets[0]
-        worded = column.worded[rows]
-        if self.known == (0, 1):  # True and False are also numbers
-            worded &= np.isnan(column.numbers[rows])
-        values, found = np.unique(column.numbers[rows[~worded]], return_inverse=True)
-        codes = np.zeros(len(rows), np.int64)
-        if column.codes is not None:
-            codes[:] = column.codes[rows]
-        codes[~worded] = found + len(column.words)
-        spelled = [f"{value:.15g}{column.unit}" for value in values.tolist()]
-        return labels.encode_words(codes, [*column.words, *spelled], self.known)
+        return words.encode(self.targets[0], rows, self.known)
+
+    def _thinned(self) -> list[str]:
+        """Classes that lose far more of their rows than the others, and so would seem rare."""
+        if self.complete.all() or not (self.classify and self.targets):
+            return []
+        rows = np.flatnonzero(self._usable(self.targets[0]))
+        y, classes = self._labels(rows)
+        total, lost = (
+            np.bincount(each, minlength=len(classes)) for each in (y, y[~self.complete[rows]])
+        )
+        others = (lost.sum() - lost) / np.maximum(total.sum() - total, 1)
+        uneven = np.flatnonzero((lost > 1) & (lost > total * (others + THINNED)))
+        return [
+            f'{lost[i]:,} of {total[i]:,} "{classes[i]}" rows are left out, as they lack a value. '
+            "To keep them, leave its column out of --inputs."
+            for i in uneven[:3]
+        ]
 
     def _recordings(self, rows: Ints) -> Ints:
         if not self.split_at_gaps:

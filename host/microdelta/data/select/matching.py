@@ -5,11 +5,14 @@ from dataclasses import replace
 from typing import Protocol
 
 from microdelta.data import labels
+from microdelta.data.conventions import Conventions
 from microdelta.data.dataset import Dataset, Label
 from microdelta.data.labels import FILE_NAME, FOLDER_NAME
-from microdelta.data.select import ranges
-from microdelta.data.select.choice import Choice, name_column
-from microdelta.data.table import Column, Table, clocks, is_unnamed, listing
+from microdelta.data.select import ranges, words
+from microdelta.data.select.choice import Choice
+from microdelta.data.select.names import name_column
+from microdelta.data.table import Column, Table, clocks, is_unnamed, listing, rates
+from microdelta.data.units import split_name
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.model.network import Network
 
@@ -21,6 +24,7 @@ class Trained(Protocol):
     inputs: tuple[str, ...]
     targets: tuple[str, ...]
     labels: tuple[Label, ...] | None
+    conventions: Conventions
 
 
 def for_model(table: Table, model: Trained, need_targets: bool | None = True) -> Dataset:
@@ -35,22 +39,40 @@ def for_model(table: Table, model: Trained, need_targets: bool | None = True) ->
 def match(table: Table, model: Trained, need_targets: bool | None) -> Choice:
     notes: list[str] = []
     known = tuple(model.labels or ())
-    inputs, spare = _inputs(table, model.inputs, model.targets, notes)
+    conventions = model.conventions
+    names = conventions.columns(model.inputs)
+    given, spare = _inputs(table, names, model.targets, notes)
+    inputs = []
+    for name, column in zip(names, given, strict=True):
+        conventions.check_unit(name, column.unit, table.title)
+        values = conventions.words.get(name)
+        inputs += words.as_inputs(column, values)[1] if values else [column]
+    for source, rate in (
+        zip(table.sources, rates.of_files(table), strict=True) if conventions.rate else ()
+    ):
+        conventions.check_rate(rate, source.path)
     window = model.network.window
     scaling = model.network.front.reading
-    if _is_nameless(table, model.inputs):
+    if _is_nameless(table, names) and not conventions.words:
         ranges.check_order(table, inputs, scaling)
     notes += ranges.doubts(inputs, scaling)
-    targets = [] if need_targets is False else _targets(table, model.targets, known, inputs, spare)
+    targets = [] if need_targets is False else _targets(table, model.targets, known, given, spare)
     if need_targets and not targets:
         raise MicrodeltaError(
             f"{table.title} has no column {listing(model.targets)}, which holds the right answers. "
             "Add it, or use `microdelta predict`, which needs none."
         )
+    for name, column in zip(model.targets, targets, strict=False) if not known else ():
+        conventions.check_unit(name, column.unit, table.title)
     if targets and targets[0].name != model.targets[0]:
         notes.append(f'The right answers are taken from "{targets[0].name}".')
     split = window is not None and not window.whole
-    return Choice(table, inputs, targets, bool(known), known, split, notes)
+    return Choice(table, inputs, targets, bool(known), known, split, notes, conventions)
+
+
+def _by_name(table: Table, names: Sequence[str]) -> list[Column | None]:
+    """A column in another unit is found too, so that the units can be named."""
+    return [table.get(name) or table.get(split_name(name)[0]) for name in names]
 
 
 def _is_nameless(table: Table, names: Sequence[str]) -> bool:
@@ -61,7 +83,7 @@ def _inputs(
     table: Table, names: Sequence[str], targets: Sequence[str], notes: list[str]
 ) -> tuple[list[Column], list[Column]]:
     """The input columns and, where they had to be found by position, the columns after them."""
-    found = [column for column in map(table.get, names) if column]
+    found = [column for column in _by_name(table, names) if column]
     nameless = _is_nameless(table, names)
     by_name = len(set(found)) == len(names)
     if by_name and not (nameless and any(clocks.role(table, column) for column in found)):
@@ -74,7 +96,7 @@ def _inputs(
                 return columns[: len(names)], columns[len(names) :]
     if by_name:
         return found, []
-    lacking = [name for name in names if not table.get(name)] or list(names)
+    lacking = [name for name in names if not _by_name(table, [name])[0]] or list(names)
     raise MicrodeltaError(
         f"{table.title} lacks the model's input{'s' * (len(lacking) > 1)} {listing(lacking)}. "
         f"Its columns are {listing(table.names)}. Give it a header with the model's names."
@@ -88,7 +110,7 @@ def _targets(
     inputs: list[Column],
     spare: list[Column],
 ) -> list[Column]:
-    found = [column for column in map(table.get, names) if column and column not in inputs]
+    found = [column for column in _by_name(table, names) if column and column not in inputs]
     if spare or len(found) == len(names):
         return spare or found
     rest = [c for c in table.columns if c not in inputs and not clocks.role(table, c)]

@@ -6,7 +6,7 @@ import numpy as np
 
 from microdelta.data.select.choice import Choice
 from microdelta.data.select.selection import Names, choose, why_not_input
-from microdelta.data.table import Column, Skipped, Table
+from microdelta.data.table import Column, Skipped, Table, rates
 from microdelta_firmware.errors import MicrodeltaError
 
 EXAMPLES = 3
@@ -41,10 +41,11 @@ def overview(
         "recordings": int(table.recording[-1]) + 1,
         "files": [
             {"path": str(source.path), "rows": source.rows, "format": source.description}
-            for source in table.sources
+            | {"rate": rate and rate.hertz}
+            for source, rate in zip(table.sources, rates.of_files(table), strict=True)
         ],
         "column_details": [_column(table, column, uses.get(column)) for column in table.columns],
-        "inputs": [column.name for column in choice.inputs] if choice else [],
+        "inputs": [column.name for column in _inputs(choice)] if choice else [],
         "targets": [column.name for column in choice.targets] if choice else [],
         "task": choice and ("classify" if choice.classify else "regress"),
         "labels": counts,
@@ -55,11 +56,15 @@ def overview(
     }
 
 
+def _inputs(choice: Choice) -> list[Column]:
+    return list(dict.fromkeys(column.origin or column for column in choice.inputs))
+
+
 def _uses(choice: Choice | None) -> dict[Column, str]:
     if choice is None:
         return {}
     kind = "target: a class" if choice.classify else "target: a quantity"
-    return dict.fromkeys(choice.inputs, "input") | dict.fromkeys(choice.targets, kind)
+    return dict.fromkeys(_inputs(choice), "input") | dict.fromkeys(choice.targets, kind)
 
 
 def _line(line: Skipped) -> dict[str, Any]:

@@ -5,7 +5,8 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
-from microdelta.data.table.columns import Column, Table
+from microdelta.data import units
+from microdelta.data.table.columns import NO_WORD, Column, Table
 from microdelta_firmware.model.scaling import Floats
 
 TIME = "timestamp"
@@ -20,10 +21,11 @@ _MAYBE_COUNTER = re.compile(
     r"\b(?:index|idx|id|row|line|sample|seq|sequence|frame|packet|count|counter|step|no|nr|num|"
     r"number|unnamed)\b|^[#ni]?$"
 )
-_TIME_OF_DAY = re.compile(r"(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))?")
+_TIME_OF_DAY = re.compile(r"(\d\d?):(\d\d?)(?::(\d\d?(?:[.,]\d+)?))?")
 FEWEST_ROWS = 8  # for values alone to show a clock
 EPOCH = 1e9  # seconds since 1970 have been above this since 2001
 DAY = 86_400
+SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0}
 
 
 def role(table: Table, column: Column) -> str | None:
@@ -31,7 +33,7 @@ def role(table: Table, column: Column) -> str | None:
     if column.kind != "number":
         return TIME if column.kind == "date" else None
     name = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", column.name).lower()
-    if _SURELY_TIME.search(name):
+    if _SURELY_TIME.search(name) or name == "x value":  # as LabVIEW calls it
         return TIME
     head = slice(0, 100_000)
     values = column.numbers[head]
@@ -39,7 +41,8 @@ def role(table: Table, column: Column) -> str | None:
     steps = steps[np.isfinite(steps)]
     rises, falls = int((steps > 0).sum()), int((steps < 0).sum())
     rising = rises > 1 and 15 * falls <= rises  # a clock may wrap, or start again
-    if _MAYBE_TIME.search(name) or re.match(r"t\b(?!.*(?:°|\b[CFK]\b))", column.name):
+    in_seconds = column is table.columns[0] and units.symbol(column.unit) in SECONDS
+    if in_seconds or _MAYBE_TIME.search(name) or re.match(r"t\b(?!.*(?:°|\b[CFK]\b))", column.name):
         # It may also start again with each short recording, run newest first, or be shuffled.
         paced = len(steps) >= FEWEST_ROWS and _is_paced(steps)
         if rising or paced or np.median(np.nan_to_num(values)) > EPOCH:
@@ -48,7 +51,7 @@ def role(table: Table, column: Column) -> str | None:
         return COUNTER
     if not rising or len(steps) < FEWEST_ROWS:
         return None
-    first = table.columns[0]
+    first = next((c for c in table.columns if 2 * c.missing < len(table)), None)
     # Named and last, it is the quantity that a calibration steps through.
     swept = column.named and column is table.columns[-1]
     if (steps == 1).mean() > 0.9 and not swept and (values[0] in (0, 1) or column is first):
@@ -73,26 +76,31 @@ def gaps(table: Table) -> NDArray[np.bool_]:
     """For each row, whether time jumps or goes back just before it."""
     roles = [(role(table, column), column) for column in table.columns]
     for kind in (TIME, COUNTER):
-        clocks = [_seconds(column) for found, column in roles if found == kind]
-        jumps = [_jumps(clock) for clock in clocks if np.isfinite(clock).any()]
-        if jumps:  # the laptop's clock stalls where the board's does not: trust the steadier
-            return min(jumps, key=np.count_nonzero)
+        clocks = [ticks(column) for found, column in roles if found == kind]
+        each = [jumps(clock) for clock in clocks if np.isfinite(clock).any()]
+        if each:  # the laptop's clock stalls where the board's does not: trust the steadier
+            return min(each, key=np.count_nonzero)
     return np.zeros(len(table), bool)
 
 
-def _seconds(column: Column) -> Floats:
+def ticks(column: Column, rows: slice = slice(None)) -> Floats:
+    """A clock as numbers: its own, or seconds where it is written as a time of day."""
     if column.kind == "number" or column.codes is None:
-        return column.numbers
-    times = [_TIME_OF_DAY.search(word) for word in column.words]
-    seconds = [int(t[1]) * 3600 + int(t[2]) * 60 + float(t[3] or 0) if t else np.nan for t in times]
-    clock: Floats = np.array([*seconds, np.nan])[column.codes]
+        return column.numbers[rows]
+    used, places = np.unique(column.codes[rows], return_inverse=True)
+    times = [code != NO_WORD and _TIME_OF_DAY.search(column.words[code]) for code in used.tolist()]
+    seconds = [
+        int(t[1]) * 3600 + int(t[2]) * 60 + float((t[3] or "0").replace(",", ".")) if t else np.nan
+        for t in times
+    ]
+    clock: Floats = np.array(seconds)[places]
     clock += DAY * np.cumsum(np.diff(clock, prepend=clock[0]) < -DAY / 2)  # past midnight
     return clock
 
 
-def _jumps(clock: Floats) -> NDArray[np.bool_]:
+def jumps(clock: Floats) -> NDArray[np.bool_]:
     steps = np.diff(clock, prepend=clock[0])
     forward = steps[steps > 0]
     usual = np.quantile(forward, 0.9, method="lower") if len(forward) else np.inf
-    jumps: NDArray[np.bool_] = (steps < 0) | (steps > 3 * usual)
-    return jumps
+    found: NDArray[np.bool_] = (steps < 0) | (steps > 3 * usual)
+    return found

@@ -1,6 +1,7 @@
 """What was understood of some files."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -9,11 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from microdelta.data.cells import fold, is_moment
+from microdelta.data.units import split_name
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.model.scaling import Floats, Ints
 
 Codes = NDArray[np.int32]
 NO_WORD = -1
+
+
+LABEL_NAMES = frozenset(["label", "labels", "class", "target", "category", "gesture", "activity"])
 
 
 def unnamed(index: int) -> str:
@@ -38,6 +43,8 @@ class Source:
     path: Path
     rows: int
     description: str  # its encoding, separator and header
+    hertz: float | None = None  # readings a second, where the file states that
+    stem: str = ""  # the part of its name that may be a label
 
 
 @dataclass(eq=False)
@@ -52,6 +59,9 @@ class Column:
     words: list[str] = field(default_factory=list)
     absent_from: Path | None = None  # a file that lacks this column
     problem: str | None = None  # why its numbers cannot be trusted
+    # For each file that has it, its first row and a way to get its cells as they are spelled.
+    spellers: list[tuple[int, Callable[[], list[str]]]] = field(default_factory=list)
+    origin: "Column | None" = None  # the text column, if this one stands for one of its values
 
     @cached_property
     def worded(self) -> NDArray[np.bool_]:
@@ -64,6 +74,8 @@ class Column:
     @cached_property
     def kind(self) -> str:
         """number, text, date or empty: what most of its cells are."""
+        if self.origin:
+            return "number"
         if self.missing == len(self.numbers):
             return "empty"
         if self.codes is None or np.isfinite(self.numbers).sum() >= self.worded.sum():
@@ -103,10 +115,14 @@ class Table:
     @cached_property
     def _by_name(self) -> dict[str, Column]:
         folded = {fold(column.name): column for column in reversed(self.columns)}
+        bare = Counter(fold(split_name(column.name)[0]) for column in self.columns)
+        for column in self.columns:
+            if bare[name := fold(split_name(column.name)[0])] == 1:
+                folded.setdefault(name, column)
         return folded | {column.name: column for column in self.columns}
 
     def get(self, name: str) -> Column | None:
-        """The column of this name, in another case if need be."""
+        """The column of this name, in another case or without its unit if need be."""
         return self._by_name.get(name) or self._by_name.get(fold(name))
 
     def column(self, name: str) -> Column:

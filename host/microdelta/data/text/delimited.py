@@ -3,10 +3,10 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-from microdelta.data.cells import fold, is_missing, is_number, spellings
+from microdelta.data.cells import Spelling, fold, is_missing, is_number, spellings
 from microdelta.data.text import header
 from microdelta.data.text.layout import Effect, Layout, Row, Skip, Unreadable
 from microdelta.data.text.lines import Block
@@ -49,11 +49,11 @@ def sample_lines(lines: list[str]) -> list[str]:
     return lines[:: max(1, len(lines) // wanted) | 1]  # odd, not to keep in step with a pattern
 
 
-def guess(lines: list[str]) -> Guess:
+def guess(lines: list[str], separators: Iterable[str] = SEPARATORS) -> Guess:
     """The separator and the width that make the most cells into numbers."""
     best = Guess(",", [], 0)
     text = "".join(lines)
-    for separator in [mark for mark in SEPARATORS if mark in text] or [","]:
+    for separator in [mark for mark in separators if mark in text] or [","]:
         rows = [split(line, separator) for line in lines]
         counts = [sum(map(is_number, row)) for row in rows]
         votes: Counter[int] = Counter()
@@ -71,51 +71,20 @@ def guess(lines: list[str]) -> Guess:
     return best
 
 
-class Delimited(Layout):
-    def __init__(self, block: Block, found: Guess) -> None:
-        self.separator = found.separator
-        self.sample = found.rows
-        self.spellings = spellings(self.sample)
-        self.width = len(self.spellings)
+class Separated(Layout):
+    """Rows with a known separator and known names."""
+
+    def __init__(self, separator: str, sample: list[list[str]], names: list[str]) -> None:
+        self.separator, self.sample, self.names = separator, sample, names
+        self.width = len(names)
+        self.declare(spellings(sample))
+
+    def declare(self, found: list[Spelling]) -> None:
+        """Take this for how each column is written."""
+        self.spellings, self.units = found, [spelling.unit for spelling in found]
         filled = [any(cell.strip() for cell in cells) for cells in zip(*self.sample, strict=True)]
-        self._numeric = [i for i, s in enumerate(self.spellings) if filled[i] and not s.is_text]
-        self._shortest = self.width - filled[::-1].index(True)
-        above = []
-        for line in block.lines:
-            cells = split(line, self.separator)
-            # NumPy writes its header as a comment.
-            above.append(split(line[2:], self.separator) if line[:2] == "# " else cells)
-            if self._fits(cells) and not self._is_comment(cells[0]) and self._holds_numbers(cells):
-                break
-        first = above.pop()
-        self._header = header.find(above, first, self.sample, self._numeric, self.separator)
-        self.start = len(above) + (self._header.index == len(above))  # of the rows, in the block
-        self.names = self._header.names
-        self.units = [spelling.unit for spelling in self.spellings]
-        commas = ", decimal commas" if any(s.decimal == "," for s in self.spellings) else ""
-        self.description = f"{SEPARATORS[self.separator]}{commas}, {self._header.description}"
-
-    def body(self, block: Block, skip: Skip) -> Block:
-        """The first block without its header and what stands around that."""
-        for index, (number, line) in enumerate(block.part(0, self.start)):
-            if index != self._header.index:
-                cut = any(map(is_number, split(line, self.separator)))
-                skip(number, line, "before the first whole row" if cut else "not data", Effect.NONE)
-        return block.part(self.start)
-
-    def without_summary(self, block: Block, skip: Skip) -> Block:
-        """The last block without the totals that a spreadsheet has under its rows."""
-        for index in range(max(1, len(block.lines) - 8), len(block.lines)):
-            word = self._first_word(block.lines[index])
-            # "max" may also be a label, which other rows then start with too.
-            if (
-                _SUMMARY.fullmatch(word)
-                and list(map(self._first_word, block.lines)).count(word) < 2
-            ):
-                for number, line in block.part(index):
-                    skip(number, line, "a summary under the rows", Effect.NONE)
-                return block.part(0, index)
-        return block
+        self._numeric = [i for i, s in enumerate(found) if filled[i] and not s.is_text]
+        self._shortest = max((i + 1 for i, used in enumerate(filled) if used), default=0)
 
     def rows(self, block: Block, skip: Skip) -> Iterator[Row]:
         probe = (self._numeric or [0])[-1]
@@ -128,9 +97,6 @@ class Delimited(Layout):
                 skip(number, line, *problem)
             else:
                 yield number, (cells + [""] * self.width)[: self.width]
-
-    def _first_word(self, line: str) -> str:
-        return fold(next((cell for cell in split(line, self.separator) if cell.strip()), ""))
 
     def _fits(self, cells: list[str]) -> bool:
         return len(cells) >= self._shortest and not "".join(cells[self.width :]).strip()
@@ -167,3 +133,62 @@ class Delimited(Layout):
         if fits or not any(map(is_number, cells)):
             return "not data", Effect.NONE
         return f"{len(cells)} values where rows have {self.width}", Effect.GAP
+
+
+class Delimited(Separated):
+    """Rows whose separator was guessed, under any lines, of which one may be their header."""
+
+    def __init__(
+        self, block: Block, found: Guess, unframe: Callable[[str], str] | None = None
+    ) -> None:
+        super().__init__(found.separator, found.rows, [""] * len(found.rows[0]))
+        self._unframe = unframe
+        above = []
+        for line in map(unframe or str, block.lines):
+            cells = split(line, self.separator)
+            # NumPy writes its header as a comment.
+            above.append(split(line[2:], self.separator) if line[:2] == "# " else cells)
+            if self._fits(cells) and not self._is_comment(cells[0]) and self._holds_numbers(cells):
+                break
+        first = above.pop()
+        above = [[] if self._has_a_label(cells) else cells for cells in above]
+        self._header = header.find(above, first, self.sample, self._numeric, self.separator)
+        self._start = len(above) + (self._header.index == len(above))  # of the rows, in the block
+        self.names = self._header.names
+        stated = header.units(above, self._header, self._numeric)
+        self.units = [own or stated.get(index, "") for index, own in enumerate(self.units)]
+        self.hertz = header.hertz(above, self._header)
+        commas = ", decimal commas" if any(s.decimal == "," for s in self.spellings) else ""
+        self.description = f"{SEPARATORS[self.separator]}{commas}, {self._header.description}"
+
+    def clean(self, block: Block, skip: Skip) -> Block:
+        for index, (number, line) in enumerate(block.part(0, self._start)):
+            if index != self._header.index:
+                cut = any(map(is_number, split(line, self.separator)))
+                skip(number, line, "before the first whole row" if cut else "not data", Effect.NONE)
+        block, self._start = block.part(self._start), 0
+        if self._unframe:
+            block = block.rewritten([self._unframe(line).strip() or line for line in block.lines])
+        return self._without_summary(block, skip) if block.last else block
+
+    def _has_a_label(self, cells: list[str]) -> bool:
+        """Whether a line is a damaged row, and so no header."""
+        texts = (i for i, s in enumerate(self.spellings[: len(cells)]) if s.is_text and cells[i])
+        return any(sum(row[i] == cells[i] for row in self.sample) > 1 for i in texts)
+
+    def _without_summary(self, block: Block, skip: Skip) -> Block:
+        """The last block without the totals that a spreadsheet has under its rows."""
+        for index in range(max(1, len(block.lines) - 8), len(block.lines)):
+            word = self._first_word(block.lines[index])
+            # "max" may also be a label, which other rows then start with too.
+            if (
+                _SUMMARY.fullmatch(word)
+                and list(map(self._first_word, block.lines)).count(word) < 2
+            ):
+                for number, line in block.part(index):
+                    skip(number, line, "a summary under the rows", Effect.NONE)
+                return block.part(0, index)
+        return block
+
+    def _first_word(self, line: str) -> str:
+        return fold(next((cell for cell in split(line, self.separator) if cell.strip()), ""))

@@ -4,14 +4,15 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
-from microdelta.data.cells import Spelling, fold, is_missing, is_number
+from microdelta.data.cells import Spelling, fold, is_missing, is_moment, is_number
+from microdelta.data.table.columns import LABEL_NAMES
 from microdelta.data.text.layout import Unreadable
-from microdelta.data.text.pairs import UNIT
+from microdelta.data.units import is_unit
 
-LABEL_NAMES = frozenset(["label", "labels", "class", "target", "category", "gesture", "activity"])
 REACH = 30  # lines above the first row
 # What boards print as they start: "rst:0x1,boot:0x13", "MPY: soft reboot", "Ready, waiting..."
 _MESSAGE = re.compile(r"^(?:MPY:|MicroPython\b|mode:|ets\b)|:0x|(?:\.\.\.|!)$")
+_CLOCK_FIRST = re.compile(r"(?i)(?:date|time|datetime|timestamp|millis) (?!time|[(\[])")
 
 
 @dataclass(frozen=True)
@@ -53,13 +54,39 @@ def find(
     short = [index for index, names in lines.items() if 1 < len(names) == filled[-1]]
     if short:
         names = lines[short[-1]]
-        if 0 in numeric and _rises([row[0] for row in sample]):
+        if is_moment(sample[0][0]) or (0 in numeric and _rises([row[0] for row in sample])):
+            # "time a,b" over "09:00:00 1,2": the header is parted as the rows are.
+            if _CLOCK_FIRST.match(names[0]):
+                padded = [*names[0].split(" ", 1), *names[1:]] + [""] * width
+                return Header(short[-1], padded[:width], "a header")
             padded = ["", *names] + [""] * width
             return Header(short[-1], padded[:width], "a header for all but the first column")
         if filled[-1] not in numeric:
             padded = names + [""] * width
             return Header(short[-1], padded[:width], "a header for all but the last column")
     return Header(None, [""] * width, "no header that fits" if short else "no header")
+
+
+def units(above: list[list[str]], found: Header, numeric: list[int]) -> dict[int, str]:
+    """By column, what a row of units between the header and the rows states."""
+    for cells in above[found.index + 1 :] if found.index is not None else ():
+        stated = {i: cells[i].strip() for i in numeric if i < len(cells)}
+        stated = {
+            i: cell for i, cell in stated.items() if cell.strip("-[]()") and not is_number(cell)
+        }
+        known = sum(is_unit(cell) or cell[0] in "([" for cell in stated.values())
+        if 2 * known >= len(stated) > 0 and len(cells) > numeric[-1]:
+            return {i: cell.strip("[]()") for i, cell in stated.items()}
+    return {}
+
+
+def hertz(above: list[list[str]], found: Header) -> float | None:
+    """A Rigol oscilloscope writes the time between readings under the name Increment."""
+    if found.index is None or found.index + 1 >= len(above):
+        return None
+    settings = dict(zip(above[found.index], above[found.index + 1], strict=False))
+    step = Spelling(decimal=".").number(settings.get("Increment", ""))
+    return 1 / step if step and step > 0 else None
 
 
 def _names(cells: list[str]) -> list[str]:
@@ -73,7 +100,7 @@ def _names(cells: list[str]) -> list[str]:
 
 def _merit(names: list[str], width: int) -> float:
     """Names differ from each other. A row of groups above them, or of units below, does less so."""
-    units = sum(bool(UNIT.fullmatch(name)) or name[:1] in ("(", "[", "-") for name in names)
+    units = sum(is_unit(name) or name[:1] in ("(", "[", "-") for name in names)
     distinct = len(set(names[:width]) - {""})
     return distinct - units / 2 - max(0, len(names) - width) - sum(map(is_number, names))
 

@@ -1,4 +1,4 @@
-"""What the two kinds of file, delimited and named pairs, have in common."""
+"""What all ways of laying rows out in lines have in common."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
@@ -30,7 +30,15 @@ class Layout(ABC):
     units: list[str]
     sample: list[list[str]]  # some rows, from all over the first block
     spellings: list[Spelling]
+    hertz: float | None = None  # readings a second, where the file states that
+
+    def clean(self, block: Block, skip: Skip) -> Block:
+        """The next block as `rows` takes it, without the lines that describe the file."""
+        return block
 
     @abstractmethod
     def rows(self, block: Block, skip: Skip) -> Iterator[Row]:
         """The rows of the next block. Every other line of it goes to `skip`."""
+
+
+Recogniser = Callable[[Block], Layout | None]  # given a file's first block

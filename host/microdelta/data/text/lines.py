@@ -1,7 +1,7 @@
 """Text as blocks of numbered lines, without what terminals and `print` put around the values."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Self, TextIO
@@ -15,12 +15,7 @@ BLOCK_CHARACTERS = 1 << 20
 
 _CONTROL_BYTES = bytes([*range(9), 11, 12, *range(14, 32), 127])
 _CONTROLS = re.compile(r"\x1b\[[0-9;?]{0,20}[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f\ufeff]")
-# A board that starts up sends lines with control bytes, or a lone 0xFF. Colours and UTF-16, with
-# its NULs and its opening mark, are not that.
-_BOOT_NOISE = re.compile(
-    rb"(?m)^(?!\A\xff\xfe|\A\xfe\xff)(?:.*[\x01-\x08\x0e-\x1a\x1c-\x1f].*|\xff+)"
-)
-_SEVERAL_CELLS = re.compile(rb"(?m)\A[\xfe\xff]{2}|^.*[,;:=| \t].*")
+UNDECODED = re.compile(r"[\udc80-\udcff\ufffd]")  # bytes that the encoding lacks
 _CLOCK = r"(?:\d{4}-\d\d-\d\d[ T])?\d\d:\d\d:\d\d(?:[.:]\d{1,6})?"
 # The stamps of the Arduino IDE and PlatformIO, of minicom and Tera Term, and of ESP-IDF's logger.
 _STAMP = re.compile(rf"\n(?:{_CLOCK} -?> ?|\[{_CLOCK}\] ?|[IWED] \(\d+\) [\w.-]+: )")
@@ -45,14 +40,11 @@ class Block:
     def part(self, start: int, stop: int | None = None) -> Self:
         return replace(self, lines=self.lines[start:stop], numbers=self.numbers[start:stop])
 
-
-def names_and_labels(data: bytes) -> bytes:
-    """The words of a log's table, without the noise around it; none if all are ASCII."""
-    distinct = dict.fromkeys(data.translate(None, b"\0" + b"0123456789.+-").splitlines())
-    quiet = _BOOT_NOISE.sub(b"", b"\n".join(distinct))
-    rows = b"".join(_SEVERAL_CELLS.findall(quiet))
-    words = quiet if rows.isascii() else rows  # a lone cell may be noise, or a column's only name
-    return b"" if words.isascii() else words.translate(None, _CONTROL_BYTES + b",;\t\n")
+    def rewritten(self, lines: Sequence[str | None]) -> Self:
+        """With these in place of its lines. None, or a blank one, drops a line."""
+        kept = [bool(line) and not str(line).isspace() for line in lines]
+        numbers = self.numbers[np.array(kept, bool)]
+        return replace(self, lines=list(map(str, compress(lines, kept))), numbers=numbers)
 
 
 def blocks(stream: TextIO, name: object) -> Iterator[Block]:
@@ -91,7 +83,7 @@ def _tidy(text: str, lines: list[str], first: int) -> tuple[list[str], Ints]:
     """The cleaned lines and their numbers. Each step is skipped where it has nothing to do."""
     clean = "\n" + text.removesuffix("\n")
     original = clean
-    raw = clean.encode()
+    raw = clean.encode(errors="surrogateescape")
     if "\ufeff" in clean or len(raw.translate(None, _CONTROL_BYTES)) < len(raw):
         clean = _CONTROLS.sub("", clean)
     clean = clean.replace("\xa0", " ")

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
@@ -11,102 +10,101 @@ import numpy as np
 
 from microdelta.data import limits
 from microdelta.data.cells import Ambiguous, Spelling
-from microdelta.data.table.columns import NO_WORD, Codes, Skipped
-from microdelta.data.text import delimited
-from microdelta.data.text.delimited import Delimited
-from microdelta.data.text.layout import Effect, Layout, Row
-from microdelta.data.text.lines import Block, blocks
-from microdelta.data.text.opening import Text
-from microdelta.data.text.pairs import Pairs, is_named
+from microdelta.data.table.columns import NO_WORD, Skipped
+from microdelta.data.table.sheet import NoRows, Piece, Sheet
+from microdelta.data.text import delimited, framing, pairs
+from microdelta.data.text.delimited import Delimited, Separated
+from microdelta.data.text.layout import Effect, Layout, Recogniser, Row
+from microdelta.data.text.lines import UNDECODED, Block
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.model.scaling import Floats, Ints
+from microdelta_firmware.model.scaling import Floats
 
 QUOTED_CHARACTERS = 120  # of a skipped line
 FIXED_FORMAT_ROWS = 20  # that must agree before a shorter last value counts as cut off
 
 
-class NoRows(MicrodeltaError):
-    """A file holds no table."""
+class Parser:
+    """Takes a file's blocks in turn. The column `spelled` keeps its numbers as words."""
 
+    layout: Layout
 
-@dataclass
-class Piece:
-    """The rows of one block."""
-
-    line: Ints  # (rows,)
-    numbers: Floats  # (rows, columns), NaN where a cell is no number
-    codes: dict[int, Codes] = field(default_factory=dict)  # for each column that has words
-
-
-class ParsedFile:
-    def __init__(self, path: Path, text: Text, advance: Callable[[float], None]) -> None:
-        """Read all of `text`, telling `advance` what share of it is done."""
-        self.path = path
-        self.pieces: list[Piece] = []
-        self.skipped: list[Skipped] = []
-        self.problems: dict[int, str] = {}  # by column
-        self.restarts: list[int] = []  # line numbers, as are the gaps
-        self.gaps: list[int] = []
+    def __init__(
+        self, path: Path, lines: int, stated: Sequence[Recogniser], spelled: int | None
+    ) -> None:
+        self.path, self._stated, self._spelled = path, stated, spelled
+        self._sheet = Sheet(path, "", [], [], lines=lines)
         self._words: dict[int, dict[str, int]] = defaultdict(lambda: defaultdict(count().__next__))
-        for index, block in enumerate(filter(lambda b: b.lines, blocks(text.stream, path))):
-            if index == 0:
-                block = self._start(block, text.lines)
-            self._add(block)
-            advance(min(1, int(block.numbers.max(initial=0)) / max(1, text.lines)))
-        self.rows = sum(len(piece.line) for piece in self.pieces)
-        if not self.rows:
-            raise NoRows(f"{path} {'has no whole row' if self.skipped else 'is empty'}.")
-        self.description = f"{text.origin}, {self.layout.description}"
-        self.skipped.sort(key=lambda skipped: skipped.line)
 
-    def words(self, column: int) -> list[str]:
-        """What a column's codes stand for."""
-        return list(self._words[column])
+    def add(self, block: Block) -> None:
+        if not hasattr(self, "layout"):
+            self._start(block)
+        if block.unfinished and self._is_cut_off(block.lines):
+            self._skip(int(block.numbers[-1]), block.lines[-1], "cut off", Effect.GAP)
+            block = block.part(0, -1)
+        block = self.layout.clean(block, self._skip)
+        self._sheet.restarts += block.blanks.tolist()
+        if isinstance(self.layout, Separated):
+            with suppress(ValueError):
+                self._sheet.pieces.append(self._parse_clean(block, self.layout))
+                return
+        if rows := list(self.layout.rows(block, self._skip)):
+            self._sheet.pieces.append(self._parse(rows))
 
-    def _start(self, block: Block, lines: int) -> Block:
+    def sheet(self) -> Sheet:
+        """What has been read so far."""
+        coded = {index for piece in self._sheet.pieces for index in piece.codes}
+        self._sheet.words = {index: list(self._words[index]) for index in coded}
+        return self._sheet
+
+    def finish(self) -> Sheet:
+        sheet = self._sheet
+        if not sheet.rows:
+            raise NoRows(f"{self.path} {'has no whole row' if sheet.skipped else 'is empty'}.")
+        sheet.skipped.sort(key=lambda skipped: skipped.line)
+        return sheet
+
+    def _start(self, block: Block) -> None:
+        try:
+            stated = next(filter(None, (recognise(block) for recognise in self._stated)), None)
+        except NoRows as error:
+            raise NoRows(f"{self.path} {error}") from None
+        self.layout = layout = stated or self._guess(block)
+        sheet = self._sheet
+        sheet.description, sheet.hertz = layout.description, layout.hertz
+        sheet.names, sheet.units = layout.names, layout.units
+        if isinstance(layout, Separated):
+            limits.check_table(sheet.lines, layout.width, self.path)
+        self._is_text = [s.is_text or i == self._spelled for i, s in enumerate(layout.spellings)]
+
+    def _guess(self, block: Block) -> Layout:
         sample = delimited.sample_lines([line for line in block.lines if line[:2] != "# "])
-        plain = [line for line in sample if not is_named(line)]
+        plain = [line for line in sample if not pairs.is_named(line)]
         found = delimited.guess(plain)
-        self.layout: Layout
         if len(sample) - len(plain) > len(found.rows):
-            self.layout = Pairs(block)
-            if self.layout.unclear:
+            named = pairs.layout(block)
+            if named.unclear:
                 raise MicrodeltaError(
-                    f'{self.path}: "{self.layout.unclear}" could be one number or two. Write one '
+                    f'{self.path}: "{named.unclear}" could be one number or two. Write one '
                     "with a decimal point and no thousands separator, or two with a space between."
                 )
-            if self.layout.sample and (len(self.layout.sample) > 1 or not found.rows):
-                return block
-            found = delimited.guess(sample)
+            if named.sample and (len(named.sample) > 1 or not found.rows):
+                return named
+            found = delimited.guess(plain := sample)
+        unframe, found = framing.find(plain, found) or (None, found)
         if not found.rows:
             raise NoRows(
-                f"{self.path} has no rows of numbers. It starts: {block.lines[0][:60]!r}. "
+                f"{self.path} has no rows of numbers. It starts: {_quoted(block.lines[0])[:60]!r}. "
                 "A row is a line of values with separators, or of `name: value` pairs."
             )
         limits.check("columns", len(found.rows[0]), self.path)
-        limits.check("values", len(found.rows[0]) * lines, self.path)
-        self.layout = Delimited(block, found)
-        return self.layout.body(block, self._skip)
+        return Delimited(block, found, unframe)
 
     def _skip(self, number: int, line: str, reason: str, effect: Effect) -> None:
-        self.skipped.append(Skipped(str(self.path), number, reason, line[:QUOTED_CHARACTERS]))
-        limits.check("skipped lines", len(self.skipped), self.path)
+        sheet = self._sheet
+        sheet.skipped.append(Skipped(str(self.path), number, reason, _quoted(line)))
+        limits.check("skipped lines", len(sheet.skipped), self.path)
         if effect is not Effect.NONE:
-            (self.gaps if effect is Effect.GAP else self.restarts).append(number)
-
-    def _add(self, block: Block) -> None:
-        self.restarts += block.blanks.tolist()
-        if block.unfinished and block.lines and self._is_cut_off(block.lines):
-            self._skip(int(block.numbers[-1]), block.lines[-1], "cut off", Effect.GAP)
-            block = block.part(0, -1)
-        if isinstance(self.layout, Delimited):
-            if block.last:
-                block = self.layout.without_summary(block, self._skip)
-            with suppress(ValueError):
-                self.pieces.append(self._parse_clean(block, self.layout))
-                return
-        if rows := list(self.layout.rows(block, self._skip)):
-            self.pieces.append(self._parse(rows))
+            (sheet.gaps if effect is Effect.GAP else sheet.restarts).append(number)
 
     def _is_cut_off(self, lines: list[str]) -> bool:
         """Whether a last line with no line end stops within its last value."""
@@ -120,17 +118,18 @@ class ParsedFile:
             len(places) == 1 and last[-1:] in "0123456789.-" and _decimal_places(last) < min(places)
         )
 
-    def _parse_clean(self, block: Block, layout: Delimited) -> Piece:
+    def _parse_clean(self, block: Block, layout: Separated) -> Piece:
         """NumPy's parser, several times as fast. It raises ValueError at the first oddity."""
         spellings = layout.spellings
         if not block.lines or any(spelling.decimal == "," for spelling in spellings):
             raise ValueError
-        texts = [index for index, spelling in enumerate(spellings) if spelling.is_text]
+        texts = [index for index, is_text in enumerate(self._is_text) if is_text]
         converters: dict[int | str, Callable[[str], float]] = {
             i: self._words[i].__getitem__ for i in texts
         }
-        if not any(row[-1].strip() for row in layout.sample):  # a separator ends each line
-            converters[layout.width - 1] = lambda cell: float(cell.strip() or "nan")
+        for index in {0, layout.width - 1} - set(texts):  # a separator may open or end each line
+            if not any(row[index].strip() for row in layout.sample):
+                converters[index] = lambda cell: float(cell.strip() or "nan")
         if texts and any(' "' in line or line[0] == "#" for line in block.lines):
             raise ValueError  # NumPy would take these quotes and comments for text
         numbers = np.loadtxt(
@@ -152,7 +151,7 @@ class ParsedFile:
         spellings = self.layout.spellings
         piece = Piece(np.array(lines), np.full((len(rows), len(spellings)), np.nan, order="F"))
         for index, column in enumerate(zip(*cells, strict=True)):
-            if spellings[index].is_text:
+            if self._is_text[index]:
                 piece.codes[index] = np.fromiter(
                     map(self._words[index].__getitem__, column), np.int32
                 )
@@ -184,12 +183,16 @@ class ParsedFile:
         try:
             return self.layout.spellings[column].number(cell)
         except Ambiguous:
-            self.problems.setdefault(
+            self._sheet.problems.setdefault(
                 column,
                 f'{self.path}, line {line}: the comma in "{cell.strip()}" could mark decimals or '
                 "thousands. Save the file with decimal points and no thousands separators.",
             )
             return 0.0
+
+
+def _quoted(line: str) -> str:
+    return UNDECODED.sub("\ufffd", line[:QUOTED_CHARACTERS])
 
 
 def _plain_numbers(cells: Sequence[str], spelling: Spelling) -> Floats:
