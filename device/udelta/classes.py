@@ -12,6 +12,15 @@ class Part(Model):
         # Emptying this makes a closure that the user has kept hand every call over.
         self._quick_labels: list[Any] = []
 
+    def probabilities(self, out: Any) -> Any:
+        """Write each label's, for the last prediction, into an array('f'). No allocation."""
+        result = self._ask(ops.PROBABILITIES, out)
+        if result < 0:
+            from udelta.refusals import unfilled
+
+            unfilled(self, ops.PROBABILITIES, len(self.labels), result)
+        return out
+
     def _bind(self) -> None:
         self._infer_if = (int, self._infer_if_sure if self._least else self._infer)
         quick = self._quick and not (self._least or self._autosave_ms or self._converts)

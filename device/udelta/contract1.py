@@ -29,7 +29,8 @@ def complete(record: dict[str, Any]) -> None:
     head = "classes" if record["labels"] else "quantities"
     parts = ["stream", head] if record["window"] else [head]
     record["parts"] = parts + [head + "_lessons", "learner"] if record["state_bytes"] else parts
-    record["contract"] = 1
+    record["contract"] = record["piece"] = 1
+    record["features"] = 0
 
 
 def translated(old_run: Any) -> Callable[[bytearray, int, Any], int]:

@@ -37,6 +37,8 @@ TARGET = TAKES_ROW | 2
 PUSH = TAKES_ROW | 3
 
 RESULT = FILLS_ROW | 0  # the last regression's outputs
+PROBABILITIES = FILLS_ROW | 8  # of the last prediction, for each class; 0 for any spare output
+FEATURES = FILLS_ROW | 9  # of the last window; gives READY, or 0 if there has been none
 
 PREPARE = CHANGES_STATE | 0  # rebuild all that is derived from the state; due after loading one
 LEARN = CHANGES_STATE | 1  # the default rule on the present input; the number is the class

@@ -48,12 +48,21 @@ def wrong_out(count: int, refusal: int) -> None:
     raise error("`out` must be an array('f') of length %d." % count)
 
 
+def unfilled(model: Any, operation: int, count: int, refusal: int) -> None:
+    """Raise why the kernel did not fill `out`. An older one refuses even a right one."""
+    if model._ask(operation, array("f")) == ops.WRONG_TYPE:
+        raise ValueError("An older release deployed this model. Deploy it again for this call.")
+    wrong_out(count, refusal)
+
+
 def stand_in(name: str) -> Any:
     """The members that only other kinds of model have."""
     if name in ("learn", "accumulate", "apply"):
         return cannot_learn
     if name == "predict_into":
         return _no_numbers
+    if name == "probabilities":
+        return _no_classes
     if name in ("save", "reset"):
         return lambda: False
     if name == "steps":
@@ -65,6 +74,10 @@ def stand_in(name: str) -> Any:
 
 def cannot_learn(*_: Any) -> None:
     raise ValueError("This model cannot learn. Train it again with --learn all.")
+
+
+def _no_classes(*_: Any) -> None:
+    raise ValueError("probabilities is for a model of classes.")
 
 
 def _no_numbers(*_: Any) -> None:

@@ -27,6 +27,8 @@ class Part(Model):
     def _start(self, record: dict[str, Any]) -> None:
         self.window = record["window"]
         self.hop = record["hop"]
+        self._piece = record["piece"]
+        self._features = record["features"]
         # The recording that `_store` has given the kernel, until another call takes its room.
         self._stored: Any = None
         self._kept = 0  # its readings
@@ -55,6 +57,19 @@ class Part(Model):
         if reading is None:
             return self._finish(self._predict_now, None)
         return self._finish(self._predict, self._take(reading))
+
+    def features(self, out: Any = None) -> Any:
+        """Those of the last window that was predicted or learned. `out` spares an allocation."""
+        if out is None:
+            out = array("f", bytes(4 * self._features))
+        result = self._ask(ops.FEATURES, out)
+        if result < 0:
+            from udelta.refusals import unfilled
+
+            unfilled(self, ops.FEATURES, self._features, result)
+        if not result:
+            self._mended(None, ops.NO_WINDOW)
+        return out
 
     def _push_and_infer(self, reading: Any, _: None) -> Any:
         self._pushed[0] = self._lone[0] = reading
@@ -114,10 +129,12 @@ class Part(Model):
         total = self._count(recording)
         flat = type(recording[0]) in _NUMBERS
         index = total - self.window if self.hop else 0
-        step = 1 if self.hop else (total - 1) // self.window + 1
+        piece = self._piece
+        gap = 0  # readings left out after each piece
+        if not self.hop and total > self.window:
+            gap = (total - 1) // (self.window // piece) + 1 - piece
         self._stored = recording
-        self._kept = (total - index - 1) // step + 1
-        operation = ops.PUSH
+        kept = 0
         row = self._row
         while index < total:
             if flat:
@@ -125,13 +142,14 @@ class Part(Model):
                     row[channel] = recording[index * len(row) + channel]
             else:
                 row = recording[index]
-            operation += ops.ARGUMENT
-            while result := self._ask(operation, row):
+            kept += 1
+            while result := self._ask(ops.PUSH + ops.ARGUMENT * kept, row):
                 row = self._mended_row(row, result)
             if self._stored is not recording:
                 self._stored = None  # this call may have spoiled the other's, too
                 return
-            index += step
+            index += 1 if kept % piece else 1 + gap
+        self._kept = kept
 
     def _mended(self, reading: Any, refusal: int) -> Any:
         if refusal == ops.NO_WINDOW:

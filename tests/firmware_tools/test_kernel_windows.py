@@ -45,8 +45,11 @@ class Script:
     def expect(self, readings):
         self.expected.append(features(self.window, forward.scale(self.window.scaling, readings)))
         self.outputs.append(array("f", [0] * self.window.features))
-        self.call(ops.INFER, None, 0)
-        self.call(ops.RESULT, self.outputs[-1], 0)
+        if len(self.outputs) % 2:  # as the network gets them, and as a user does
+            self.call(ops.INFER, None, 0)
+            self.call(ops.RESULT, self.outputs[-1], 0)
+        else:
+            self.call(ops.FEATURES, self.outputs[-1], ops.READY)
 
     def recording(self, readings):
         for number, reading in enumerate(readings, 1):

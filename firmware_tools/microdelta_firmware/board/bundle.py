@@ -116,6 +116,8 @@ def make_bundle(
         "inputs": len(network.front.reading),
         "window": network.window.length if network.window else 0,
         "hop": network.window.hop if network.window else 0,
+        "piece": network.window.piece if network.window else 0,
+        "features": network.window.features if network.window else 0,
         "outputs": network.layers[-1].rows,
         "memory": kernel.memory_bytes,
         "image_offset": kernel.image_offset,

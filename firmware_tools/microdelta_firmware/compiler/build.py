@@ -41,7 +41,10 @@ def build_kernel(network: Network, target: Target) -> Kernel:
     longest_row = max(len(network.front.reading), network.head.values)
     plain = describe(network, target.core, wraps=False)
     size = plain.lay_out()
-    module = fallback = compile_source(bytecode_module(plain, longest_row), "kernel")
+    # Bytecode stages what it fills, too: a window's features, or a number for each output.
+    features = network.window.features if network.window else 0
+    filled = max(longest_row, features, *(layer.rows for layer in network.layers[-1:]))
+    module = fallback = compile_source(bytecode_module(plain, filled), "kernel")
     functions = {}
     if target.march is not None:
         program = describe(network, target.core, wraps=True)

@@ -4,7 +4,7 @@ from microdelta_firmware.compiler.ir import I32, U8, U16, Expr, Program, Value, 
 from microdelta_firmware.compiler.kernel.features import WindowFeatures
 from microdelta_firmware.compiler.kernel.heads.base import HeadKernel
 from microdelta_firmware.compiler.kernel.request import Operations, Request
-from microdelta_firmware.compiler.kernel.scaling import Scaler
+from microdelta_firmware.compiler.kernel.scaling import Scaler, write_float
 from microdelta_firmware.model.fronts import Windowed
 from microdelta_firmware.model.window import Window
 from udelta import ops
@@ -30,6 +30,7 @@ def window_operations(k: Program, front: Windowed, inputs: Scaler, head: HeadKer
         ops.PUSH: lambda request: stream.push(request.number, request.kind, request.size),
         ops.WINDOW: stream.take,
         ops.READ: lambda request: stream.read(request.number, request.kind, request.size),
+        ops.FEATURES: stream.write_features,
     }
 
 
@@ -67,6 +68,20 @@ class _Stream:
                 self._present(self._copy(window.length, window.length))
                 k.give(k.select(now[_RUN].eq(_RESTING), ops.AT_REST, ops.READY))
         return 0
+
+    def write_features(self, request: Request) -> Value:
+        k, count = self._k, self._window.features
+        with k.when(request.kind.ne(ord("f"))):
+            k.give(ops.WRONG_TYPE)
+        with k.when(request.size.ne(I32.size * count)):
+            k.give(ops.WRONG_LENGTH)
+        with k.when(self._now[_HELD].eq(0)):
+            k.give(0)
+        out = k.cursor(k.data(U16))
+        with k.along(self._features.values, count) as value:
+            write_float(k, out, k.let(value[0]), k.let(0))
+            out.advance(I32.size // U16.size)
+        return ops.READY
 
     def _read(self, given: Expr, kind: Expr, size: Expr) -> Value:
         """A recording as one flat array, thinned as by reference.window.thin."""

@@ -2,6 +2,7 @@
 
 from microdelta_firmware.compiler.ir import I32, Expr, Value
 from microdelta_firmware.compiler.kernel.heads.base import HeadKernel
+from microdelta_firmware.compiler.kernel.heads.probabilities import write_probabilities
 from microdelta_firmware.compiler.kernel.layers import Layers
 from microdelta_firmware.compiler.kernel.request import Operations, Request
 from udelta import ops
@@ -14,7 +15,7 @@ class ClassesKernel(HeadKernel):
         self._top = self.k.scratch(I32, 1)
 
     def operations(self) -> Operations:
-        return {ops.CONFIDENCE: self._confidence}
+        return {ops.CONFIDENCE: self._confidence, ops.PROBABILITIES: self._probabilities}
 
     def accept(self, label: Expr) -> None:
         """A new class takes the next spare output."""
@@ -38,6 +39,9 @@ class ClassesKernel(HeadKernel):
                 top.set(total)
         self._outputs[0], self._top[0] = layers.outputs, top
         return best
+
+    def _probabilities(self, request: Request) -> None:
+        write_probabilities(self, request, self._outputs[0], self._top[0])
 
     def _confidence(self, _: Request) -> Expr:
         k = self.k
