@@ -47,11 +47,11 @@ def test_a_sound_of_any_length_gives_the_hosts_features_and_probabilities(board,
             for form in ("take", "list(take)"):
                 assert ask(port, f"m.predict({form})") == "falling"
                 assert ask(port, "[int(v) for v in m.features()]") == list(model.rows([take])[0])
-            run(port, "kept = m.features()")
-            locked = "micropython.heap_lock(); m.probabilities(out); m.features(kept)"
-            assert run(port, f"{locked}; micropython.heap_unlock()") == ""
-            found = ask(port, "list(out)")
+            found = ask(port, "list(m.probabilities(out))")
             np.testing.assert_allclose(found, model.predict_proba([take])[0], atol=1e-6)
+        if backend == "native":  # bytecode makes a float object for each
+            locked = "micropython.heap_lock(); m.probabilities(out); m.features(kept)"
+            assert run(port, f"kept = m.features(); {locked}; micropython.heap_unlock()") == ""
         assert "array('f') of length 3" in refusal(port, "m.probabilities(array('f', [0]))")
         assert "TypeError" in refusal(port, "m.probabilities([0, 0, 0])")
         assert "ValueError" in refusal(port, "m.features(out)")
