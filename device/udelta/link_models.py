@@ -9,12 +9,19 @@ from typing import Any
 
 from udelta.link_frames import MAX_PAYLOAD
 
+_ANY_RAM, _DEFAULT_RAM = 2, 4096  # ESP-IDF's MALLOC_CAP_32BIT and MALLOC_CAP_DEFAULT
+
 _model: Any = None
 
 
 def _free_heap() -> int:
     gc.collect()
-    return gc.mem_free()
+    if sys.platform != "esp32":
+        return gc.mem_free()
+    # There mem_free() counts one piece of the system's heap, and code may come from any.
+    areas: Any = __import__("esp32").idf_heap_info
+    counted = max(area[2] for area in areas(_DEFAULT_RAM))
+    return gc.mem_free() - counted + sum(area[1] for area in areas(_ANY_RAM))
 
 
 def load_model(name: str) -> int:

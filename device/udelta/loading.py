@@ -67,13 +67,18 @@ def read_record(folder: str, name: str) -> dict[str, Any]:
 def build(folder: str, record: dict[str, Any]) -> Any:
     """A model with its own memory, as it last saved itself."""
     gc.collect()
-    memory = bytearray(record["memory"])  # the largest piece first, while the heap is whole
+    # The largest piece goes first, while the heap is whole. But an ESP32's heap grows by taking
+    # the RAM that code needs, so there the code goes first.
+    kernel = _kernel(folder, record) if sys.platform == "esp32" else None
+    memory = bytearray(record["memory"])
     if "image" in record:
         read_checked(folder, record, "image", memoryview(memory)[record["image_offset"] :])
-    kernel = _kernel(folder, record)
+    kernel = kernel or _kernel(folder, record)
     parts = [_part(name) for name in record["parts"]]
     model = type("Model", tuple(parts + [Model]), {})()
     model.backend, model._memory, model._buffers = record["backend"], memory, []
+    if "code_room" in record:  # for deploy, which asks whether the next model would fit here
+        model._code_room = record["code_room"]
     if record["state_bytes"]:
         _share(model, folder, record)
     _protect(model, kernel, record)
@@ -165,6 +170,7 @@ def _kernel(folder: str, record: dict[str, Any]) -> Any:
         if "fallback" not in record:
             raise
         record["backend"] = "bytecode"
+        gc.collect()  # which gives back what the heap grew by
         kernel = _import(folder, record, "fallback")
         remedy = "Run `microdelta deploy` to get its speed back; what it has learned is kept."
         if isinstance(error, MemoryError):
@@ -180,6 +186,10 @@ def _import(folder: str, record: dict[str, Any], role: str) -> Any:
         sys.modules.pop(module, None)  # it has a buffer, which two models must not share
     if module not in sys.modules:
         read_checked(folder, record, role)
+        if role == "kernel" and "chip" in record:
+            from udelta.chips import admit
+
+            admit(record, os.stat(folder + record[role])[6])
         sys.path.insert(0, folder[:-1])
         try:
             __import__(module)

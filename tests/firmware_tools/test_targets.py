@@ -18,7 +18,7 @@ def mpy(architecture, minor=3, flags=0):
         (mpy(6), "m3"),  # a Cortex-M3 reports armv7em, and has no DSP instructions
         (7942, "m4"),  # a Pico 2
         (mpy(11, flags=3), "rv32"),
-        (mpy(10), "viper-xtensawin"),
+        (mpy(10), "esp32s2"),
         (mpy(10, minor=1), "bytecode"),
         (mpy(4, minor=1), "bytecode"),  # a Pico with firmware 1.20
         (mpy(0), "bytecode"),
@@ -29,9 +29,25 @@ def test_the_fastest_target_that_loads(reported, target):
     assert choose_target(reported).name == target
 
 
+@pytest.mark.parametrize(
+    ("machine", "heap", "target"),
+    [
+        ("Generic ESP32 module with ESP32", 160_000, "esp32"),
+        ("Generic ESP32 module with SPIRAM with ESP32", 4_000_000, "esp32-psram"),
+        ("TinyPICO with ESP32-PICO-D4", 4_000_000, "esp32-psram"),
+        ("Generic ESP32S3 module with Octal-SPIRAM with ESP32S3", 8_000_000, "esp32"),
+        ("FeatherS3 with ESP32-S3", 250_000, "esp32"),
+        ("LOLIN_S2_MINI with ESP32-S2FN4R2", 2_000_000, "esp32s2"),
+        ("My ESP32 board with a new chip", 160_000, "esp32s2"),
+    ],
+)
+def test_mac16_is_only_for_chips_that_are_known_to_have_it(machine, heap, target):
+    assert choose_target(mpy(10), None, machine, heap).name == target
+
+
 def test_a_backend_that_the_board_cannot_run_names_those_that_it_can():
-    with pytest.raises(MicrodeltaError, match="Choose viper or bytecode"):
-        choose_target(mpy(10), "native")
+    with pytest.raises(MicrodeltaError, match="Choose bytecode"):
+        choose_target(mpy(9), "native")
 
 
 def test_old_firmware_is_refused():
@@ -46,6 +62,9 @@ def test_old_firmware_is_refused():
     [
         ("Pico", None, "m0"),
         ("pico", "v1.22.2", "bytecode"),
+        ("esp32", None, "esp32"),
+        ("esp32s2", None, "esp32s2"),
+        ("esp32s3", None, "esp32"),
         ("esp32c3", "1.23", "bytecode"),
         ("esp32c3", "1.24.1", "rv32"),
     ],

@@ -7,12 +7,12 @@ from microdelta_firmware.errors import MicrodeltaError
 from support.installed import small_model
 
 
-@pytest.mark.parametrize("board", ["pico", "pyboard", "esp32c3"])
+@pytest.mark.parametrize("board", ["pico", "pyboard", "esp32c3", "esp32"])
 def test_each_cost_holds_the_one_before(board):
     model = small_model("words")
     found = bench(model, board)
     assert 0 < found.network_cost < found.predict_cost < found.learn_step_cost < found.learn_cost
-    assert found.unit == ("instructions" if board == "esp32c3" else "cycles")
+    assert found.unit == ("instructions" if board.startswith("esp32") else "cycles")
     assert model.steps == 0
 
 
@@ -24,9 +24,8 @@ def test_a_frozen_model_has_no_cost_of_learning_and_holds_less():
     assert "modelled" in frozen.note
 
 
-@pytest.mark.parametrize(("board", "firmware"), [("esp32", None), ("pico", "1.20")])
-def test_a_backend_that_cannot_be_counted_says_so(board, firmware):
-    found = bench(small_model("frozen"), board, firmware)
+def test_a_backend_that_cannot_be_counted_says_so():
+    found = bench(small_model("frozen"), "pico", "1.20")
     assert (found.network_cost, found.predict_us, found.unit) == (None, None, None)
     assert "cannot be counted" in found.note
     assert found.ram_bytes > 0 < found.flash_bytes

@@ -12,16 +12,18 @@ from array import array
 from microdelta_firmware.compiler.build import build_kernel
 from microdelta_firmware.compiler.emulator.machine import CORES
 from microdelta_firmware.compiler.emulator.runner import Runner
+from microdelta_firmware.compiler.micropython.mpy import unwrap_code
 from microdelta_firmware.compiler.targets import TARGETS
 from microdelta_firmware.model.state import initial_state
-from support import xtensa
 from support.boards import power_on
 from support.repl import run
+from support.xtensa_machine import WITH_MAC16, WITHOUT_MAC16, qemu_machine
 from udelta import ops
 
-# The board that runs each target which Unicorn does not.
+# The board that runs each target which is not among the CORES.
 ON_BOARDS = {"x64": "sim", "bytecode": "m3", "viper-armv6m": "m0", "viper-rv32imc": "rv32"}
-EVERY_TARGET = (*CORES, *ON_BOARDS, xtensa.TARGET)
+EVERY_TARGET = (*CORES, *ON_BOARDS)
+UNDER_QEMU = {"esp32": WITH_MAC16, "esp32-psram": WITH_MAC16, "esp32s2": WITHOUT_MAC16}
 
 _BOARD_SIDE = """
 from array import array
@@ -48,14 +50,17 @@ def call(op, number, typecode, value):
 def play(target, network, calls, state=None):
     kernel = build_kernel(network, TARGETS[target])
     state = initial_state(network) if state is None else state
+    if target in UNDER_QEMU:
+        with qemu_machine(UNDER_QEMU[target], unwrap_code(kernel.module)) as machine:
+            return play_to(Runner(kernel, state, machine), calls)
     if target in CORES:
-        runner = Runner(kernel, state)
-        return [runner.run(*call) for call in calls], runner.state
-    if target == xtensa.TARGET:
-        played = xtensa.play(kernel, calls, state)
-        return played.results, played.state
+        return play_to(Runner(kernel, state), calls)
     with tempfile.TemporaryDirectory() as flash, power_on(ON_BOARDS[target], flash) as port:
         return play_on_board(port, kernel, calls, state)
+
+
+def play_to(runner, calls):
+    return [runner.run(*call) for call in calls], runner.state
 
 
 def play_on_board(port, kernel, calls, state, module=None):

@@ -8,7 +8,6 @@ import io
 import itertools
 import os
 import re
-import shutil
 import struct
 import subprocess
 import tempfile
@@ -20,10 +19,9 @@ from pathlib import Path
 from microdelta_firmware.compiler.micropython.mpy import _read_number
 from udelta import ops
 
-from .boards import unavailable
+from .xtensa_machine import ASSEMBLER, LINKER, ONE_AT_A_TIME, QEMU, need_tools
 
 TARGET = "viper-xtensawin"
-QEMU, ASSEMBLER, LINKER = "qemu-xtensa", "xtensa-lx106-elf-as", "xtensa-lx106-elf-ld"
 
 # By their places in the function table (py/nativeglue.h).
 _STUBS = {
@@ -136,8 +134,7 @@ class _Program:
         self.buffer(b"")
         runtime = Path(__file__).with_name("xtensa_runtime.s").read_text()
         source = "\n".join([runtime, *self.lines, '.balign 16; ram: .incbin "ram"; ram_end:', ""])
-        # One instruction at a time when tracing; QEMU 8 renamed the setting.
-        steps = {"QEMU_SINGLESTEP": "1", "QEMU_ONE_INSN_PER_TB": "1"} if trace else {}
+        steps = ONE_AT_A_TIME if trace else {}
         options = ["-d", "exec,nochain", "-D", trace] if trace else []
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "ram").write_bytes(self.ram)
@@ -163,9 +160,7 @@ class _Program:
 
 def play(kernel, calls, state, trace=None):
     """PREPARE, then the calls. QEMU logs each instruction to the file `trace`, if there is one."""
-    if not all(map(shutil.which, (QEMU, ASSEMBLER, LINKER))):
-        reason = "Xtensa code needs Debian's packages qemu-user and binutils-xtensa-lx106."
-        unavailable(reason)
+    need_tools()
     program, calls = _Program(), [(ops.PREPARE, None), *calls]
     rows = [data for _, data in calls if isinstance(data, list | tuple)]
     run = program.load(kernel.module)

@@ -23,6 +23,7 @@ class BoardType:
     ram_bytes: int  # free heap after boot, roughly
     flash_bytes: int  # the filesystem's size, roughly
     first_firmware: tuple[int, int] = (1, 23)  # that loads our machine code
+    chip: str = ""  # as the firmware names it, where the architecture does not say enough
 
 
 BOARDS = {
@@ -30,8 +31,9 @@ BOARDS = {
     "pico_w": BoardType("Raspberry Pi Pico W", 4, 125, 165_000, 840_000),
     "pico2": BoardType("Raspberry Pi Pico 2", 7, 150, 450_000, 3_000_000),
     "pico2_riscv": BoardType("Raspberry Pi Pico 2, RISC-V", 11, 150, 450_000, 3_000_000, (1, 24)),
-    "esp32": BoardType("ESP32", 10, 160, 110_000, 2_000_000),
-    "esp32s3": BoardType("ESP32-S3", 10, 160, 155_000, 2_000_000),
+    "esp32": BoardType("ESP32", 10, 160, 110_000, 2_000_000, chip="ESP32"),
+    "esp32s2": BoardType("ESP32-S2", 10, 160, 110_000, 2_000_000, chip="ESP32-S2"),
+    "esp32s3": BoardType("ESP32-S3", 10, 160, 155_000, 2_000_000, chip="ESP32-S3"),
     "esp32c3": BoardType("ESP32-C3", 11, 160, 155_000, 2_000_000, (1, 24)),
     "pyboard": BoardType("pyboard 1.1", 7, 168, 100_000, 95_000),
 }
@@ -55,5 +57,6 @@ def board_target(name: str, firmware: str | None = None) -> Target:
                 "The board's REPL prints its version on starting."
             )
         version = (1, int(found[1]))
-    machine_code = board.architecture << 10 | MPY_MINOR << 8
-    return choose_target(MPY_VERSION | machine_code * (version >= board.first_firmware))
+    machine_code = (board.architecture << 10) | (MPY_MINOR << 8)
+    mpy = MPY_VERSION | (machine_code if version >= board.first_firmware else 0)
+    return choose_target(mpy, machine=board.chip)

@@ -3,10 +3,20 @@
 import importlib.util
 from dataclasses import dataclass
 
-from microdelta_firmware.compiler.cores import cortex_m0, cortex_m3, cortex_m4, python, rv32, x64
+from microdelta_firmware.compiler.cores import (
+    cortex_m0,
+    cortex_m3,
+    cortex_m4,
+    esp32,
+    esp32s2,
+    python,
+    rv32,
+    x64,
+)
 from microdelta_firmware.compiler.cores.native import Counting, NativeCore
 from microdelta_firmware.compiler.kernel.core import Core
 from microdelta_firmware.errors import MicrodeltaError
+from udelta.chips import xtensa_kernels
 
 BACKENDS = ("native", "viper", "bytecode")
 
@@ -17,6 +27,7 @@ class Target:
     backend: str
     march: str | None  # mpy-cross's name for the architecture
     core: Core
+    by_chip: bool = False  # not every chip that loads it can run it; see udelta.chips
 
     @property
     def counting(self) -> Counting | None:
@@ -28,9 +39,13 @@ _NATIVE = (
     Target("m3", "native", "armv7m", cortex_m3.CORE),
     Target("m4", "native", "armv7emsp", cortex_m4.CORE),
     Target("rv32", "native", "rv32imc", rv32.CORE),
+    Target("esp32", "native", "xtensawin", esp32.CORE, by_chip=True),
+    Target("esp32-psram", "native", "xtensawin", esp32.WITH_PSRAM, by_chip=True),
+    Target("esp32s2", "native", "xtensawin", esp32s2.CORE, by_chip=True),
     Target("x64", "native", "x64", x64.CORE),
 )
 
+_XTENSA = 10
 # By the architecture's number in sys.implementation._mpy: mpy-cross's name, and our native
 # target. A Cortex-M3 calls itself armv7em, so only a core with an FPU gets DSP instructions.
 _ARCHITECTURES = {
@@ -40,7 +55,7 @@ _ARCHITECTURES = {
     6: ("armv7em", "m3"),
     7: ("armv7emsp", "m4"),
     8: ("armv7emdp", "m4"),
-    10: ("xtensawin", None),
+    _XTENSA: ("xtensawin", None),  # by the chip
     11: ("rv32imc", "rv32"),
 }
 MPY_VERSION, MPY_MINOR = 6, 3  # what the pinned mpy-cross writes
@@ -60,13 +75,18 @@ TARGETS = {
 }
 
 
-def choose_target(mpy: int, backend: str | None = None) -> Target:
-    """The fastest target that firmware with this sys.implementation._mpy loads."""
+def choose_target(
+    mpy: int, backend: str | None = None, machine: str = "", heap_bytes: int = 0
+) -> Target:
+    """The fastest target for firmware with this sys.implementation._mpy and ._machine."""
     if mpy & 0xFF != MPY_VERSION:
         raise MicrodeltaError(
             "This firmware cannot load our .mpy files. Install MicroPython 1.20 or a later 1.x."
         )
-    march, native = _ARCHITECTURES.get((mpy >> 10) & 15, (None, None))
+    architecture = (mpy >> 10) & 15
+    march, native = _ARCHITECTURES.get(architecture, (None, None))
+    if architecture == _XTENSA:
+        native = xtensa_kernels(machine, heap_bytes)[0]
     names: list[str | None] = ["bytecode"]
     if (mpy >> 8) & 3 == MPY_MINOR:
         names = [native if importlib.util.find_spec("llvmlite") else None, f"viper-{march}", *names]

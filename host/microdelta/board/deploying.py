@@ -39,7 +39,8 @@ class Deployer:
         progress: Progress | None,
     ) -> None:
         self._remote, self._flash, self._model, self._name = remote, remote.flash, model, name
-        self._target = choose_target(remote.session.facts.mpy, backend)
+        facts = remote.session.facts
+        self._target = choose_target(facts.mpy, backend, facts.machine, facts.free_heap)
         self._builder = f"{self._target.name} {_generator_digest()}"
         self._keeper = Keeper(remote.session.notify)
         self._sender = Sender(remote.flash, progress)
@@ -96,7 +97,8 @@ class Deployer:
         sender.send(files)
         try:
             self._remote.load(bundle.record)
-        except CallError:
+            room.check_loaded(bundle, self._remote.describe().backend)
+        except (CallError, room.CodeDoesNotFitError):
             # The old model's record and files are all still there.
             flash.remove(bundle.folder, [slot, *bundle.files.keys() - old.sizes.keys()])
             raise

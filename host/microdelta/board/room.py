@@ -17,6 +17,18 @@ _REPLAYED_ROWS = 96  # about what learning keeps; it does not shrink with the la
 _MARGIN = 0.65  # on the weights that would fit: smaller layers spend more bytes on each
 
 
+class CodeDoesNotFitError(MicrodeltaError):
+    """On an Xtensa chip, where code needs executable RAM. The model would run as slow bytecode."""
+
+    def __init__(self, bundle: Bundle, where: str) -> None:
+        frozen = " Or train it with --learn none." if bundle.record["state_bytes"] else ""
+        super().__init__(
+            f"This model's code needs {_code_bytes(bundle):,} bytes of executable RAM, and the "
+            f"board has too little {where}. No model was changed. Load the model before the "
+            f"program makes its large buffers or starts Wi-Fi.{frozen}"
+        )
+
+
 def check_ram(session: Session, bundle: Bundle, network: Network, old: Stored) -> None:
     """The model must load beside the link; and beside main.py, if that is going to load it."""
     bundle = replace(bundle, firmware=(session.facts.platform, session.facts.version))
@@ -33,6 +45,9 @@ def check_ram(session: Session, bundle: Bundle, network: Network, old: Stored) -
         shortage = f"RAM in one piece, and the board's largest is about {piece:,}"
         raise _refusal(shortage, memory, piece, memory, network)
     assert session.program is not None
+    room = session.program.code_rooms.get(bundle.folder)
+    if "chip" in record and room is not None and _code_bytes(bundle) > room:
+        raise CodeDoesNotFitError(bundle, f"({max(room, 0):,}) where main.py loads it")
     free = session.program.free_heap
     if old.deployed and _is_loaded(old, session.program.kernels):
         kernel = old.record["kernel"]
@@ -45,6 +60,12 @@ def check_ram(session: Session, bundle: Bundle, network: Network, old: Stored) -
             f"This model needs {need:,} bytes of RAM, and the program that was running leaves "
             f"{free:,}. It will have to free some before it can load the model."
         )
+
+
+def check_loaded(bundle: Bundle, backend: str) -> None:
+    """`backend` is the one that the board has just loaded the model with."""
+    if "chip" in bundle.record and backend != bundle.record["backend"]:
+        raise CodeDoesNotFitError(bundle, "after boot.py")
 
 
 def check_flash(
@@ -70,6 +91,10 @@ def check_flash(
         )
         where = f"flash, and the board has {free:,} free"
         raise _refusal(where, need, free, by_weight, network, " Or free some flash.")
+
+
+def _code_bytes(bundle: Bundle) -> int:
+    return len(bundle.files[bundle.record["kernel"]])
 
 
 def _is_loaded(stored: Stored, kernels: list[str]) -> bool:

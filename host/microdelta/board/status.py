@@ -13,7 +13,7 @@ from microdelta_firmware.compiler.targets import choose_target
 @dataclass(frozen=True)
 class ModelStatus:
     name: str
-    backend: str  # the one that it runs on now
+    backend: str  # the one that the program got, or else that a load gets now
     steps: int | None  # learned since training; None if it does not load
     labels: list[Label] | None
     flash_bytes: int
@@ -56,4 +56,8 @@ def _model_status(remote: Remote, stored: Stored) -> ModelStatus:
     except CallError as error:
         return ModelStatus(stored.name, record["backend"], None, None, size, explain(error))
     loaded = remote.describe()
-    return ModelStatus(stored.name, loaded.backend, loaded.steps, loaded.labels, size, None)
+    # With the program's memory held, the machine code may not have found room.
+    assert remote.session.program is not None
+    fell_back = record.get("fallback", "").removesuffix(".mpy") in remote.session.program.kernels
+    backend = "bytecode" if fell_back else loaded.backend
+    return ModelStatus(stored.name, backend, loaded.steps, loaded.labels, size, None)

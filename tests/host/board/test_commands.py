@@ -50,7 +50,7 @@ def test_a_mismatch_is_an_error_beside_the_json(files, flash, monkeypatch):
 
 def test_bench_for_a_kind_of_board_needs_none(files):
     assert command_json("bench", files[0], "--board", "pico")["predict_cost"] > 0
-    assert "cannot be counted" in command("bench", files[0], "--board", "esp32").stdout
+    assert "instructions" in command("bench", files[0], "--board", "esp32").stdout
     assert command("bench", files[0], "--board", "pico", *SIM).exit_code == 2
 
 

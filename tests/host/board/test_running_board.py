@@ -39,6 +39,17 @@ def bite(name, steps, after):
 """
 
 
+# As on an ESP32 whose heap has taken all the executable RAM.
+NO_ROOM_FOR_CODE = """
+import builtins
+def short_of_room(name, *rest, load=__import__):
+    if name.startswith("kernel_"):
+        raise MemoryError
+    return load(name, *rest)
+builtins.__import__ = short_of_room
+"""
+
+
 def start(flash, main, **options):
     (flash / "main.py").write_text(main)
     return sim_board(flash, **options)
@@ -53,6 +64,14 @@ def test_main_py_is_stopped_saved_and_started_again(flash):
         with microdelta.connect(port, stop=True, notify=lambda note: None) as board:
             assert microdelta.load(board.deploy(after_learning(1), "m").backup).steps == 10
         await_starts(flash, 3)
+
+
+def test_status_gives_the_backend_that_main_py_got(flash):
+    with start(flash, NO_ROOM_FOR_CODE + MAIN) as port:
+        await_starts(flash, 1)
+        with microdelta.connect(port, stop=True) as board:
+            status = board.status()
+    assert (status.backend, status.models[0].backend) == ("native", "bytecode")
 
 
 def test_main_py_is_started_again_after_an_error(flash):

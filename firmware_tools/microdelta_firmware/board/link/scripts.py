@@ -51,18 +51,19 @@ KEEP_HEAP_WHOLE = "import gc;gc.threshold(gc.mem_free()>>4)"
 
 USES_UDELTA = "print('udelta'in __import__('sys').modules)"
 
-# Runs in what is left of main.py. Saves its models, and gives its free heap and its kernels.
+# Runs in what is left of main.py. Saves its models, and gives the fields of a Program.
 # Timers and threads run on after Ctrl-C. Release 0.1's runtime cannot save a model that they teach,
 # so there it is first kept from learning any more.
 RESCUE = """
 import sys,gc
 gc.collect()
-for v in list(getattr(sys.modules.get('udelta'),'live',{}).values()):
+i=getattr(sys.modules.get('udelta'),'live',{})
+for v in list(i.values()):
  if hasattr(v,'_changed'):v._change=lambda _:None
  if v:v.save()
 gc.collect()
-r=gc.mem_free(),[n for n in sys.modules if n[:7] in('kernel_','fallbac')]
-"""
+r=gc.mem_free(),[n for n in sys.modules if n[:7] in('kernel_','fallbac')],{n.split('/')[-2]:v._code_room for n,v in i.items()if hasattr(v,'_code_room')}
+"""  # noqa: E501
 
 # The folder is where `import udelta` will look: one that is there already, else in lib.
 # ROMFS comes first on the path, and cannot be written.

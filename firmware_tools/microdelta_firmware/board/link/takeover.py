@@ -27,6 +27,8 @@ class Program:
 
     free_heap: int
     kernels: list[str]  # the modules of the models that it had loaded
+    # On an Xtensa chip, by a model's folder: the executable RAM that was free when it was loaded.
+    code_rooms: dict[str, int]
 
 
 class Takeover:
@@ -61,7 +63,7 @@ class Takeover:
             self._look_round(before_timers)
             program = Program(*self._repl.run(scripts.RESCUE))
         except ScriptError as error:
-            program = Program(0, [])
+            program = Program(0, [], {})
             if b"OKFalse" not in self._repl.send(scripts.USES_UDELTA):
                 self.at_prompt = False
                 raise MicrodeltaError(

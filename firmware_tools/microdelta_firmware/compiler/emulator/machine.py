@@ -6,6 +6,7 @@ from typing import Protocol
 
 from microdelta_firmware.compiler.cores.native import Counting
 from microdelta_firmware.compiler.emulator.unicorn_machine import RISCV, THUMB, UnicornMachine
+from microdelta_firmware.compiler.emulator.xtensa_machine import XtensaMachine
 from microdelta_firmware.compiler.targets import TARGETS
 
 
@@ -32,6 +33,7 @@ class Machine(Protocol):
 _MACHINES: dict[str, Callable[[Counting, bytes], Machine]] = {
     "thumb": functools.partial(UnicornMachine, THUMB),
     "riscv": functools.partial(UnicornMachine, RISCV),
+    "xtensa": XtensaMachine,
 }
 CORES = tuple(name for name, target in TARGETS.items() if target.counting)
 

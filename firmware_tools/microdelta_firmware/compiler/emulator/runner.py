@@ -5,7 +5,7 @@ from array import array
 from typing import TypeAlias
 
 from microdelta_firmware.compiler.build import Kernel
-from microdelta_firmware.compiler.emulator.machine import load_machine
+from microdelta_firmware.compiler.emulator.machine import Machine, load_machine
 from microdelta_firmware.compiler.micropython import native_entry as entry
 from microdelta_firmware.compiler.micropython.mpy import unwrap_code
 from udelta import ops
@@ -19,9 +19,10 @@ class Runner:
     Here an array object is its buffer's address, size and typecode; None has address 0.
     """
 
-    def __init__(self, kernel: Kernel, state: bytes) -> None:
-        self.kernel = kernel
-        self.machine = machine = load_machine(kernel.target.name, unwrap_code(kernel.module))
+    def __init__(self, kernel: Kernel, state: bytes, machine: Machine | None = None) -> None:
+        """A `machine` must hold the kernel's code; by default it is the target's own."""
+        machine = machine or load_machine(kernel.target.name, unwrap_code(kernel.module))
+        self.kernel, self.machine = kernel, machine
         self.memory = machine.allocate(kernel.memory_bytes)
         machine.write(self.memory + kernel.image_offset, kernel.image)
         table = [0] * (entry.TYPE_LIST + 1)

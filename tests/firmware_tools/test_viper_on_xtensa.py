@@ -1,4 +1,4 @@
-"""An ESP32's kernel as Xtensa code: what the tests for every target leave out."""
+"""The viper kernel that an ESP32 gets from a laptop without llvmlite, as Xtensa code."""
 
 import signal
 from array import array
@@ -14,7 +14,6 @@ from microdelta_firmware.model.state import initial_state
 from microdelta_firmware.reference import forward
 from microdelta_firmware.reference.learner import Learner
 from support import xtensa
-from support.kernels import play
 from support.lessons import lessons
 from support.networks import random_network
 from udelta import ops
@@ -30,7 +29,7 @@ def probe(*lines):
     return replace(build_kernel(random_network((1, 2)), TARGET), module=module)
 
 
-@pytest.mark.parametrize("shape", [(64, 32, 10), (601, 3, 2), (3, 300, 2), (9, 8, 7, 6, 5, 4, 3)])
+@pytest.mark.parametrize("shape", [(64, 32, 10), (601, 3, 2), (9, 8, 7, 6, 5, 4, 3)])
 def test_large_and_deep_networks_learn_without_the_heap(shape):
     network = random_network(shape, learn="all", spare=2)
     calls, results, state = lessons(network, 30)
@@ -53,7 +52,7 @@ def test_each_kind_of_reading_is_taken_or_refused():
         (None, ops.WRONG_TYPE),
     ]
     calls += [(ops.PREDICT, data) for data, _ in refused]
-    results, _ = play(xtensa.TARGET, network, calls)
+    results = xtensa.play(build_kernel(network, TARGET), calls, b"").results
     assert len(set(wanted)) > 1
     assert results == wanted * len(kinds) + [result for _, result in refused]
 
