@@ -50,7 +50,8 @@ def random_network(
             (0, high) if activation.endswith(("relu", "unipolar")) else (-(high // 2), high // 2)
         )
         count = values.shape[1]
-        limit = min(WEIGHT_LIMIT, (SUM_LIMIT // 4 << 16 - bits) // (count * largest))
+        most = WEIGHT_LIMIT >> (bits == 16 and seed % 2)  # a 16-bit layer has two stored forms
+        limit = min(most, (SUM_LIMIT // 4 << 16 - bits) // (count * largest))
         weights = rng.integers(-limit // 2, limit // 2 + 1, (rows, count))
         if extreme:
             weights[:] = rng.choice([-limit, limit], (rows, 1))

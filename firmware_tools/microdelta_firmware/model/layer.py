@@ -1,5 +1,6 @@
 """A dense layer of integers."""
 
+import functools
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
@@ -15,8 +16,9 @@ ACTIVATIONS = ("relu", "linear", *SMOOTH, *HARD, "softmax")
 
 WEIGHT_BITS = 16
 WEIGHT_LIMIT = 32767
-# In the state a weight is stored plus this, so that one 32-bit addition can move two of them.
-WEIGHT_OFFSET = 32768
+# A weight is stored plus an offset, so that one 32-bit addition can move two of them. With the
+# smaller one it is also a valid signed half, which a DSP instruction can multiply as it lies.
+WEIGHT_OFFSET, SIGNED_OFFSET = 32768, 16384
 NARROW_WIDTH = 127  # of high - low, for the inputs of an 8-bit layer
 # The difference of two sums then fits MicroPython's small integers, which end at 2^30.
 SUM_LIMIT = 1 << 29
@@ -67,6 +69,11 @@ class Layer:
         """How many of the network's own inputs it also takes."""
         return 0
 
+    @functools.cached_property
+    def weight_offset(self) -> int:
+        largest = self.weight_limit or np.abs(self.weights).max()
+        return SIGNED_OFFSET if self.bits == 16 and largest < SIGNED_OFFSET else WEIGHT_OFFSET
+
     @property
     def off_on(self) -> tuple[int, int]:
         """The y that a class's output should have when it is wrong, and when it is right."""
@@ -100,8 +107,9 @@ class Layer:
         """The weights, each row padded to an even length with a weight of 0, and then the bias."""
         if not self.learns:
             return []
-        stored = np.pad(self.weights, ((0, 0), (0, self.inputs % 2))) + WEIGHT_OFFSET
-        lightest, heaviest = WEIGHT_OFFSET - self.weight_limit, WEIGHT_OFFSET + self.weight_limit
+        offset = self.weight_offset
+        stored = np.pad(self.weights, ((0, 0), (0, self.inputs % 2))) + offset
+        lightest, heaviest = offset - self.weight_limit, offset + self.weight_limit
         most = self.bias_limit
         return [
             StateField(f"weights{index}", "<u2", stored.shape, lightest, heaviest, stored),

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from microdelta_firmware.model.layer import WEIGHT_OFFSET
 from microdelta_firmware.model.network import Network
 from microdelta_firmware.model.precise import PreciseLayer
 from microdelta_firmware.model.scaling import Ints
@@ -27,7 +26,8 @@ class Memory:
             if field.shape == ():
                 self.count[field.name] = int(self.arrays[field.name][0])
         for index in network.learners:
-            self.weights[index] = self._stored_weights(index).astype(np.int64) - WEIGHT_OFFSET
+            offset = network.layers[index].weight_offset
+            self.weights[index] = self._stored_weights(index).astype(np.int64) - offset
             self.biases[index] = self.arrays[f"bias{index}"].astype(np.int64)
 
     def to_bytes(self) -> bytes:
@@ -36,7 +36,8 @@ class Memory:
         for name, value in self.count.items():
             self.arrays[name] = value
         for index in self.network.learners:
-            self._stored_weights(index)[:] = self.weights[index] + WEIGHT_OFFSET
+            offset = self.network.layers[index].weight_offset
+            self._stored_weights(index)[:] = self.weights[index] + offset
             self.arrays[f"bias{index}"] = self.biases[index]
         return self.arrays.tobytes()
 

@@ -14,7 +14,14 @@ from microdelta.training import adaptable
 from microdelta.training.activations import Array
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.model import tables
-from microdelta_firmware.model.layer import HARD, SMOOTH, SUM_LIMIT, WEIGHT_LIMIT, Layer
+from microdelta_firmware.model.layer import (
+    HARD,
+    SIGNED_OFFSET,
+    SMOOTH,
+    SUM_LIMIT,
+    WEIGHT_LIMIT,
+    Layer,
+)
 from microdelta_firmware.model.scaling import Floats, Ints
 
 # The bias gets a quarter of a sum's range, and the products get the rest.
@@ -74,7 +81,8 @@ def quantize_layer(
     """
     dropped, inputs = 16 - bits, weights.shape[1]
     mean_x = x.mean(axis=0)
-    top = min(WEIGHT_LIMIT >> dropped, PRODUCT_LIMIT // (inputs * given.largest))
+    most = WEIGHT_LIMIT >> dropped if dropped else SIGNED_OFFSET - 1
+    top = min(most, PRODUCT_LIMIT // (inputs * given.largest))
     largest = float(np.abs(weights).max())
     if learns:
         largest = max(largest * adaptable.WEIGHT_HEADROOM, LEAST_LEARNING_WEIGHT)

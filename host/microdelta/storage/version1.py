@@ -10,6 +10,7 @@ from microdelta_firmware.model.rules.backprop import ERROR_LIMIT
 from microdelta_firmware.model.state import initial_state, state_layout
 from microdelta_firmware.model.stored import Stored, read_part, require
 
+_WEIGHT_OFFSET = 32768
 _COUNTERS = (
     *("steps", "classes", "random", "fast", "slow"),
     *("label", "run", "newest", "recent", "kept"),
@@ -96,6 +97,8 @@ def _state(old: Stored, state: bytes, network: Network) -> bytes:
     now = np.frombuffer(bytearray(initial_state(network)), state_layout(network))
     for name in set(layout.names or ()) & set(now.dtype.names or ()):
         now[0][name] = then[name]
+    for index in network.learners:
+        now[0][f"weights{index}"] -= _WEIGHT_OFFSET - network.layers[index].weight_offset
     return now.tobytes()
 
 

@@ -14,6 +14,6 @@ CORE = NativeCore(
     rows=4,
     wide_rows=6,
     unroll=(24, 48),
-    spread=(1024, 1024),
+    spread=(1024, 1 << 15),
     reach=4096,
 )

@@ -9,6 +9,7 @@ from microdelta_firmware.compiler.kernel.packing import LOW_BYTES
 
 
 class Rv32(NativeCore):
+    skips_zeros = True
     points_at_known_rows = False  # its offsets go both ways, and so reach the state
 
     def twin_products(self, k: Program) -> Products:
@@ -27,8 +28,6 @@ class Rv32(NativeCore):
     def relu(self, job: Job, total: Variable) -> Expr:
         """One test for both ends, on a core that cannot saturate."""
         k, layer = job.dense.k, job.dense.layer
-        if not job.dense.x.narrow:  # then `high` is not all ones
-            return super().relu(job, total)
         total.set(total >> layer.shift)
         with k.when(total.outside(layer.high)):
             k.pin(total)

@@ -7,7 +7,7 @@ import struct
 from collections.abc import Iterable
 
 SP, LR, PC = 13, 14, 15
-NE, PL, GE, LE = 1, 5, 10, 13  # conditions; xor 1 gives the opposite
+NE, PL, GE, LT, LE = 1, 5, 10, 11, 13  # conditions; xor 1 gives the opposite
 LSL, LSR, ASR = range(3)
 
 
@@ -48,6 +48,12 @@ class Thumb:
     def cmp(self, register: int, value: int) -> None:
         self.put(0x2800 | register << 8 | value)
 
+    def compare(self, a: int, b: int) -> None:
+        self.put(0x4280 | b << 3 | a)
+
+    def minus(self, to: int, a: int, b: int) -> None:
+        self.put(0x1A00 | b << 6 | a << 3 | to)
+
     def shift(self, kind: int, to: int, source: int, bits: int) -> None:
         """A shift by 0 only copies, and sets the flags."""
         self.put((kind if bits else LSL) << 11 | bits << 6 | source << 3 | to)
@@ -58,18 +64,31 @@ class Thumb:
     def muls(self, to: int, source: int) -> None:
         self.put(0x4340 | source << 3 | to)
 
+    def negate(self, to: int) -> None:
+        self.put(0x4240 | to << 3 | to)
+
     def mvns(self, to: int, source: int) -> None:
         self.put(0x43C0 | source << 3 | to)
 
     def uxth(self, to: int, source: int) -> None:
         self.put(0xB280 | source << 3 | to)
 
+    def sxth(self, to: int, source: int) -> None:
+        self.put(0xB200 | source << 3 | to)
+
     def store(self, size: int, source: int, base: int, offset: int) -> None:
         self.put((0x6000 if size == 4 else 0x8000) | offset // size << 6 | base << 3 | source)
 
-    def peek(self, to: int) -> None:
-        """Load the word on top of the stack."""
-        self.put(0x9800 | to << 8)
+    def peek(self, to: int, slot: int = 0) -> None:
+        """Load the word that is this far from the top of the stack."""
+        self.put(0x9800 | to << 8 | slot)
+
+    def poke(self, source: int, slot: int) -> None:
+        self.put(0x9000 | source << 8 | slot)
+
+    def reserve(self, slots: int) -> None:
+        """Make room on the stack; a negative count gives it back."""
+        self.put((0xB000 if slots < 0 else 0xB080) | abs(slots))
 
     def ldm(self, base: int, registers: Iterable[int]) -> None:
         """Load them in rising order, and move the base on."""
@@ -134,12 +153,17 @@ class Thumb2(Thumb):
         """to = a + (b shifted)."""
         self._shifted(0xEB00, to, a, b, kind, bits)
 
-    def minus(self, to: int, a: int, b: int) -> None:
-        self._shifted(0xEBA0, to, a, b, LSL, 0)
+    def minus(self, to: int, a: int, b: int, left: int = 0) -> None:
+        """to = a - (b << left)."""
+        self._shifted(0xEBA0, to, a, b, LSL, left)
 
-    def invert(self, to: int, source: int, left: int) -> None:
-        """to = ~(source << left)."""
-        self._shifted(0xEA60, to, PC, source, LSL, left)
+    def flip_halves(self, to: int) -> None:
+        """Invert the sign bit of each half."""
+        self._immediate(0xF080 | to, to, 0x280)
+
+    def cmp_large(self, register: int) -> None:
+        """Compare with 2^30."""
+        self._immediate(0xF1B0 | register, PC, 0x480)
 
     def shift(self, kind: int, to: int, source: int, bits: int) -> None:
         self._shifted(0xEA40, to, PC, source, kind if bits else LSL, bits)
@@ -148,17 +172,13 @@ class Thumb2(Thumb):
         """to = clip(to >> right, 0, 2^width - 1)."""
         self._shifted(0xF3A0 if right else 0xF380, to, to, width, LSL, right)
 
-    def smladx(self, total: int, a: int, b: int) -> None:
-        """total += a.low * b.high + a.high * b.low, signed."""
-        self.put(0xFB20 | a, total << 12 | total << 8 | 0x10 | b)
+    def smlad(self, total: int, a: int, b: int) -> None:
+        """total += a.low * b.low + a.high * b.high, signed."""
+        self.put(0xFB20 | a, total << 12 | total << 8 | b)
 
-    def usada8(self, total: int, a: int, b: int) -> None:
-        """total += the distances between the four bytes of a and of b."""
-        self.put(0xFB70 | a, total << 12 | total << 8 | b)
-
-    def low_bytes(self, to: int, signed: bool) -> None:
-        """SXTB16 or UXTB16: widen the low byte of each half."""
-        self.put(0xFA2F if signed else 0xFA3F, 0xF080 | to << 8 | to)
+    def low_bytes(self, to: int) -> None:
+        """SXTB16: widen the low byte of each half."""
+        self.put(0xFA2F, 0xF080 | to << 8 | to)
 
     def load_next(self, to: int, base: int) -> None:
         self.put(0xF850 | base, to << 12 | 0xB04)
@@ -185,9 +205,6 @@ class Thumb2(Thumb):
 
     def pop(self, registers: list[int]) -> None:
         self.put(0xE8BD, _mask(registers))
-
-    def cmp(self, register: int, value: int) -> None:
-        self.put(0xF1B0 | register, 0x0F00 | value)
 
     def adds(self, to: int, value: int) -> None:
         self._immediate((0xF1B0 if value < 0 else 0xF110) | to, to, abs(value))

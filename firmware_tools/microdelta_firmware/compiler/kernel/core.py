@@ -8,10 +8,7 @@ from microdelta_firmware.compiler.ir import I16, U8, Expr, Program, Variable, Vi
 from microdelta_firmware.compiler.kernel.arithmetic import rescale
 from microdelta_firmware.compiler.kernel.dense import Dense
 from microdelta_firmware.compiler.kernel.job import Job
-from microdelta_firmware.compiler.kernel.loops import in_steps
 from microdelta_firmware.compiler.kernel.packing import LOW_BYTES, Packing
-from microdelta_firmware.compiler.kernel.signal import Signal
-from microdelta_firmware.model.layer import WEIGHT_OFFSET
 from microdelta_firmware.model.network import Network
 
 # From a word of packed weights and a pair of inputs, what each of the word's rows adds to its sum.
@@ -25,6 +22,8 @@ class Core:
     """Each file in cores/ sets the blocking that measured best, and overrides what it can beat."""
 
     compiled: ClassVar[bool] = False  # an optimising compiler stands behind the emitter
+    narrow_inputs: ClassVar[bool] = True  # an 8-bit layer's inputs take Signal's narrow form
+    skips_zeros: ClassVar[bool] = False  # it pays to test a ReLU's output before its products
     # Whether the update of a row that is known while generating gains from its own pointers.
     points_at_known_rows: ClassVar[bool] = True
 
@@ -69,25 +68,6 @@ class Core:
     def relu(self, job: Job, total: Variable) -> Expr:
         layer = job.dense.layer
         return rescale(job.dense.k, total, layer.shift, 0, layer.high)
-
-    def wide_block_rows(self, dense: Dense) -> int:
-        return self.wide_rows
-
-    def wide_excess(self, k: Program, x: Signal) -> Expr:
-        """What `wide_step` adds to every sum beyond its products: the weights' offset."""
-        excess = k.let(0)
-        in_steps(k, x.halves, x.count, 8, lambda values, i: excess.add(values[i]), lambda _: None)
-        excess.set(excess * WEIGHT_OFFSET)
-        return excess
-
-    def wide_step(self, k: Program, totals: list[Variable], pair: View, rows: list[View]) -> None:
-        """Add the products of one word of 16-bit inputs and the two weights at each of `rows`."""
-        both = k.let(pair[0])
-        for half, formula in enumerate(((both << 16) >> 16, both >> 16)):
-            value = k.let(formula)
-            for total, row in zip(totals, rows, strict=True):
-                total.add(row[half] * value)
-                k.pin(total)
 
     def coarsen_pair(
         self, dense: Dense, pair: View, by: int, store: Callable[[Expr], None], energy: Variable

@@ -6,7 +6,6 @@ from microdelta_firmware.compiler.ir import I32, U16, Program, Type, Value, View
 from microdelta_firmware.compiler.ir.nodes import expr
 from microdelta_firmware.compiler.kernel.packing import Packing, RowPlace
 from microdelta_firmware.compiler.kernel.signal import Signal
-from microdelta_firmware.model.layer import WEIGHT_OFFSET
 from microdelta_firmware.model.network import Network
 from microdelta_firmware.model.state import state_layout
 
@@ -22,7 +21,9 @@ def state_field(k: Program, network: Network, name: str) -> View:
 class Dense:
     """A layer with a packing multiplies by `packed`. If it learns, that follows its `weights`."""
 
-    weights: View  # plus 32768, row by row, `columns` to a row; not for a frozen packed layer
+    weights: (
+        View  # plus their offset, row by row, `columns` to a row; not for a frozen packed layer
+    )
     bias: View
     packed: View
 
@@ -38,7 +39,7 @@ class Dense:
             self.bias = state_field(k, network, f"bias{index}")
         elif not packing:
             padded = np.pad(layer.weights, ((0, 0), (0, self.columns - layer.inputs)))
-            self.weights = k.constant(U16, padded + WEIGHT_OFFSET)
+            self.weights = k.constant(U16, padded + layer.weight_offset)
             self.bias = k.constant(I32, layer.bias)
         if packing:
             self._places = k.constant(I32, [] if packing.single_rows else packing.index())

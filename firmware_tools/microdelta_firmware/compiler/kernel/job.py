@@ -18,6 +18,7 @@ class Job:
     dense: Dense
     out: View
     relu: bool
+    swapped: bool  # the halves of each word of `out` are; see Signal
 
     @property
     def packing(self) -> Packing:

@@ -1,5 +1,7 @@
 """A network's layers in a kernel, and the pass forward through them."""
 
+from collections.abc import Callable
+
 from microdelta_firmware.compiler.ir import I32, Program, Value, View
 from microdelta_firmware.compiler.kernel import products
 from microdelta_firmware.compiler.kernel.activation import Activations
@@ -7,7 +9,6 @@ from microdelta_firmware.compiler.kernel.core import Core
 from microdelta_firmware.compiler.kernel.dense import Dense, state_field
 from microdelta_firmware.compiler.kernel.job import Job
 from microdelta_firmware.compiler.kernel.signal import Signal
-from microdelta_firmware.model.layer import NARROW_WIDTH
 from microdelta_firmware.model.network import Network
 
 
@@ -23,7 +24,9 @@ class Layers:
         unfused = [network.layers[index].rows for index in indexes if not self._fused[index]]
         self.sums = k.scratch(I32, max(unfused) + 1)
         signals = [
-            Signal(k, layer.inputs, *network.input_range(index), layer.bits == 8)
+            Signal(
+                k, layer.inputs, *network.input_range(index), core.narrow_inputs and layer.bits == 8
+            )
             for index, layer in enumerate(network.layers)
         ]
         self.dense = [
@@ -49,17 +52,27 @@ class Layers:
         return (
             self.k.wraps
             and bool(later)
-            and later[0].bits == layer.bits
             and (layer.activation, layer.low) == ("relu", 0)
             and layer.shift >= 0
-            and (layer.high == NARROW_WIDTH or layer.bits != 8)
+            and (layer.high + 1).bit_count() == 1
         )
 
     def _forward(self) -> Value:
+        k, trained_rows = self.k, self.k.function(self._trained_rows)
+        if not isinstance(self.outputs, int):  # tested first, so that the usual call is a jump
+            with k.when(self.outputs > self.dense[-1].trained, seldom=True):
+                k.give(k.function(lambda: self._all_rows(trained_rows), separate=True)())
+        return trained_rows()
+
+    def _trained_rows(self) -> Value:
         k, waiting, result = self.k, [], self.k.let(0)
         for index, dense in enumerate(self.dense):
             fused = self._fused[index]
-            job = Job(dense, self.dense[index + 1].x.halves if fused else self.sums, fused)
+            job = Job(dense, self.sums, relu=False, swapped=False)
+            if fused:
+                job = Job(
+                    dense, self.dense[index + 1].x.halves, True, self.dense[index + 1].x.narrow
+                )
             if not k.wraps:
                 products.row_by_row(dense, self.sums, 0, dense.trained)
             elif self._in_blocks(dense):
@@ -74,12 +87,10 @@ class Layers:
                 with k.each(dense.trained) as row:
                     value = self.activations.activate(dense.layer, self.sums[row])
                     self.dense[index + 1].x[row] = value
-        if not isinstance(self.outputs, int):
-            with k.when(self.outputs > self.dense[-1].trained):
-                k.function(self._spare_rows, separate=True)()
         return result
 
-    def _spare_rows(self) -> None:
+    def _all_rows(self, trained_rows: Callable[[], Value]) -> None:
+        trained_rows()
         last = self.dense[-1]
         products.row_by_row(last, self.sums, last.trained, self.outputs, self._in_blocks(last))
 

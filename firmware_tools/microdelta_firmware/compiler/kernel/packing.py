@@ -31,6 +31,18 @@ class Group:
     start: int  # word
 
 
+def row_groups(rows: int, most: int, even: bool = False) -> tuple[Group, ...]:
+    """For weights that are read where they are: blocks of at most so many rows, and the rest.
+
+    Slightly smaller blocks are taken if they leave no rest, which would need code of its own.
+    """
+    sizes = [size for size in range(most, 0, -1) if not (even and size % 2)] or [2]
+    size = next((size for size in sizes[:2] if size > 4 and rows % size == 0), sizes[0])
+    blocks, rest = divmod(rows, size)
+    groups = Group(0, blocks, size, 0), Group(blocks * size, 1, rest, 0)
+    return tuple(group for group in groups if group.blocks and group.rows)
+
+
 @dataclass(frozen=True)
 class Packing:
     """Rows come in blocks: a word for each row's bias, then their weights for each pair of inputs.

@@ -1,7 +1,9 @@
 """The dot products of a layer, in the kernel's language and so for any core."""
 
+from contextlib import AbstractContextManager, nullcontext
+
 from microdelta_firmware.compiler.ir import (
-    U8,
+    I16,
     Cursor,
     Expr,
     Value,
@@ -12,8 +14,7 @@ from microdelta_firmware.compiler.kernel.core import Core, pair_product
 from microdelta_firmware.compiler.kernel.dense import Dense
 from microdelta_firmware.compiler.kernel.job import Job
 from microdelta_firmware.compiler.kernel.loops import in_steps
-from microdelta_firmware.compiler.kernel.packing import OFFSET, Group
-from microdelta_firmware.model.layer import WEIGHT_OFFSET
+from microdelta_firmware.compiler.kernel.packing import OFFSET, Group, row_groups
 
 _SUMMED_PAIRS = 256  # of 7-bit inputs, which the halves of a word can add up
 _WIDE_UNROLL = 16  # words of weights to a turn
@@ -29,14 +30,14 @@ def row_by_row(dense: Dense, out: View, start: int, stop: Value, blocks: bool = 
     with k.each(stop, start) as row:
         if place := dense.place(row):
             total, weights = k.let(place.bias[0] + excess), place.weights
-            with k.along(x.words.cast(U8), x.pairs, 4) as pair:
+            with k.along(x.halves, x.pairs, 2) as pair:
                 first, second = (place.packing.weight(place, half) for half in (0, 1))
-                total.add(first * pair[2] + second * pair[0])
+                total.add(first * pair[x.narrow] + second * pair[1 - x.narrow])
                 weights.advance(place.stride)
         else:
             total, weights = k.let(dense.bias[row]), k.cursor(dense.weights, row * dense.columns)
             with k.along(x.halves, x.count) as value:
-                total.add((weights[0] - WEIGHT_OFFSET) * value[0])
+                total.add((weights[0] - dense.layer.weight_offset) * value[0])
                 weights.advance()
         out[row] = total
 
@@ -51,11 +52,16 @@ def in_blocks(core: Core, job: Job) -> None:
         for group in dense.packing.groups:
             _narrow_group(core, job, group, excess, out)
         return
-    excess, rows = core.wide_excess(k, x), core.wide_block_rows(dense)
-    blocks, rest = divmod(dense.trained, rows)
-    for group in (Group(0, blocks, rows, 0), Group(blocks * rows, 1, rest, 0)):
-        if group.blocks and group.rows:
-            _wide_group(core, job, group, excess, out)
+    total = k.let(0)
+    in_steps(k, x.halves, x.count, 8, lambda values, i: total.add(values[i]), lambda _: None)
+    excess = k.let(total * dense.layer.weight_offset)
+    for group in row_groups(dense.trained, core.wide_rows, even=job.swapped):
+        _wide_group(core, job, group, excess, out)
+
+
+def _unless_zero(core: Core, dense: Dense, value: Expr) -> AbstractContextManager[None]:
+    """About half of a ReLU layer's outputs are 0, and a network's own inputs seldom are."""
+    return dense.k.when(value) if core.skips_zeros and not dense.x.low else nullcontext()
 
 
 def _keeps_excess(dense: Dense) -> bool:
@@ -92,11 +98,12 @@ def _narrow_group(core: Core, job: Job, group: Group, excess: Expr, out: Cursor)
 
         def step(pairs: View, index: int) -> None:
             pair.set(pairs[index])
-            for column in range(width):
-                word = weights[index * width + column]
-                for row, product in enumerate(products(word, pair), column << twins):
-                    totals[row].add(product)
-                    k.pin(totals[row])
+            with _unless_zero(core, dense, pair):
+                for column in range(width):
+                    word = weights[index * width + column]
+                    for row, product in enumerate(products(word, pair), column << twins):
+                        totals[row].add(product)
+                        k.pin(totals[row])
 
         in_steps(
             k,
@@ -122,14 +129,26 @@ def _wide_group(core: Core, job: Job, group: Group, excess: Expr, out: Cursor) -
         rows = [cursors[0].skip(row * columns) for row in range(group.rows)] if near else cursors
 
         def step(pairs: View, index: int) -> None:
-            core.wide_step(k, totals, pairs.skip(index), [row.skip(2 * index) for row in rows])
+            for half in (2 * index, 2 * index + 1):
+                value = k.let(pairs.cast(I16)[half])
+                with _unless_zero(core, dense, value):
+                    for total, row in zip(totals, rows, strict=True):
+                        total.add(row[half] * value)
+                        k.pin(total)
 
         def advance(words: int) -> None:
             for cursor in cursors:
                 cursor.advance(2 * words)
                 k.pin(cursor)
 
-        in_steps(k, dense.x.words, dense.x.pairs, _WIDE_UNROLL // group.rows, step, advance)
+        in_steps(
+            k,
+            dense.x.words,
+            dense.x.pairs,
+            max(core.turn_words(dense) // 2, _WIDE_UNROLL) // group.rows,
+            step,
+            advance,
+        )
         bias.advance(group.rows)
         _finish(core, job, totals, out)
 
@@ -137,7 +156,7 @@ def _wide_group(core: Core, job: Job, group: Group, excess: Expr, out: Cursor) -
 def _finish(core: Core, job: Job, totals: list[Variable], out: Cursor) -> None:
     for row, total in enumerate(totals):
         if job.relu:
-            out[row ^ job.dense.x.narrow] = core.relu(job, total)
+            out[row ^ job.swapped] = core.relu(job, total)
         else:
             out[row] = total
     out.advance(len(totals))

@@ -6,7 +6,6 @@ from microdelta_firmware.compiler.kernel.dense import Dense
 from microdelta_firmware.compiler.kernel.learning.coarse import LEAST_BOUND, Coarse, coarsen
 from microdelta_firmware.compiler.kernel.loops import in_steps
 from microdelta_firmware.compiler.kernel.packing import LOW_BYTES, OFFSET, RowPlace
-from microdelta_firmware.model.layer import WEIGHT_OFFSET
 from microdelta_firmware.model.rules.normalised import LayerStep
 
 _SUMMED_PAIRS = 256  # whose top bytes the halves of a word can add up
@@ -94,17 +93,17 @@ class Update:
 
     def _move_clipped(self, row: Expr, d: Expr) -> None:
         dense, k, layer = self._dense, self._k, self._dense.layer
-        limit = layer.weight_limit
+        limit, offset = layer.weight_limit, layer.weight_offset
         weights = k.cursor(dense.weights, row * dense.columns)
         largest = k.let(0)
         with k.along(self._pairs, dense.x.pairs) as pair:
             low = k.let(pair.cast(I16)[0])
             for index, u in enumerate((low, pair.cast(I16)[1] + (low < 0))):
                 weight = k.let(weights[index] + d * u)
-                size = k.absolute(weight - WEIGHT_OFFSET)
+                size = k.absolute(weight - offset)
                 with k.when(size > largest):
                     largest.set(k.minimum(size, limit))
-                    weight.set(k.clip(weight, WEIGHT_OFFSET - limit, WEIGHT_OFFSET + limit))
+                    weight.set(k.clip(weight, offset - limit, offset + limit))
                 weights[index] = weight
             weights.advance(2)
         bias = dense.bias[row] + d * self._step.bias_gain

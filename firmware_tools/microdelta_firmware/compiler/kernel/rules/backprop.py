@@ -10,7 +10,6 @@ from microdelta_firmware.compiler.kernel.loops import in_steps
 from microdelta_firmware.compiler.kernel.rules.losses import output_errors
 from microdelta_firmware.compiler.kernel.rules.slopes import through_relu, times_slope
 from microdelta_firmware.compiler.kernel.rules.stages import Stage, Stages
-from microdelta_firmware.model.layer import WEIGHT_OFFSET
 from microdelta_firmware.model.rules.backprop import ERROR_LIMIT, back_bits, error_spread
 from microdelta_firmware.model.rules.losses import Loss
 
@@ -62,7 +61,7 @@ class Backprop:
         rows, start = k.let(stage.rows), k.let(first)
         if stage.layer.activation != "softmax":  # whose errors add up to 0
             with k.along(stage.errors, rows) as each:
-                start.add(each[0] * -(WEIGHT_OFFSET >> bits))
+                start.add(each[0] * -(stage.layer.weight_offset >> bits))
         few = k.wraps and dense.trained <= _HELD_ERRORS
         held = [k.let(stage.errors[row]) for row in range(dense.trained if few else 0)]
         near = 2 * dense.columns * _UNROLL < self._stages.layers.core.reach or self._stages.tiny

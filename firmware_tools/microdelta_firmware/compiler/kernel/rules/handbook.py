@@ -5,7 +5,6 @@ from collections.abc import Callable
 from microdelta_firmware.compiler.ir import I32, Expr, Value
 from microdelta_firmware.compiler.kernel.rules.backprop import Backprop
 from microdelta_firmware.compiler.kernel.rules.stages import Stage, Stages, dither
-from microdelta_firmware.model.layer import WEIGHT_OFFSET
 from microdelta_firmware.model.rules import handbook as rule
 from microdelta_firmware.model.rules.backprop import ERROR_BITS, ERROR_LIMIT, GAIN_BITS
 from microdelta_firmware.model.rules.handbook import LayerChange
@@ -73,8 +72,8 @@ class HandbookRules:
                 largest = max(dense.x.high, -dense.x.low)
                 moved = mover(d, largest, step.shift, layer.weight_limit)
                 with k.each(layer.inputs) as column:
-                    new = moved(weights[column] - WEIGHT_OFFSET, dense.x[column])
-                    weights[column] = new + WEIGHT_OFFSET
+                    new = moved(weights[column] - layer.weight_offset, dense.x[column])
+                    weights[column] = new + layer.weight_offset
                 moved = mover(d, step.bias_input, step.bias_shift, layer.bias_limit)
                 dense.bias[row] = moved(dense.bias[row], step.bias_input)
                 with k.when(operation.ne(ops.GATHER)):
