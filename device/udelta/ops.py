@@ -26,6 +26,7 @@ INFER = 0  # predict for the present input: the class's number, or 0 for a regre
 CONFIDENCE = 1  # of the last prediction, Q14
 WINDOW = 2  # the current window, or with a number that many stored readings, to the present input
 RATE = 3  # set the constant of the plain rules; `data` holds it as an int32, Q22
+RESTART = 20  # forget the history of a model with lags
 
 # READ, then INFER.
 PREDICT = TAKES_ROW | 0
@@ -35,6 +36,8 @@ READ = TAKES_ROW | 1
 TARGET = TAKES_ROW | 2
 # Add a reading to the live stream; with a number, store it as that one of a recording.
 PUSH = TAKES_ROW | 3
+# The measured outputs of a model with lags, in place of those that it predicted last.
+OBSERVE = TAKES_ROW | 20
 
 RESULT = FILLS_ROW | 0  # the last regression's outputs
 PROBABILITIES = FILLS_ROW | 8  # of the last prediction, for each class; 0 for any spare output

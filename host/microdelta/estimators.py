@@ -54,7 +54,9 @@ class _Estimator(Settings):
 
     def _fit(self, dataset: Dataset, *, partial: bool) -> Self:
         self.model_ = fit(dataset, named_options(self.get_params()))
-        unsettled = partial and self.window is None and len(dataset) < SETTLED_ROWS
+        unsettled = (
+            partial and self.window is None and self.lags is None and len(dataset) < SETTLED_ROWS
+        )
         self._early = dataset if unsettled else None
         return self
 

@@ -11,11 +11,13 @@ from microdelta.quantize import width
 from microdelta.quantize.network import spare_outputs
 from microdelta.tasks import TASKS
 from microdelta.training import Options, trainers
-from microdelta.training.history import History, Validation, rounded
+from microdelta.training.history import FURTHER_SCORES, History, Validation, rounded
 from microdelta.training.session import Lessons, Trial
 from microdelta.training.validation import split
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.model.fronts import Windowed
+from microdelta_firmware.model import precise
+from microdelta_firmware.model.fronts import Lagged, Windowed
+from microdelta_firmware.model.lags import Lags
 from microdelta_firmware.model.limits import check_size
 from microdelta_firmware.model.network import Network
 
@@ -32,6 +34,7 @@ def train(
     """
     settings = named_options(options)
     read = data.from_arrays if settings.window is None else windows.from_recordings
+    task = task or ("regress" if settings.lags else None)
     return fit(read(X, y, task=task), settings, progress)
 
 
@@ -56,6 +59,8 @@ def _fit(dataset: Dataset, options: Options, progress: Progress | None) -> Model
     if options.window is None:
         if options.hop is not None:
             raise MicrodeltaError("--hop is the step between windows. Give --window too.")
+        if options.lags is not None:
+            options = replace(options, bits=precise.BITS)
         return _fit_table(dataset, 0, dataset.take, options, progress)
     plan = windows.plan(dataset, options.window, options.hop)
     model = _fit_table(plan.dataset, plan.overlap, plan.lessons, options, progress)
@@ -87,11 +92,31 @@ def _fit_table(
         if tried is None or tried.bits != network.bits:
             tried = _quantize_trial(trial, replace(options, bits=network.bits))
         shown, validation = trial.run, _validate(trial, tried)
+        if dataset.labels is None:
+            tried = _with_lags(tried, dataset, options)
+            validation = _with_further_errors(validation, tried, dataset, trial.held)
     history = History(
         len(dataset), shown.epochs, shown.curve, shown.held_curve, validation, trained.note
     )
     names = dataset.inputs, dataset.targets, dataset.labels
+    network = _with_lags(network, dataset, options)
     return Model(network, *names, floats=floats, history=history, missing=dataset.missing)
+
+
+def _with_lags(network: Network, dataset: Dataset, options: Options) -> Network:
+    """A network of whole rows, behind the front end that makes them."""
+    if options.lags is None:
+        return network
+    lags = Lags(options.lags, len(dataset.inputs), len(dataset.targets))
+    return replace(network, front=Lagged(network.inputs, network.front.unit, lags))
+
+
+def _with_further_errors(
+    validation: Validation, fixed: Network, dataset: Dataset, held: Dataset
+) -> Validation:
+    figures = Model(fixed, dataset.inputs, dataset.targets, None).evaluate(held.x, held.y)
+    further = {name: rounded(figures[name]) for name in FURTHER_SCORES if name in figures}
+    return replace(validation, **further)
 
 
 def _quantize_trial(trial: Trial, options: Options) -> Network:

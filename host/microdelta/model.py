@@ -1,5 +1,6 @@
 """A trained model on the host. It predicts and learns exactly as a board does."""
 
+import functools
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -56,7 +57,12 @@ class Model(Contents):
 
     @property
     def feed(self) -> Feed:
-        return FEEDS[type(self.network.front)](self.network.front, self.inputs, self.conventions)
+        front, learner = self.network.front, functools.cache(self._learner)
+
+        def answer(rows: Floats) -> NDArray[Any]:
+            return learner().head.real(learner().predict(forward.scale(front.scaling, rows)))
+
+        return FEEDS[type(front)](front, self.inputs, self.conventions, self.targets, answer)
 
     @property
     def task(self) -> Task:
@@ -98,9 +104,10 @@ class Model(Contents):
     def evaluate(self, X: Any, y: Any) -> dict[str, Any]:
         """The keys of `eval --json`."""
         frames.check(y, self.targets, self.conventions, "y")
+        X, y = self.feed.scored(X, y)
         predicted, task = _some(self.predict(X)), self.task
         floating = None if self.floats is None else task.score(self.predict_float(X), y)
-        figures = task.figures(predicted, y)
+        figures = task.figures(predicted, y) | self.feed.figures(X, y)
         return {"rows": len(predicted), **figures, f"float_{task.METRIC}": floating}
 
     def score(self, predicted: NDArray[Any], y: Any) -> float:
@@ -119,6 +126,7 @@ class Model(Contents):
         A new label takes a spare output. If anything is refused, nothing has been learned.
         """
         self.check_can_learn(every)
+        X = self.feed.measured(X, y)
         x, learner = self.scaled(X), self._learner()
         wanted, labels = self.lessons(y, len(x), every)
         found = [learner.predict(x[:0])]

@@ -10,6 +10,10 @@ def accuracy(predicted: NDArray[Any], wanted: NDArray[Any]) -> float:
     return float(np.mean(predicted == wanted))
 
 
+def max_error(predicted: NDArray[Any], wanted: NDArray[Any]) -> float:
+    return float(np.abs(np.reshape(predicted, wanted.shape).astype(np.float64) - wanted).max())
+
+
 def rmse(predicted: NDArray[Any], wanted: NDArray[Any]) -> float:
     """The root of the mean squared error over all outputs."""
     errors = np.reshape(predicted, wanted.shape).astype(np.float64) - wanted

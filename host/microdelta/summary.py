@@ -1,5 +1,8 @@
 """A model and its scores in words, for the terminal and the report."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from microdelta.data.labels import FILE_NAME, FOLDER_NAME
 from microdelta.model import Model
 
@@ -11,6 +14,17 @@ def describe(model: Model) -> str:
 
 def output_names(model: Model) -> list[str]:
     return ["label" if name in (FILE_NAME, FOLDER_NAME) else name for name in model.targets]
+
+
+def further_errors(figures: Mapping[str, Any]) -> list[str]:
+    """What a regression has beside its RMSE, from the keys of `eval --json` or of a validation."""
+    sentences = {
+        "max_error": "The worst error is {:.4g}.",
+        "simulation_rmse": "Fed its own outputs in place of the measured ones, its RMSE is {:.4g}.",
+    }
+    return [
+        text.format(figures[key]) for key, text in sentences.items() if figures.get(key) is not None
+    ]
 
 
 def validation_scores(model: Model) -> list[tuple[str, float]]:

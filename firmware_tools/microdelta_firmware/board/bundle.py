@@ -28,7 +28,13 @@ _RUNTIME_HEAP = (4500, 6800)
 _PASSING_HEAP = (12_000, 16_000)  # while it loads or saves, gaps between objects included
 
 # By the tag of a front end or a head: the files of udelta that it adds to a model on a board.
-_PARTS = {"row": (), "window": ("stream",), "classes": ("classes",), "quantities": ("quantities",)}
+_PARTS = {
+    "row": (),
+    "window": ("stream",),
+    "lags": ("lagged",),
+    "classes": ("classes",),
+    "quantities": ("quantities",),
+}
 _LEARNING_PARTS = {"classes": ("classes_lessons",), "quantities": ("quantities_lessons",)}
 
 Files = Mapping[str, bytes]  # some of a model folder's files, by name

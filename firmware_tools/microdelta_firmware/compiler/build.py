@@ -38,7 +38,7 @@ class Kernel:
 
 
 def build_kernel(network: Network, target: Target) -> Kernel:
-    longest_row = max(len(network.front.reading), network.head.values)
+    longest_row = max(network.front.longest_row, network.head.values)
     plain = describe(network, target.core, wraps=False)
     size = plain.lay_out()
     # Bytecode stages what it fills, too: a window's features, or a number for each output.

@@ -27,6 +27,7 @@ class Body:
         learns = [layer.learns for layer in self.layers]
         if not (
             self.front.fits()
+            and self.front.suits(self.head)
             and all(
                 layer.takes(sizes[index], *self.input_range(index))
                 for index, layer in enumerate(self.layers)

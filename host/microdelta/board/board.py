@@ -121,7 +121,8 @@ class Board:
         progress: Progress | None = None,
     ) -> NDArray[Any]:
         """As `Model.learn`, on the board, which saves at the end: it learns all rows or none."""
-        lesson = learning.Lesson(self._remote, _check_model(model), name, X, y, every, progress)
+        X = _check_model(model).feed.measured(X, y)
+        lesson = learning.Lesson(self._remote, model, name, X, y, every, progress)
         return self._do(lesson.run)
 
     def verify(

@@ -8,6 +8,7 @@ from microdelta.cli.inputs import load_samples
 from microdelta.cli.options import data_argument, json_option, missing_option, model_argument
 from microdelta.cli.output import emit
 from microdelta.model import load
+from microdelta.summary import further_errors
 
 
 @click.command("eval")
@@ -26,4 +27,9 @@ def evaluate(
     fixed, floating = result[task.METRIC], result[f"float_{task.METRIC}"]
     line = f"{len(samples):,} rows: {task.SCORE_NAME} {task.score_text(fixed)}"
     beside = "" if floating is None else f", {task.score_text(floating)} in float"
-    emit(as_json, result | {"notes": samples.notes}, f"{line} in fixed point{beside}.")
+    emit(
+        as_json,
+        result | {"notes": samples.notes},
+        f"{line} in fixed point{beside}.",
+        *further_errors(result),
+    )

@@ -16,7 +16,7 @@ from microdelta.cli.training_options import column_options, training_options
 from microdelta.data.table import listing
 from microdelta.fitting import fit
 from microdelta.model import Model
-from microdelta.summary import describe, validation_scores
+from microdelta.summary import describe, further_errors, validation_scores
 from microdelta.training.options import Options
 
 
@@ -40,7 +40,12 @@ def train(
     options = Options(**{name: value for name, value in settings.items() if value is not None})
     check_output(output, paths)
     dataset = data.select(
-        load_table(paths, missing), target=target, inputs=inputs, task=task, window=options.window
+        load_table(paths, missing),
+        target=target,
+        inputs=inputs,
+        task=task,
+        window=options.window,
+        lags=options.lags,
     )
     explained(dataset)
     with progress("Training") as advance:
@@ -94,3 +99,4 @@ def _lines(model: Model, seconds: float) -> Iterator[str]:
     yield f"Validation on {validation.rows:,} {samples} held out ({validation.method}):"
     rows = [(name, task.score_text(score)) for name, score in validation_scores(model)]
     yield from (f"  {line}" for line in table(("", task.SCORE_NAME), rows))
+    yield from further_errors(asdict(validation))

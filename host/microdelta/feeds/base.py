@@ -1,6 +1,7 @@
 """What the host does differently for each front end."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -35,6 +36,8 @@ class Feed(ABC):
     front: Front
     inputs: tuple[str, ...]
     conventions: Conventions
+    targets: tuple[str, ...]
+    answer: Callable[[Floats], Any]  # from what `rows` gives, what a kernel hands over
 
     def samples(self, dataset: Dataset) -> Dataset:
         """The rows of files, as the things that the model predicts on."""
@@ -43,6 +46,18 @@ class Feed(ABC):
     @abstractmethod
     def rows(self, X: Any) -> Floats:
         """What the first layer's scaling is given, (samples, inputs)."""
+
+    def measured(self, X: Any, y: Any) -> Any:
+        """X, for a model that is told each answer in y after it has predicted it."""
+        return X
+
+    def scored(self, X: Any, y: Any) -> tuple[Any, Any]:
+        """The same, and y, without the samples that it cannot be expected to get right."""
+        return X, y
+
+    def figures(self, X: Any, y: Any) -> dict[str, Any]:
+        """Its own keys of `eval --json`, for what `scored` gives."""
+        return {}
 
     def for_board(self, X: Any) -> NDArray[Any]:
         """What a board's `predict` is given for each sample, in a form that is still an X."""

@@ -12,6 +12,7 @@ from microdelta.training.history import History
 from microdelta_firmware.model.scaling import Floats
 
 MOST_POINTS = 1000
+CLOSE_ROWS = 200
 BLUE, ORANGE, GREY = "#2563b0", "#d9730d", "#566173"
 
 
@@ -35,6 +36,26 @@ def residuals(wanted: Floats, predicted: Floats) -> bytes:
     for axes, across in ((by_value, wanted[rows]), (by_row, rows + 1)):
         axes.plot(across, (predicted - wanted)[rows], ".", color=BLUE, alpha=0.4, markersize=4)
         axes.axhline(0, color=GREY, linewidth=1)
+    return _svg(figure)
+
+
+def simulation(measured: Floats, simulated: Floats) -> bytes:
+    """One target around its worst error, row by row, and then the error in every row."""
+    figure, (near, whole) = _figure(("row", "measured and simulated"), ("row", ""))
+    errors = simulated - measured
+    first = max(min(int(np.abs(errors).argmax()) - CLOSE_ROWS // 2, len(errors) - CLOSE_ROWS), 0)
+    rows = np.arange(first, min(first + CLOSE_ROWS, len(errors)))
+    near.plot(rows + 1, measured[rows], color=BLUE, linewidth=2.5, alpha=0.5, label="measured")
+    near.plot(rows + 1, simulated[rows], color=ORANGE, linewidth=1, label="simulated")
+    near.legend(frameon=False, ncols=2, loc="lower right", bbox_to_anchor=(1, 0.97))
+    edges = np.arange(0, len(errors), -(-len(errors) // MOST_POINTS))
+    for values, colour, name in (
+        (measured, BLUE, "measured"),
+        (errors + measured.mean(), GREY, "error"),
+    ):
+        low, high = np.minimum.reduceat(values, edges), np.maximum.reduceat(values, edges)
+        whole.fill_between(edges + 1, low, high, color=colour, alpha=0.5, label=name)
+    whole.legend(frameon=False, ncols=2, loc="lower right", bbox_to_anchor=(1, 0.97))
     return _svg(figure)
 
 

@@ -12,8 +12,8 @@ MOST_INPUTS = 15
 
 
 def saturation(model: Model, samples: Dataset) -> Markup:
-    scaling, window = model.network.inputs, model.network.window
-    names = model.inputs if window is None else window.feature_names(model.inputs)
+    scaling = model.network.inputs
+    names = model.network.front.input_names(model.inputs + model.targets)
     values = model.rows(samples.x)
     low, high = ranges.ends(scaling)
     under, over = values < low, values > high

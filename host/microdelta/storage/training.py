@@ -4,7 +4,7 @@ import numpy as np
 
 from microdelta.training.columns import Columns
 from microdelta.training.floats import FloatLayer, FloatNetwork
-from microdelta.training.history import History, Validation
+from microdelta.training.history import FURTHER_SCORES, History, Validation
 from microdelta_firmware.model.stored import Fields, Stored
 
 
@@ -73,9 +73,12 @@ def _stored_validation(validation: Validation) -> Stored:
         "floating": validation.floating,
         "linear": validation.linear,
         "trivial": validation.trivial,
+        "max_error": validation.max_error,
+        "simulation_rmse": validation.simulation_rmse,
     }
 
 
 def _read_validation(fields: Fields) -> Validation:
     scores = map(fields.real, ("fixed", "floating", "linear", "trivial"))
-    return Validation(fields.text("method"), fields.integer("rows"), *scores)
+    further = {name: fields.real(name) for name in FURTHER_SCORES if fields.has(name)}
+    return Validation(fields.text("method"), fields.integer("rows"), *scores, **further)

@@ -46,6 +46,10 @@ class Regressing(Task):
     def score(self, predicted: NDArray[Any], y: Any) -> float:
         return self.compare(predicted, quantities(y, len(predicted), self.targets))
 
+    def figures(self, predicted: NDArray[Any], y: Any) -> dict[str, Any]:
+        worst = scores.max_error(predicted, quantities(y, len(predicted), self.targets))
+        return super().figures(predicted, y) | {"max_error": worst}
+
     compare = staticmethod(scores.rmse)
 
     @staticmethod

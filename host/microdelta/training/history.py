@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+FURTHER_SCORES = ("max_error", "simulation_rmse")  # a validation has these keys of `eval --json`
+
 
 @dataclass(frozen=True)
 class Validation:
@@ -13,6 +15,8 @@ class Validation:
     floating: float
     linear: float  # of a logistic or ridge regression
     trivial: float  # of always the commonest class, or the mean
+    max_error: float | None = None  # of a regression, in fixed point
+    simulation_rmse: float | None = None  # of one with lags, when it is fed its own outputs
 
 
 @dataclass(frozen=True)

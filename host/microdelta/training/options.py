@@ -15,6 +15,7 @@ from microdelta.training.option_values import (
     Whole,
 )
 from microdelta_firmware.errors import MicrodeltaError
+from microdelta_firmware.model.lags import MAX_LAGS
 from microdelta_firmware.model.layer import HARD
 from microdelta_firmware.model.limits import MAX_UNITS
 from microdelta_firmware.model.window import MAX_HOP
@@ -59,6 +60,9 @@ class Settings:
     )
     replay: int | None = _option(Whole(0, 4096), "Rows that a board keeps, not to forget.")
     spare_classes: int | None = _option(Whole(0, MAX_UNITS), "New labels that a board can learn.")
+    lags: int | None = _option(
+        Whole(1, MAX_LAGS), "Also give a regression its inputs and targets from N rows back."
+    )
     window: int | str | None = _option(
         Readings("N|file"), "Take each N readings in a row as one sample, or each whole recording."
     )
@@ -75,6 +79,8 @@ class Options(Settings):
             if value is not None or option.default is not None:
                 setattr(self, option.name, option.metadata["values"].checked(option.name, value))
         self._check_rule()
+        if self.lags is not None:
+            self._check_lags()
 
     @property
     def hidden_units(self) -> tuple[int, ...]:
@@ -98,13 +104,30 @@ class Options(Settings):
     @property
     def is_free(self) -> bool:
         """Whether a regression's trainer and format are left to validation."""
-        first_order = self.handbook or self.update is not None or self.rate is not None
-        return not first_order and self.bits in (32,) and self.epochs is None
+        return not self.is_first_order and self.bits in (32,)
+
+    @property
+    def is_first_order(self) -> bool:
+        """Whether an option was given that only the trainers by gradient have."""
+        return self.handbook or self.update is not None or self.rate is not None
 
     @property
     def is_single_unit(self) -> bool:
         """Whether each output is one unit with `unit_activation`, straight on the inputs."""
         return not self.hidden_units and (self.rule != "backprop" or self.activation is not None)
+
+    def _check_lags(self) -> None:
+        if self.window is not None:
+            raise MicrodeltaError("--lags and --window are two ways to see the past. Give one.")
+        if self.bits in (8, 16):
+            raise MicrodeltaError(
+                "Lags feed the rounding back, so they need 32 bits. Leave out --bits."
+            )
+        if self.is_first_order or len(self.hidden_units) > 1:
+            raise MicrodeltaError(
+                "A model with lags has its own trainer, for one hidden layer at most. Leave out "
+                "--rule, --update and --rate, and give --hidden one size."
+            )
 
     def _check_rule(self) -> None:
         if self.class_weight and self.handbook:

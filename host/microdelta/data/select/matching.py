@@ -51,7 +51,6 @@ def match(table: Table, model: Trained, need_targets: bool | None) -> Choice:
         zip(table.sources, rates.of_files(table), strict=True) if conventions.rate else ()
     ):
         conventions.check_rate(rate, source.path)
-    window = model.network.window
     scaling = model.network.front.reading
     if _is_nameless(table, names) and not conventions.words:
         ranges.check_order(table, inputs, scaling)
@@ -66,7 +65,7 @@ def match(table: Table, model: Trained, need_targets: bool | None) -> Choice:
         conventions.check_unit(name, column.unit, table.title)
     if targets and targets[0].name != model.targets[0]:
         notes.append(f'The right answers are taken from "{targets[0].name}".')
-    split = window is not None and not window.whole
+    split = model.network.front.is_unbroken
     return Choice(table, inputs, targets, bool(known), known, split, notes, conventions)
 
 

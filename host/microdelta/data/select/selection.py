@@ -36,17 +36,26 @@ def select(
     inputs: Names = None,
     task: str | None = None,
     window: int | str | None = None,
+    lags: int | None = None,
 ) -> Dataset:
     """The rows to train on. `Dataset.notes` tells each thing that was decided.
 
     `target` and `inputs` are lists of names, or names between commas. The target may also be
-    "file" or "folder", for labels in those names. `window` is the one that training will use.
+    "file" or "folder", for labels in those names. `window` and `lags` are as training will use
+    them.
     """
-    return choose(table, target, inputs, task, window).dataset()
+    return choose(
+        table, target, inputs, task or ("regress" if lags else None), window, bool(lags)
+    ).dataset()
 
 
 def choose(
-    table: Table, target: Names, inputs: Names, task: str | None, window: int | str | None
+    table: Table,
+    target: Names,
+    inputs: Names,
+    task: str | None,
+    window: int | str | None,
+    lagged: bool = False,
 ) -> Choice:
     check_task(task)
     notes: list[str] = []
@@ -64,11 +73,11 @@ def choose(
     measured = chosen if classify else chosen + targets
     conventions = Conventions(
         units={column.name: column.unit for column in measured if column.unit},
-        rate=None if window is None else rates.common(table, notes),
+        rate=None if window is None and not lagged else rates.common(table, notes),
         words={column.name: values for column, (values, _) in texts.items()},
     )
     chosen = [each for c in chosen for each in (texts[c][1] if c in texts else [c])]
-    split = isinstance(window, int)
+    split = lagged or isinstance(window, int)
     return Choice(table, chosen, targets, classify, (), split, notes, conventions)
 
 

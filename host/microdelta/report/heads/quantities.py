@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from microdelta import scores
 from microdelta.data import Dataset
+from microdelta.feeds.lagged import LagFeed
 from microdelta.model import Model
 from microdelta.report import charts
 from microdelta.report.heads import trained
@@ -24,9 +25,27 @@ def part(model: Model, samples: Dataset) -> Part:
         trained.validation(model),
         trained.learning_curve(model),
         _residuals(samples.targets, samples.y, predicted.reshape(samples.y.shape)),
+        *_simulation(model, samples),
         trained.rounding(model, samples, predicted, _gap),
     ]
-    return Part(trained.headline(model, samples, predicted), trained.description(model), sections)
+    worst = model.task.score_text(scores.max_error(predicted, samples.y))
+    headline = f"{trained.headline(model, samples, predicted)}, {worst} at worst"
+    return Part(headline, trained.description(model), sections)
+
+
+def _simulation(model: Model, samples: Dataset) -> list[Markup]:
+    feed = model.feed
+    if not isinstance(feed, LagFeed):
+        return []
+    assert samples.y is not None
+    simulated = feed.simulated(samples.x, samples.y)
+    targets = [
+        {"name": name, "rmse": scores.rmse(found, true), "chart": charts.simulation(true, found)}
+        for name, true, found in zip(
+            samples.targets[:MOST_TARGETS], samples.y.T, simulated.T, strict=False
+        )
+    ]
+    return [section("simulation", targets=targets, lags=feed.front.lags.count)]
 
 
 def _gap(fixed: NDArray[Any], floating: NDArray[Any]) -> str:

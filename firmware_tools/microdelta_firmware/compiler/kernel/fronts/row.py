@@ -1,14 +1,20 @@
 """The operations that take one reading."""
 
-from microdelta_firmware.compiler.ir import Program, Value
+from collections.abc import Callable
+from typing import Protocol
+
+from microdelta_firmware.compiler.ir import Expr, Program, Value
 from microdelta_firmware.compiler.kernel.heads.base import HeadKernel
 from microdelta_firmware.compiler.kernel.request import Operations, Request
-from microdelta_firmware.compiler.kernel.scaling import Scaler
-from microdelta_firmware.model.fronts import Row
+from microdelta_firmware.model.fronts import Front
 from udelta import ops
 
 
-def row_operations(k: Program, front: Row, inputs: Scaler, head: HeadKernel) -> Operations:
+class Reader(Protocol):
+    read: Callable[..., Expr]  # as Scaler.read
+
+
+def row_operations(k: Program, front: Front, inputs: Reader, head: HeadKernel) -> Operations:
     def read(request: Request) -> Value:
         return inputs.read(request.kind, request.size)
 

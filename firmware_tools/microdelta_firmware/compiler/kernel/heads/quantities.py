@@ -1,5 +1,7 @@
 """Outputs to the user's units, and a lesson's quantities to outputs."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from microdelta_firmware.compiler.ir import I16, I32, U16, Expr, Value
@@ -13,6 +15,8 @@ from udelta import ops
 
 
 class QuantitiesKernel(HeadKernel):
+    before_lesson: Callable[[], None] | None = None  # for a front end that keeps the targets
+
     def __init__(self, layers: Layers) -> None:
         super().__init__(layers)
         assert isinstance(layers.network.head, Quantities)
@@ -28,6 +32,14 @@ class QuantitiesKernel(HeadKernel):
             scaler = Scaler(self.k, self._scaling, self._wanted)
             operations[ops.TARGET] = lambda request: scaler.read(request.kind, request.size)
         return operations
+
+    def accept(self, label: Expr) -> None:
+        if self.before_lesson:
+            self.before_lesson()
+
+    def output(self, row: Value) -> Expr:
+        """The last prediction's y."""
+        return self.layers.activations.activate(self.last, self.sums[row])
 
     def aim(self, row: Expr, label: Expr, off: int, on: int) -> Expr:
         return self._wanted[row]
