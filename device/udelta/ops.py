@@ -26,7 +26,10 @@ INFER = 0  # predict for the present input: the class's number, or 0 for a regre
 CONFIDENCE = 1  # of the last prediction, Q14
 WINDOW = 2  # the current window, or with a number that many stored readings, to the present input
 RATE = 3  # set the constant of the plain rules; `data` holds it as an int32, Q22
-RESTART = 20  # forget the history of a model with lags
+SCORE = 8  # how strange the last reading was, Q14, with 1 at the limit of what is normal
+WAITING = 9  # the lessons that a one-class model needs before it is ready
+UNUSUAL = 10  # which of the last reading's values was farthest from normal
+RESTART = 20  # forget the samples so far: the history of lags, or a running mean of scores
 
 # READ, then INFER.
 PREDICT = TAKES_ROW | 0

@@ -39,7 +39,9 @@ def bundle_for(model: Contents, name: str, target: Target) -> Bundle:
 def bundle_around(model: Contents, name: str, kernel: Kernel) -> Bundle:
     """The same, for a kernel that is already built."""
     stored = model.to_bytes(floats=False)
-    return make_bundle(name, model.network, kernel, model.labels, model.state, stored)
+    return make_bundle(
+        name, model.network, kernel, model.labels, model.state, stored, model.value_names
+    )
 
 
 def export(

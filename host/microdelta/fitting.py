@@ -5,8 +5,10 @@ from typing import Any
 
 from microdelta import data, windows
 from microdelta.data import Dataset
+from microdelta.data.select.normal import ANOMALY
 from microdelta.data.table import listing
 from microdelta.model import Model, Progress
+from microdelta.monitoring.fitting import fit_one_class
 from microdelta.quantize import width
 from microdelta.quantize.network import spare_outputs
 from microdelta.tasks import TASKS
@@ -25,17 +27,22 @@ PROGRESS_TOTAL = 100
 
 
 def train(
-    X: Any, y: Any, *, task: str | None = None, progress: Progress | None = None, **options: Any
+    X: Any,
+    y: Any = None,
+    *,
+    task: str | None = None,
+    progress: Progress | None = None,
+    **options: Any,
 ) -> Model:
     """Train on X (rows, inputs) and y, as arrays, lists or data frames.
 
     `options` are the fields of `Options`, such as hidden=(32,), seed=0 and bits="auto".
-    `task` is "classify" or "regress"; left out, it is told from y.
+    `task` is "classify" or "regress"; left out, it is told from y. "anomaly" needs no y.
     """
     settings = named_options(options)
     read = data.from_arrays if settings.window is None else windows.from_recordings
     task = task or ("regress" if settings.lags else None)
-    return fit(read(X, y, task=task), settings, progress)
+    return fit(read(X, y, task=task), settings, progress, task)
 
 
 def named_options(options: dict[str, Any]) -> Options:
@@ -45,20 +52,23 @@ def named_options(options: dict[str, Any]) -> Options:
     return Options(**options)
 
 
-def fit(dataset: Dataset, options: Options, progress: Progress | None = None) -> Model:
+def fit(
+    dataset: Dataset, options: Options, progress: Progress | None = None, task: str | None = None
+) -> Model:
     """The same rows and options give the same model."""
     if dataset.conventions.words and options.window is not None:
         raise MicrodeltaError(
             f"A window takes only numbers, and {listing(list(dataset.conventions.words))} holds "
             "text. Leave it out of the inputs."
         )
-    return replace(_fit(dataset, options, progress), conventions=dataset.conventions)
+    if options.window is None and options.hop is not None:
+        raise MicrodeltaError("--hop is the step between windows. Give --window too.")
+    model = fit_one_class(dataset, options) if task == ANOMALY else _fit(dataset, options, progress)
+    return replace(model, conventions=dataset.conventions)
 
 
 def _fit(dataset: Dataset, options: Options, progress: Progress | None) -> Model:
     if options.window is None:
-        if options.hop is not None:
-            raise MicrodeltaError("--hop is the step between windows. Give --window too.")
         if options.lags is not None:
             options = replace(options, bits=precise.BITS)
         return _fit_table(dataset, 0, dataset.take, options, progress)
@@ -142,5 +152,5 @@ def _check(dataset: Dataset, options: Options) -> None:
     if dataset.labels is not None and outputs < 2:
         raise MicrodeltaError(
             f"Every row has the label {dataset.labels[0]!r}, so there is nothing to tell apart. "
-            "Add rows of another class, or choose another --target."
+            "Add rows of another class, choose another --target, or use --task anomaly."
         )

@@ -22,6 +22,7 @@ from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.model.rules.base import CANNOT_LEARN
 from microdelta_firmware.model.scaling import Floats, Ints
 from microdelta_firmware.model.state import initial_state
+from microdelta_firmware.model.tables import ONE
 from microdelta_firmware.reference import forward
 from microdelta_firmware.reference.learner import Learner
 
@@ -101,13 +102,27 @@ class Model(Contents):
         """What a board gives as `model.confidence` after each row, 0 to 1."""
         return self.task.confidence(self._each_block(self._learner().scores, X))
 
-    def evaluate(self, X: Any, y: Any) -> dict[str, Any]:
+    def strangeness(self, X: Any) -> Floats:
+        """What a board gives as `model.score` after each row: above 1 is beyond what it knows."""
+        return self._each_block(self._learner().head.strangeness, X) / ONE
+
+    def unusual(self, X: Any) -> NDArray[Any]:
+        """For an anomaly model, the name of the input or feature that is farthest from normal."""
+        return np.array(self.value_names, object)[self._each_block(self._learner().head.unusual, X)]
+
+    @property
+    def ready(self) -> bool:
+        """False while an anomaly model that started blank has learned too little to judge."""
+        return not self._learner().memory.count.get("waiting")
+
+    def evaluate(self, X: Any, y: Any = None) -> dict[str, Any]:
         """The keys of `eval --json`."""
         frames.check(y, self.targets, self.conventions, "y")
         X, y = self.feed.scored(X, y)
         predicted, task = _some(self.predict(X)), self.task
         floating = None if self.floats is None else task.score(self.predict_float(X), y)
         figures = task.figures(predicted, y) | self.feed.figures(X, y)
+        figures |= task.doubts(self.strangeness(X), y)
         return {"rows": len(predicted), **figures, f"float_{task.METRIC}": floating}
 
     def score(self, predicted: NDArray[Any], y: Any) -> float:
@@ -119,7 +134,7 @@ class Model(Contents):
         return self.task.class_numbers(y)
 
     def learn(
-        self, X: Any, y: Any, every: int = 1, progress: Progress | None = None
+        self, X: Any, y: Any = None, every: int = 1, progress: Progress | None = None
     ) -> NDArray[Any]:
         """Predict each row, and learn the last of each `every` rows. Returns the predictions.
 

@@ -18,3 +18,10 @@ def rmse(predicted: NDArray[Any], wanted: NDArray[Any]) -> float:
     """The root of the mean squared error over all outputs."""
     errors = np.reshape(predicted, wanted.shape).astype(np.float64) - wanted
     return float(np.sqrt(np.mean(np.square(errors))))
+
+
+def auroc(normal: NDArray[Any], faulty: NDArray[Any]) -> float:
+    """The chance that a faulty row scores above a normal one. A tie counts half."""
+    ordered = np.sort(normal)
+    below = np.searchsorted(ordered, faulty, "left") + np.searchsorted(ordered, faulty, "right")
+    return float(below.mean() / (2 * len(normal)))

@@ -8,8 +8,7 @@ from microdelta.model import Model
 
 
 def describe(model: Model) -> str:
-    network = model.network
-    return f"a network of {'-'.join(map(str, network.shape))} with {network.bits}-bit weights"
+    return model.task.description
 
 
 def output_names(model: Model) -> list[str]:

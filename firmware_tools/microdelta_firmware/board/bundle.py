@@ -34,8 +34,13 @@ _PARTS = {
     "lags": ("lagged",),
     "classes": ("classes",),
     "quantities": ("quantities",),
+    "one_class": ("one_class",),
 }
-_LEARNING_PARTS = {"classes": ("classes_lessons",), "quantities": ("quantities_lessons",)}
+_LEARNING_PARTS = {
+    "classes": ("classes_lessons",),
+    "quantities": ("quantities_lessons",),
+    "one_class": ("one_class_lessons",),
+}
 
 Files = Mapping[str, bytes]  # some of a model folder's files, by name
 Record = dict[str, Any]
@@ -99,8 +104,12 @@ def make_bundle(
     labels: Sequence[int | str] | None,
     state: bytes,
     model_file: bytes,
+    value_names: Sequence[str] = (),
 ) -> Bundle:
-    """`labels` and `state` are where the model starts. `model_file` is kept for `pull`."""
+    """`labels` and `state` are where the model starts. `model_file` is kept for `pull`.
+
+    `value_names` are those of the first layer's inputs, for a head that tells of them.
+    """
     check_name(name)
     contents = {
         "kernel": kernel.module,
@@ -124,13 +133,14 @@ def make_bundle(
         "hop": network.window.hop if network.window else 0,
         "piece": network.window.piece if network.window else 0,
         "features": network.window.features if network.window else 0,
-        "outputs": network.layers[-1].rows,
+        "outputs": network.head.outputs + network.spare_outputs,
         "memory": kernel.memory_bytes,
         "image_offset": kernel.image_offset,
         "state_offset": kernel.state_offset,
         "state_bytes": kernel.state_bytes,
         "gather_bytes": kernel.gather_bytes,
         **names,
+        **({"names": list(value_names)} if network.head.NAMES_INPUTS else {}),
     }
     return Bundle({names[role]: data for role, data in contents.items() if data}, record)
 

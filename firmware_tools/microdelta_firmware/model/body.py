@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.model.fronts import Front
 from microdelta_firmware.model.heads import Head
-from microdelta_firmware.model.layer import SUM_LIMIT, Layer
+from microdelta_firmware.model.layer import SUM_LIMIT, WEIGHT_BITS, Layer
 from microdelta_firmware.model.limits import check_size
 from microdelta_firmware.model.scaling import Scaling
 from microdelta_firmware.model.window import Window
@@ -23,7 +23,7 @@ class Body:
 
     def __post_init__(self) -> None:
         sizes = [len(self.inputs), *(layer.rows for layer in self.layers)]
-        check_size(sizes)
+        check_size(sizes if self.layers or self.head.NEEDS_LAYERS else [*sizes, 1])
         learns = [layer.learns for layer in self.layers]
         if not (
             self.front.fits()
@@ -34,9 +34,13 @@ class Body:
             )
             and self.head.fits(self.layers)
             and not any(layer.direct_inputs for layer in self.layers[:-1])
-            and self.layers[-1].direct_inputs in (0, sizes[0] * (len(self.layers) > 1))
+            and all(
+                layer.direct_inputs in (0, sizes[0] * (len(self.layers) > 1))
+                for layer in self.layers
+            )
+            and sizes[-1] >= self.head.outputs
             and learns == sorted(learns)
-            and len({layer.bits for layer in self.layers}) == 1
+            and len({layer.bits for layer in self.layers}) <= 1
             and all(layer.activation != "softmax" for layer in self.layers[:-1])
         ):
             raise MicrodeltaError(MISFIT)
@@ -55,7 +59,7 @@ class Body:
 
     @property
     def bits(self) -> int:
-        return max(layer.bits for layer in self.layers)
+        return max((layer.bits for layer in self.layers), default=WEIGHT_BITS)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -64,7 +68,7 @@ class Body:
 
     @property
     def spare_outputs(self) -> int:
-        return self.layers[-1].rows - self.head.outputs
+        return self.layers[-1].rows - self.head.outputs if self.layers else 0
 
     @property
     def learners(self) -> list[int]:

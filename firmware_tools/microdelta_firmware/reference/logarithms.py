@@ -13,6 +13,13 @@ def log2(values: Ints | int) -> Ints:
     return result
 
 
+def exp2(logarithms: Ints) -> Ints:
+    """The way back from `log2`, rounded down."""
+    octave, part = np.divmod(logarithms, 1 << LOG_BITS)
+    result: Ints = (((1 << LOG_BITS) + part) << octave) >> LOG_BITS
+    return result
+
+
 def ratio(part: Ints, whole: Ints) -> Ints:
     """part / whole in Q8, rounded towards 0, where |part| < whole."""
     result: Ints = np.sign(part) * ((np.abs(part) << RATIO_BITS) // whole)

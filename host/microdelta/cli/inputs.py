@@ -17,6 +17,8 @@ def load_samples(
     model: Model, paths: Sequence[Path], missing: Sequence[str], need_targets: bool | None = True
 ) -> data.Dataset:
     """The files as the model takes them: rows or, for a window model, windows."""
+    if need_targets and not model.task.TAKES_ANSWERS:
+        need_targets = None
     dataset = data.for_model(load_table(paths, [*model.missing, *missing]), model, need_targets)
     return explained(model.feed.samples(dataset))
 

@@ -50,7 +50,7 @@ def train(
     explained(dataset)
     with progress("Training") as advance:
         started = time.perf_counter()
-        model = fit(dataset, options, advance)
+        model = fit(dataset, options, advance, task)
         seconds = time.perf_counter() - started
     model.save(output)
     history = model.history
@@ -93,6 +93,9 @@ def _lines(model: Model, seconds: float) -> Iterator[str]:
         yield f"Labels: {listing(model.labels)}"
     if size := model.network.rule.replay_bytes(model.network):
         yield f"Rows kept for replay, as it learns, take {size:,} bytes of a board's RAM."
+    if not task.TAKES_ANSWERS:
+        yield "A score above 1 raises the alarm. About 1 in 100 normal samples gets one."
+        return
     if validation is None:
         yield "There are too few rows to hold any out, so there is no validation score."
         return

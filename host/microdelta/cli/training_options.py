@@ -26,8 +26,9 @@ _COLUMN_OPTIONS = (
     ),
     click.option(
         "--task",
-        type=click.Choice(["classify", "regress"]),
-        help="Whether the target is a class or a quantity. Default: told from its values.",
+        type=click.Choice(["classify", "regress", "anomaly"]),
+        help="Whether the target is a class or a quantity. Default: told from its values. anomaly "
+        "needs no target: it learns what is normal.",
     ),
     missing_option,
 )

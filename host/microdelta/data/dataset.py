@@ -31,10 +31,13 @@ class Dataset:
         return len(self.x)
 
     @property
-    def answers(self) -> NDArray[Any]:
+    def answers(self) -> Any:
         """`y` as users write it: the labels themselves (rows,), or quantities (rows, targets)."""
-        assert self.y is not None
-        return self.y if self.labels is None else np.array(self.labels, object)[self.y]
+        return (
+            self.y
+            if self.labels is None or self.y is None
+            else np.array(self.labels, object)[self.y]
+        )
 
     def take(self, rows: slice | NDArray[Any]) -> Self:
         """These rows only, with the same columns and labels."""

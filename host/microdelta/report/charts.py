@@ -7,6 +7,7 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
+from numpy.typing import NDArray
 
 from microdelta.training.history import History
 from microdelta_firmware.model.scaling import Floats
@@ -25,7 +26,7 @@ def learning_curve(history: History) -> bytes:
             axes.plot(epochs, curve, ".-", color=colour, label=name)
     axes.set_xlim(left=0)
     axes.set_ylim(bottom=0)
-    axes.legend(frameon=False, ncols=2, loc="lower right", bbox_to_anchor=(1, 0.97))
+    _legend(axes)
     return _svg(figure)
 
 
@@ -57,6 +58,28 @@ def simulation(measured: Floats, simulated: Floats) -> bytes:
         whole.fill_between(edges + 1, low, high, color=colour, alpha=0.5, label=name)
     whole.legend(frameon=False, ncols=2, loc="lower right", bbox_to_anchor=(1, 0.97))
     return _svg(figure)
+
+
+def strangeness(scores: Floats, faults: NDArray[np.bool_] | None, samples: str) -> bytes:
+    """Scores against time. Of each stretch the highest is drawn, so that no alarm is hidden."""
+    figure, (axes,) = _figure((samples.removesuffix("s"), "score"))
+    stretches = np.array_split(np.arange(len(scores)), min(len(scores), MOST_POINTS))
+    rows = np.array([each[scores[each].argmax()] for each in stretches])
+    marked = np.zeros(len(rows), bool) if faults is None else faults[rows]
+    for chosen, name, colour in ((~marked, "normal", BLUE), (marked, "marked as a fault", ORANGE)):
+        shown = rows[chosen]
+        if len(shown):
+            label = None if faults is None else name
+            axes.plot(shown + 1, scores[shown], ".", color=colour, markersize=4, label=label)
+    axes.axhline(1, color=GREY, linewidth=1, label="threshold")
+    axes.set_yscale("log", base=2)
+    axes.yaxis.set_major_formatter("{x:g}")
+    _legend(axes)
+    return _svg(figure)
+
+
+def _legend(axes: Axes) -> None:
+    axes.legend(frameon=False, ncols=3, loc="lower right", bbox_to_anchor=(1, 0.97))
 
 
 def _figure(*titles: tuple[str, str]) -> tuple[Figure, list[Axes]]:

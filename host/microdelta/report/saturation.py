@@ -12,8 +12,7 @@ MOST_INPUTS = 15
 
 
 def saturation(model: Model, samples: Dataset) -> Markup:
-    scaling = model.network.inputs
-    names = model.network.front.input_names(model.inputs + model.targets)
+    scaling, names = model.network.inputs, model.value_names
     values = model.rows(samples.x)
     low, high = ranges.ends(scaling)
     under, over = values < low, values > high

@@ -27,6 +27,11 @@ class Contents:
     missing: tuple[str, ...] = ()  # the values that stood for no reading in the training files
     conventions: Conventions = field(default_factory=Conventions)
 
+    @property
+    def value_names(self) -> tuple[str, ...]:
+        """Of what the network is given: the inputs, or a window's features."""
+        return self.network.front.input_names(self.inputs + self.targets)
+
     def to_bytes(self, floats: bool = True) -> bytes:
         """The model file. The same model always gives the same bytes."""
         learned = b"" if self.state == initial_state(self.network) else self.state

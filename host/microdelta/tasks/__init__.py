@@ -2,7 +2,12 @@
 
 from microdelta.tasks.base import Task
 from microdelta.tasks.classes import Classifying
+from microdelta.tasks.one_class import Monitoring
 from microdelta.tasks.quantities import Regressing
-from microdelta_firmware.model.heads import Classes, Head, Quantities
+from microdelta_firmware.model.heads import Classes, Head, OneClass, Quantities
 
-TASKS: dict[type[Head], type[Task]] = {Classes: Classifying, Quantities: Regressing}
+TASKS: dict[type[Head], type[Task]] = {
+    Classes: Classifying,
+    Quantities: Regressing,
+    OneClass: Monitoring,
+}

@@ -82,6 +82,15 @@ class Task(ABC):
     @abstractmethod
     def beats(score: float, other: float) -> bool: ...
 
+    @property
+    def description(self) -> str:
+        network = self.network
+        return f"a network of {'-'.join(map(str, network.shape))} with {network.bits}-bit weights"
+
+    def doubts(self, strangeness: Floats, y: Any) -> dict[str, Any]:
+        """The keys of `eval --json` that come from how strange each row is."""
+        return {}
+
     def printable(self, predicted: NDArray[Any]) -> NDArray[Any]:
         return predicted
 

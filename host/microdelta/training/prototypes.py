@@ -3,6 +3,7 @@
 import numpy as np
 
 from microdelta.training.activations import Array
+from microdelta.training.clusters import refined
 from microdelta.training.patterns import spread
 from microdelta_firmware.model.scaling import Floats, Ints
 
@@ -25,9 +26,4 @@ def prototypes(x: Ints, y: Ints, weight: Array, count: int) -> tuple[Ints, Ints]
 
 def _centres(x: Floats, weight: Array, count: int) -> Floats:
     centres: Floats = x[np.linspace(0, len(x) - 1, count).astype(np.intp)]
-    for _ in range(ROUNDS if count else 0):
-        nearest = (np.square(centres).sum(axis=1) - 2 * x @ centres.T).argmin(axis=1)
-        members = (nearest == np.arange(count)[:, None]) * weight
-        mass = members.sum(axis=1, keepdims=True)
-        np.divide(members @ x, mass, out=centres, where=mass > 0)
-    return centres
+    return refined(x, centres, weight, ROUNDS)[0] if count else centres

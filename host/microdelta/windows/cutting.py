@@ -7,6 +7,7 @@ import numpy as np
 
 from microdelta import data
 from microdelta.data.dataset import Dataset
+from microdelta.data.select.normal import ANOMALY
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.model.scaling import Ints
 from microdelta_firmware.model.window import MAX_CHANNELS, MIN_LENGTH, Window
@@ -79,7 +80,9 @@ def from_recordings(recordings: Any, y: Any, *, task: str | None = None) -> Data
     """Uncut readings, from recordings with an answer each, or one with an answer per reading."""
     if is_one_recording(recordings, MAX_CHANNELS):
         return data.from_arrays(in_columns(recordings), y, task=task)
-    recordings, y = [*map(in_columns, recordings)], () if y is None else y
+    recordings = [*map(in_columns, recordings)]
+    if y is None:
+        y = np.zeros(len(recordings)) if task == ANOMALY else ()
     if len(recordings) != len(y) or not len(y):
         raise MicrodeltaError(
             f"There are {len(recordings):,} recordings and {len(y):,} answers. "

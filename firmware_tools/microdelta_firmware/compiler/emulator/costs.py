@@ -54,15 +54,20 @@ class _Counter:
         runner, window = self._runner, self._network.window
         for index in range(1, self._held + 1):
             runner.run(ops.PUSH + ops.ARGUMENT * index, self._draw(self._scaling))
-        costs = {
-            "network_cost": self._mean(lambda _: runner.call("forward")),
-            "predict_cost": self._mean(lambda _: self._predict()),
-        }
-        if self._network.learns:
+        costs = {}
+        if self._network.layers:
+            costs["network_cost"] = self._mean(lambda _: runner.call("forward"))
+        # A model that starts blank costs what it will once it is ready.
+        while runner.run(ops.WAITING) > 0:
+            self._reading = self._draw(self._scaling)
+            self._learn(0)
+        costs["predict_cost"] = self._mean(lambda _: self._predict())
+        if self._network.learners:
             costs["learn_step_cost"] = self._mean(
                 lambda label: runner.call("step", label, FULL_PACE)
             )
             runner.restart(self._state)
+        if self._network.learns:
             costs["learn_cost"] = self._mean(self._learn, fewer=3)
         if window:
             costs["push_cost"] = self._mean(lambda _: runner.run(ops.PUSH, self._reading))

@@ -35,6 +35,11 @@ class Layers:
         ]
         self.forward = k.function(self._forward, separate=True)
 
+    @property
+    def x(self) -> Signal:
+        """The inputs, as the front end leaves them."""
+        return self.dense[0].x
+
     def state(self, name: str) -> View:
         return state_field(self.k, self.network, name)
 

@@ -19,6 +19,17 @@ def log2(k: Program, value: Expr) -> Expr:
     return (octave << LOG_BITS) + mantissa
 
 
+def exp2(k: Program, logarithm: Expr) -> Variable:
+    """Of 0 to 29 octaves."""
+    result = k.let((1 << LOG_BITS) + (logarithm & ((1 << LOG_BITS) - 1)))
+    up = k.let((logarithm >> LOG_BITS) - LOG_BITS)
+    with k.when(up < 0):
+        result.set(result >> -up)
+    with k.otherwise():
+        result.set(result << up)
+    return result
+
+
 def ratio(k: Program, part: Expr, whole: Expr) -> Variable:
     size = divide(k, k.absolute(part), whole, RATIO_BITS)
     return k.select(part < 0, -size, size)

@@ -5,6 +5,7 @@ from microdelta_firmware.compiler.kernel.core import Core
 from microdelta_firmware.compiler.kernel.formats import LAYERS
 from microdelta_firmware.compiler.kernel.fronts import FRONTS
 from microdelta_firmware.compiler.kernel.heads import HEADS
+from microdelta_firmware.compiler.kernel.no_layers import NoLayers
 from microdelta_firmware.compiler.kernel.request import Operations, Request
 from microdelta_firmware.compiler.kernel.rules import RULES
 from microdelta_firmware.compiler.kernel.scaling import Scaler
@@ -16,9 +17,9 @@ from udelta import ops
 def describe(network: Network, core: Core, wraps: bool) -> Program:
     """Without `wraps`, this is the bytecode that works on the memory of the core's kernel."""
     k = Program(wraps, state_layout(network).itemsize)
-    layers = LAYERS[type(network.layers[0])](k, network, core)
+    layers = (LAYERS[type(network.layers[0])] if network.layers else NoLayers)(k, network, core)
     head = HEADS[type(network.head)](layers)
-    inputs = Scaler(k, network.inputs, layers.dense[0].x)
+    inputs = Scaler(k, network.inputs, layers.x)
     # The entry tries them in this order, so the most frequent come first.
     operations: Operations = {
         **FRONTS[type(network.front)](k, network.front, inputs, head),

@@ -2,8 +2,9 @@
 
 from microdelta_firmware.model.heads.base import Head
 from microdelta_firmware.model.heads.classes import Classes
+from microdelta_firmware.model.heads.one_class import OneClass
 from microdelta_firmware.model.heads.quantities import Quantities
 
-__all__ = ["HEADS", "Classes", "Head", "Quantities"]
+__all__ = ["HEADS", "Classes", "Head", "OneClass", "Quantities"]
 
-HEADS: tuple[type[Head], ...] = (Classes, Quantities)
+HEADS: tuple[type[Head], ...] = (Classes, Quantities, OneClass)

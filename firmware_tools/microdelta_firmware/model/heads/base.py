@@ -11,6 +11,8 @@ from microdelta_firmware.model.stored import Fields, Stored
 
 class Head(ABC):
     TAG: ClassVar[str]
+    NAMES_INPUTS: ClassVar[bool] = False  # whether a board needs their names
+    NEEDS_LAYERS: ClassVar[bool] = True  # else it can take the front end's values as they are
 
     @property
     @abstractmethod

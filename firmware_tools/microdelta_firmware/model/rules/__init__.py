@@ -1,10 +1,12 @@
 """Rules. Each has a twin in reference/rules and one in compiler/kernel/rules."""
 
+from microdelta_firmware.model.rules.absorbing import Absorbing
 from microdelta_firmware.model.rules.base import Rule
 from microdelta_firmware.model.rules.frozen import Frozen
 from microdelta_firmware.model.rules.replaying import Replaying
+from microdelta_firmware.model.rules.settling import Settling
 from microdelta_firmware.model.rules.stepping import Stepping
 
-__all__ = ["RULES", "Frozen", "Replaying", "Rule", "Stepping"]
+__all__ = ["RULES", "Absorbing", "Frozen", "Replaying", "Rule", "Settling", "Stepping"]
 
-RULES: tuple[type[Rule], ...] = (Frozen, Stepping, Replaying)
+RULES: tuple[type[Rule], ...] = (Frozen, Absorbing, Settling, Stepping, Replaying)

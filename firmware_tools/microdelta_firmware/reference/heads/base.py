@@ -3,8 +3,11 @@
 from abc import ABC, abstractmethod
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
+from microdelta_firmware.errors import MicrodeltaError
+from microdelta_firmware.model.layer import Layer
 from microdelta_firmware.model.scaling import Ints
 from microdelta_firmware.reference.memory import Memory
 
@@ -15,7 +18,11 @@ class HeadReference(ABC):
     """x is the first layer's input: a row, or a batch of them."""
 
     def __init__(self, memory: Memory) -> None:
-        self.memory, self.last = memory, memory.network.layers[-1]
+        self.memory = memory
+
+    @property
+    def last(self) -> Layer:
+        return self.memory.network.layers[-1]
 
     @property
     def outputs(self) -> int:
@@ -28,6 +35,13 @@ class HeadReference(ABC):
 
     @abstractmethod
     def predict(self, x: Ints) -> Ints: ...
+
+    def strangeness(self, x: Ints) -> Ints:
+        """Q14, with 1 at the limit of what the model knows."""
+        return np.zeros(x.shape[:-1], np.int64)
+
+    def unusual(self, x: Ints) -> Ints:
+        raise MicrodeltaError("Only an anomaly model can say which input is most unusual.")
 
     def real(self, predicted: Ints) -> NDArray[Any]:
         """Predictions as a kernel hands them over."""

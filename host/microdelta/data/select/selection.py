@@ -12,6 +12,7 @@ from microdelta.data.labels import FILE_NAME, FOLDER_NAME
 from microdelta.data.select import names, words
 from microdelta.data.select.choice import Choice
 from microdelta.data.select.names import name_column
+from microdelta.data.select.normal import ANOMALY, fault_marks, marks_note
 from microdelta.data.table import Column, Table, clocks, listing, rates
 from microdelta.data.table.columns import LABEL_NAMES
 from microdelta_firmware.errors import MicrodeltaError
@@ -19,7 +20,7 @@ from microdelta_firmware.model.scaling import Floats
 
 Names = str | Sequence[str] | None
 
-TASKS = ("classify", "regress")
+TASKS = ("classify", "regress", ANOMALY)
 FEW_CLASSES = 10  # whole numbers, of any size
 NUMBERED_CLASSES = 50  # whole numbers that count up from 0 or 1
 _WHO = re.compile(
@@ -61,14 +62,19 @@ def choose(
     notes: list[str] = []
     given = [table.column(name) for name in _listed(table, inputs)]
     targets = [_target(table, name) for name in _listed(table, target)]
-    targets = targets or [_default_target(table, given, task, window is not None)]
+    if task == ANOMALY:
+        targets, classify = fault_marks(table, targets, given), False
+        notes += marks_note(targets)
+    else:
+        targets = targets or [_default_target(table, given, task, window is not None)]
+        classify = _classifies(targets, task, notes)
+        if target is None:
+            notes += _other_targets(table, [*given, *targets], classify, window is not None)
     for column in given:
         if (given + targets).count(column) > 1:
             raise MicrodeltaError(f'"{column.name}" is used twice among --inputs and --target.')
-    classify = _classifies(targets, task, notes)
-    if target is None:
-        notes += _other_targets(table, [*given, *targets], classify, window is not None)
-    chosen = given or _default_inputs(table, targets, classify, window is not None, notes)
+    only_numbers = window is not None or task == ANOMALY
+    chosen = given or _default_inputs(table, targets, classify, only_numbers, notes)
     texts = {c: words.as_inputs(c) for c in chosen if words.can_be_input(c) and window is None}
     measured = chosen if classify else chosen + targets
     conventions = Conventions(
@@ -83,7 +89,7 @@ def choose(
 
 def check_task(task: str | None) -> None:
     if task not in (None, *TASKS):
-        raise MicrodeltaError(f'The task is "classify" or "regress", not {task!r}.')
+        raise MicrodeltaError(f'The task is "classify", "regress" or "anomaly", not {task!r}.')
 
 
 def are_classes(values: Floats, name: str = "") -> bool:
@@ -211,13 +217,13 @@ def _classifies(targets: list[Column], task: str | None, notes: list[str]) -> bo
 
 
 def _default_inputs(
-    table: Table, targets: list[Column], classify: bool, windows: bool, notes: list[str]
+    table: Table, targets: list[Column], classify: bool, only_numbers: bool, notes: list[str]
 ) -> list[Column]:
     reasons = {c: why_not_input(table, c) for c in table.columns if c not in targets}
     for column in reasons:
         if column.kind == "text" and not reasons[column]:
             gives_away = classify and _foretells(column, targets[0])
-            reasons[column] = "text" if windows else "a label" if gives_away else None
+            reasons[column] = "text" if only_numbers else "a label" if gives_away else None
     inputs = [column for column, reason in reasons.items() if reason is None]
     if not inputs:  # a sweep of one value looks like a counter
         inputs = [c for c, why in reasons.items() if why == clocks.COUNTER or not c.named][-1:]

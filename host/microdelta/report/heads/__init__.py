@@ -2,9 +2,12 @@
 
 from microdelta.data import Dataset
 from microdelta.model import Model
-from microdelta.report.heads import classes, quantities
+from microdelta.report.heads import classes, one_class, quantities
 from microdelta.report.heads.part import Part
+from microdelta_firmware.model.heads import Classes, OneClass, Quantities
+
+PARTS = {Classes: classes.part, Quantities: quantities.part, OneClass: one_class.part}
 
 
 def head_part(model: Model, samples: Dataset) -> Part:
-    return (quantities if model.labels is None else classes).part(model, samples)
+    return PARTS[type(model.network.head)](model, samples)

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from microdelta_firmware.compiler.ir import I32, Expr, Value
 from microdelta_firmware.compiler.kernel.layers import Layers
 from microdelta_firmware.compiler.kernel.request import Operations
+from microdelta_firmware.model.layer import Layer
 
 
 class HeadKernel(ABC):
@@ -14,9 +15,13 @@ class HeadKernel(ABC):
     """
 
     def __init__(self, layers: Layers) -> None:
-        self.layers, self.k, self.last = layers, layers.k, layers.network.layers[-1]
-        self.sums = self.k.scratch(I32, self.last.rows)
+        self.layers, self.k = layers, layers.k
+        self.sums = self.k.scratch(I32, self.last.rows if layers.dense else 0)
         self.infer = self.k.function(self._infer)
+
+    @property
+    def last(self) -> Layer:
+        return self.layers.network.layers[-1]
 
     @abstractmethod
     def operations(self) -> Operations:

@@ -4,13 +4,17 @@ from collections.abc import Callable
 
 from microdelta_firmware.compiler.kernel.heads.base import HeadKernel
 from microdelta_firmware.compiler.kernel.request import Operations
+from microdelta_firmware.compiler.kernel.rules.absorbing import AbsorbingKernel
 from microdelta_firmware.compiler.kernel.rules.replaying import ReplayingKernel
+from microdelta_firmware.compiler.kernel.rules.settling import SettlingKernel
 from microdelta_firmware.compiler.kernel.rules.stepping import SteppingKernel
-from microdelta_firmware.model.rules import Frozen, Replaying, Rule, Stepping
+from microdelta_firmware.model.rules import Absorbing, Frozen, Replaying, Rule, Settling, Stepping
 from udelta import ops
 
 RULES: dict[type[Rule], Callable[[HeadKernel], Operations]] = {
     Frozen: lambda head: {ops.PREPARE: lambda request: None},
     Stepping: lambda head: SteppingKernel(head).operations(),
     Replaying: lambda head: ReplayingKernel(head).operations(),
+    Absorbing: lambda head: AbsorbingKernel(head).operations(),
+    Settling: lambda head: SettlingKernel(head).operations(),
 }
