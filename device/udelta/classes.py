@@ -9,8 +9,6 @@ from udelta.model import Model
 class Part(Model):
     def _start(self, record: dict[str, Any]) -> None:
         self.labels = record["labels"]
-        # Emptying this makes a closure that the user has kept hand every call over.
-        self._quick_labels: list[Any] = []
 
     def probabilities(self, out: Any) -> Any:
         """Write each label's, for the last prediction, into an array('f'). No allocation."""
@@ -23,15 +21,7 @@ class Part(Model):
 
     def _bind(self) -> None:
         self._infer_if = (int, self._infer_if_sure if self._least else self._infer)
-        quick = self._quick and not (self._least or self._autosave_ms or self._converts)
-        self._quick_labels[:] = self.labels if quick else []
-        bound = (self._memory, self._quick_labels, self._predict_slowly, self._lock)
-        self.predict = quick and self._run(bound)  # type: ignore
-        if not quick:
-            del self.predict
-
-    def _predict_slowly(self, reading: Any) -> Any:
-        return type(self).predict(self, reading)
+        Model._bind(self)
 
     def _infer(self, _: int) -> int:
         return self._run(self._memory, ops.INFER, None)

@@ -13,11 +13,9 @@ class Part(Model):
     def _teach(self, operation: int, reading: Any, wanted: Any) -> None:
         if self._converts:
             reading = self._take(reading)
-        if wanted in self.labels:
-            self._teach_class(operation + ops.ARGUMENT * self.labels.index(wanted), reading)
-        elif wanted in self._learned.spellings:
-            wanted = self._learned.numbers[self._learned.spellings.index(wanted)]
-            self._teach_class(operation + ops.ARGUMENT * wanted, reading)
+        number = self._learned.numbers.get(wanted)
+        if number is not None:
+            self._teach_class(operation + ops.ARGUMENT * number, reading)
         else:
             from udelta.new_labels import teach
 

@@ -2,37 +2,36 @@
 
 import sys
 import time
-from _thread import allocate_lock
 from collections.abc import Callable
 from typing import Any
 
+_PATIENCE_MS = 10_000  # far longer than any job, in bytecode too
 
-class Gate:
-    patience_ms = 3000  # far longer than any call to machine code
 
-    def __init__(self) -> None:
-        lock = allocate_lock()
-        self.locked, self.acquire, self.release = lock.locked, lock.acquire, lock.release
+def gate(lock: Any) -> Callable[[Any], Any]:
+    """What a model has as `_alone`. Made in loading.py, it would keep all that code in RAM."""
+    return lambda job: _gated(lock, job)
 
-    def alone(self, job: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-        # No jump is made while the lock is held, so a soft timer never finds its own thread in.
-        def call(first: Any, second: Any) -> Any:
-            if self.locked():
-                self.wait()
-            self.acquire()
-            try:
-                return job(first, second)
-            finally:
-                self.release()
 
-        return call
+def _gated(lock: Any, job: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    # No jump is made while the lock is held, so a soft timer never finds its own thread in.
+    def call(first: Any, second: Any) -> Any:
+        if lock.locked():
+            _wait(lock)
+        lock.acquire()
+        try:
+            return job(first, second)
+        finally:
+            lock.release()
 
-    def wait(self) -> None:
-        """Until the lock is free: `acquire` alone would have no deadline."""
-        _ = [self]  # a hard interrupt, which would wait for the very call that it stops, fails here
-        start = time.ticks_ms()
-        while self.locked():
-            if time.ticks_diff(time.ticks_ms(), start) > self.patience_ms:
-                if sys.platform not in ("linux", "darwin"):
-                    raise RuntimeError("Another thread keeps this model busy. Nothing was changed.")
-                self.release()  # there a Ctrl-C can strike just as the lock is taken
+    return call
+
+
+def _wait(lock: Any) -> None:
+    """`acquire` has no deadline. A hard interrupt, which would wait in vain, cannot make a list."""
+    start = [time.ticks_ms()]
+    while lock.locked():
+        if time.ticks_diff(time.ticks_ms(), start[0]) > _PATIENCE_MS:
+            if sys.platform == "rp2":
+                raise RuntimeError("Another thread keeps this model busy. Nothing was changed.")
+            lock.release()  # the unix port's Ctrl-C can strike just as it is taken

@@ -12,23 +12,20 @@ from udelta.model import Model, borrow
 class Learned:
     """What all loads of one model share. loading.py fills it."""
 
-    first: Any  # the load that owns the memory's scratch
     record: dict[str, Any]
     folder: str
     state: memoryview  # the part of the memory that learning changes
     gathered: bytearray | None
-    changes: int  # counted before each is made
+    changes: list[int]  # one count, raised before each is made
     saved_changes: int
     saved_at: Any  # ticks_ms
     naming: bool  # the last label is not in the state yet
-    spellings: list[Any]  # other ways in which labels were written
-    numbers: list[int]  # and their classes
+    numbers: dict[Any, int]  # the class of each label, and of other ways in which it was written
 
 
 class Part(Model):
     """`wanted` is a label or, for regression, a number or a row of numbers."""
 
-    _rate: float | None = None
     _storage: Any = None  # kept for autosave: an import needs more stack than a thread may have
 
     # loading.py sets these.
@@ -40,11 +37,16 @@ class Part(Model):
 
     def _start(self, record: dict[str, Any]) -> None:
         self._change_if = (int, self._change)
+        self._rate_data = bytearray(4)  # which asks for the rate of training
         self._apply = self._alone(self._change)
 
     def learn(self, reading: Any, wanted: Any) -> None:
         """Learn one sample: by the default rule, or by the incremental rule if `rate` is set."""
-        self._teach(ops.LEARN if self._rate is None else ops.STEP, reading, wanted)
+        if self._rate is None:
+            self._teach(ops.LEARN, reading, wanted)
+        else:
+            self._ask(ops.RATE, self._rate_data)  # each load has its own
+            self._teach(ops.STEP, reading, wanted)
         if self._autosave_ms:
             self._autosave()
 
@@ -52,6 +54,7 @@ class Part(Model):
         """The cumulative rule: gather this sample's update, and leave the weights until `apply`."""
         if self._learned.gathered is None:
             self._learned.gathered = bytearray(self._learned.record["gather_bytes"])
+        self._ask(ops.RATE, self._rate_data)  # each load has its own
         self._teach(ops.GATHER, reading, wanted)
         if self._autosave_ms:
             self._autosave()
@@ -63,7 +66,7 @@ class Part(Model):
 
     def save(self) -> bool:
         """Write what has been learned to flash. False if there was nothing new to write."""
-        if self._learned.changes == self._learned.saved_changes:
+        if self._learned.changes[0] == self._learned.saved_changes:
             return False
         return (self._storage or borrow("storage")).save(self)
 
@@ -86,8 +89,8 @@ class Part(Model):
         from udelta.rates import rate_number
 
         number = 0 if rate is None else rate_number(rate)
-        self._ask(ops.RATE, bytearray(struct.pack("<i", number)))
-        self._rate = rate
+        self._rate, self._rate_data = rate, bytearray(struct.pack("<i", number))
+        self._bind()
 
     def _counts(self) -> tuple[int, int]:
         """(steps, outputs in use), with which every state begins."""
@@ -96,7 +99,8 @@ class Part(Model):
 
     def _change(self, operation: int, _: None = None) -> int:
         """In a job: one operation that changes the state."""
-        self._learned.changes = (self._learned.changes + 1) & ops.COUNT_MASK
+        changes = self._learned.changes
+        changes[0] = (changes[0] + 1) & ops.COUNT_MASK
         return self._run(self._memory, operation, self._learned.gathered)
 
     def _autosave(self) -> None:

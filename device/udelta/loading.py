@@ -8,6 +8,7 @@ from typing import Any
 
 import udelta
 from udelta import ops, saving
+from udelta.closures import add_closures
 from udelta.layout import DEPLOYED, MODEL, model_folder, read_checked
 from udelta.model import Model
 from udelta.slots import Slots
@@ -15,8 +16,8 @@ from udelta.undo import needs_undo
 
 _DAY_S = 86400
 _KEPT = ("name", "model", "start", "classes", "outputs", "state_bytes", "gather_bytes")
+_SHARED = ("backend", "_memory", "_run", "_alone", "_lock", "_quick", "_learned", "_state")
 _PARALLEL = ("rp2", "linux", "darwin")  # elsewhere threads take turns, and only at a jump
-_BYTECODE_PATIENCE_MS = 30_000
 
 
 def load(name: str, rate: float | None, autosave_s: float | None, min_confidence: float) -> Any:
@@ -85,22 +86,22 @@ def build(folder: str, record: dict[str, Any]) -> Any:
     _start(model, record)
     if record["state_bytes"]:
         saving.restore(model)
+        model._learned.numbers.update(saving.numbered(model.labels))
     model._ask(ops.PREPARE, None)
     return model
 
 
 def _later(first: Any, record: dict[str, Any]) -> Any:
-    from udelta.later_load import OwnScratch
-
+    """A load with options of its own, on the first one's memory."""
     model = type(first)()
-    for name in ("backend", "_memory", "_run", "_learned", "_state"):
+    for name in _SHARED:
         setattr(model, name, getattr(first, name))
-    own = OwnScratch(model, record["state_offset"] + record["state_bytes"]).alone
-    shared, model._buffers = first._alone, []
-    if first.backend == "bytecode":
-        model._alone, model._buffers = lambda job: shared(own(job), job), first._buffers
-    else:
-        model._alone = lambda job: shared(own(job))
+    model._buffers = first._buffers if first.backend == "bytecode" else []
+    if model._remembers:
+        from udelta.later_load import OwnScratch
+
+        model._alone = OwnScratch(model, record["state_offset"] + record["state_bytes"]).alone
+        model._quick = False
     record["labels"] = first.labels
     _start(model, record)
     return model
@@ -108,8 +109,12 @@ def _later(first: Any, record: dict[str, Any]) -> Any:
 
 def _start(model: Any, record: dict[str, Any]) -> None:
     model._inputs = record["inputs"]
-    for part in reversed(type(model).__bases__):
+    parts = type(model).__bases__
+    for part in reversed(parts):
         part._start(model, record)
+    if model._quick:
+        add_closures(model, dict(zip(record["parts"], parts)))
+    model._bind()
 
 
 def _part(name: str) -> Any:
@@ -122,16 +127,16 @@ def _share(model: Any, folder: str, record: dict[str, Any]) -> None:
     learned = model._learned = Learned()
     start = record["state_offset"]
     learned.state = model._state = memoryview(model._memory)[start : start + record["state_bytes"]]
-    learned.first, learned.folder, learned.saved_at = model, folder, time.ticks_ms()
+    learned.folder, learned.saved_at = folder, time.ticks_ms()
     learned.record = {key: record[key] for key in _KEPT}
-    learned.changes = learned.saved_changes = 0
-    learned.gathered, learned.naming, learned.spellings, learned.numbers = None, False, [], []
+    learned.changes, learned.saved_changes = [0], 0
+    learned.gathered, learned.naming, learned.numbers = None, False, {}
     model._identity = record["model"]
 
 
 def _protect(model: Any, kernel: Any, record: dict[str, Any]) -> None:
     """Set `_run` and `_alone`, with only those defences that this firmware and backend need."""
-    run, backend, guard, gate = kernel.run, record["backend"], None, None
+    run, backend, guard = kernel.run, record["backend"], None
     if record["contract"] == 1:
         from udelta.contract1 import translated
 
@@ -144,23 +149,20 @@ def _protect(model: Any, kernel: Any, record: dict[str, Any]) -> None:
         model._run = guard.run
     if sys.platform in _PARALLEL or backend == "bytecode":
         try:
-            from udelta.gate import Gate
-
-            gate = Gate()
-            model._alone, model._lock = gate.alone, (gate.acquire, gate.release)
+            lock = __import__("_thread").allocate_lock()
         except ImportError:  # firmware without threads
             pass
+        else:
+            from udelta.gate import gate
+
+            model._alone, model._lock = gate(lock), (lock.acquire, lock.release)
     if backend == "bytecode":
         from udelta.interpreted import Interpreted
 
-        if gate:
-            gate.patience_ms = _BYTECODE_PATIENCE_MS
         model._buffers.append(kernel.stage)
         interpreted = Interpreted(run, guard, record, model._buffers, model._alone)
         model._run, model._alone = interpreted.run, interpreted.alone
-    # A closure converts a long list in the model's memory, before it takes the lock.
-    unsafe = gate and record["inputs"] > ops.STACK_ROW
-    model._quick = backend == "native" and model._run is kernel.run and not unsafe
+    model._quick = backend == "native" and model._run is kernel.run
 
 
 def _kernel(folder: str, record: dict[str, Any]) -> Any:

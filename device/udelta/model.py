@@ -56,7 +56,9 @@ class Model:
     _converts = False  # the front end has `_take`, from what the user gives to what `_read` takes
     _least = 0  # min_confidence, Q14
     _autosave_ms = 0
-    _quick = False  # whether `_run` makes closures that are all machine code
+    _rate: float | None = None
+    _remembers = False  # a window or a history, of which each load needs its own
+    _quick = False  # whether closures that are all machine code may serve the calls
     _lock: Any = 0  # for those closures: (acquire, release), where there is a gate.py
 
     # loading.py sets these, so that the code that does it need not stay in RAM.
@@ -71,6 +73,7 @@ class Model:
     _infer_if: Any  # (int, self._infer): a refusal passes through
 
     def _start(self, record: dict[str, Any]) -> None:
+        self._armed: tuple[list[Any], list[Any]] = ([], [])  # for predicting, and for learning
         self._infer_if = (int, self._infer)
         self._predict = self._alone(self._read_and_infer)
         self._ask = self._alone(self._call)
@@ -96,7 +99,10 @@ class Model:
         self._bind()
 
     def _bind(self) -> None:
-        """Choose the quickest calls that the options and the labels now allow."""
+        """Choose the quickest calls that the options now allow (see closures.py)."""
+        options = [self._autosave if self._autosave_ms else 0, self._least] * self._quick
+        self._armed[0][:] = options
+        self._armed[1][:] = options * (self._rate is None)
 
     def _alone(self, job: Any) -> Any:
         """The job, made safe from other threads. Where there are none, it is safe as it is."""

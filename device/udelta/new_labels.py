@@ -13,9 +13,8 @@ def teach(model: Any, operation: int, reading: Any, wanted: Any) -> None:
     known = labels[: model._counts()[1]]
     number, label = find_label(known, wanted)
     if number < len(known):
-        if len(learned.numbers) < _SPELLINGS:
-            learned.numbers.append(number)
-            learned.spellings.append(wanted)
+        if len(learned.numbers) < len(known) + _SPELLINGS or wanted == label:
+            learned.numbers[wanted] = number
         model._teach_class(operation + ops.ARGUMENT * number, reading)
         return
     if number == learned.record["outputs"]:
@@ -34,7 +33,7 @@ def teach(model: Any, operation: int, reading: Any, wanted: Any) -> None:
             return
         labels[number:] = [label]
         model._teach_class(operation + ops.ARGUMENT * number, reading)
+        learned.numbers[label] = learned.numbers[wanted] = number
     finally:
         del labels[model._counts()[1] :]  # it stays only if the kernel has taken an output for it
         learned.naming = False
-        learned.first._bind()

@@ -66,6 +66,5 @@ NO_ANSWER = -16  # the user gets None
 NO_WINDOW = -17
 TARGET_REFUSED = -32  # plus the refusal
 
-STACK_ROW = 128  # machine code converts a list of up to so many numbers on the caller's stack
 ONE = 1 << 14  # in Q14
 COUNT_MASK = (1 << 29) - 1  # a count that wraps here stays a small integer

@@ -15,7 +15,7 @@ from udelta.slots import NO_SUCH_FILE, encode
 
 def autosave(model: Any) -> None:
     learned = model._learned
-    if learned.changes != learned.saved_changes and not getattr(udelta, "writing", False):
+    if learned.changes[0] != learned.saved_changes and not getattr(udelta, "writing", False):
         learned.saved_at = time.ticks_ms()
         try:
             save(model)
@@ -33,7 +33,7 @@ def save(model: Any) -> bool:
         for form in (memoryview, bytes):
             changes, state, gathered = model._alone(_taker(model))(form, None)
             _write(slots.spare, encode(slots.sequence + 1, *_contents(model, state, gathered)))
-            if form is bytes or changes == learned.changes:
+            if form is bytes or changes == learned.changes[0]:
                 break
         if find_saved(learned.folder, learned.record).sequence != slots.sequence + 1:
             raise OSError("The save did not read back. Is the flash full?")
@@ -57,7 +57,7 @@ def _taker(model: Any) -> Any:
     def take(form: Any, _: None) -> tuple[int, Any, Any]:
         model._call(ops.NOTHING, None)  # undoes what a Ctrl-C left unfinished
         gathered = forms[type(learned.gathered)](learned.gathered)
-        return learned.changes, form(learned.state), form(gathered)
+        return learned.changes[0], form(learned.state), form(gathered)
 
     return take
 
@@ -131,15 +131,21 @@ def reset(model: Any) -> None:
 
 def _restart(model: Any, start: memoryview) -> None:
     learned, labels = model._learned, model.labels or []
+    numbers = numbered(labels[: learned.record["classes"]])
 
     def restart(_: None, __: None) -> None:
-        learned.gathered, learned.spellings, learned.numbers = None, [], []
+        learned.gathered = None
+        learned.numbers.clear()
+        learned.numbers.update(numbers)
         del labels[learned.record["classes"] :]
         learned.state[:] = start
         model._change(ops.PREPARE)
-        learned.saved_changes = learned.changes
+        learned.saved_changes = learned.changes[0]
 
     model._counts()
     read_checked(learned.folder, learned.record, "start", start)
     model._alone(restart)(None, None)
-    learned.first._bind()
+
+
+def numbered(labels: Any) -> dict[Any, int]:
+    return {label: number for number, label in enumerate(labels or ())}

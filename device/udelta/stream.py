@@ -22,7 +22,7 @@ class Part(Model):
     A recording is a list of readings, or their values in one flat list or array.
     """
 
-    _converts = True
+    _converts = _remembers = True
 
     def _start(self, record: dict[str, Any]) -> None:
         self.window = record["window"]
@@ -31,6 +31,8 @@ class Part(Model):
         self._features = record["features"]
         # The recording that `_store` has given the kernel, until another call takes its room.
         self._stored: Any = None
+        self._reports = [0]  # counts the windows that a closure's push has put in that room
+        self._reports_then = 0
         self._kept = 0  # its readings
         self._row: list[Any] = [0] * self._inputs
         self._lone: list[Any] = [0]
@@ -86,7 +88,8 @@ class Part(Model):
         return self._infer_if[True](0)
 
     def _read(self, reading: Any) -> int:
-        reader = self._readers[(reading is not None) * (1 + (reading is self._stored))]
+        intact = (reading is self._stored) * (self._reports[0] == self._reports_then)
+        reader = self._readers[(reading is not None) * (1 + intact)]
         self._stored = None
         return _ANY_WINDOW[reader(reading)]
 
@@ -134,6 +137,7 @@ class Part(Model):
         if not self.hop and total > self.window:
             gap = (total - 1) // (self.window // piece) + 1 - piece
         self._stored = recording
+        self._reports_then = self._reports[0]
         kept = 0
         row = self._row
         while index < total:

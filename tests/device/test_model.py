@@ -150,7 +150,7 @@ def test_labels_match_and_are_added_as_on_the_host(load, kind, spellings, labels
     ("kind", "wanted", "message"),
     [
         ("words", "None", "A label must be a string or a number"),
-        ("words", "['air']", "A label must be a string or a number"),
+        ("words", "('air',)", "A label must be a string or a number"),
         ("words", "float('nan')", "A label must be a string or a number"),
         ("words", "'  '", "A label must have 1 to 200 characters"),
         ("level", "float('nan')", "The target holds a NaN"),

@@ -133,3 +133,45 @@ def test_bad_input_is_refused_and_nothing_is_learned(sim_port):
     }.items():
         assert message in refusal(sim_port, statement)
     assert ask(sim_port, "model.steps, model.predict()") == (0, None)
+
+
+TIMED = """
+import micropython
+heard, left = [], list(reversed(stream))
+def tick(_):
+    if left:
+        heard.append(model.push(left.pop()))
+        micropython.schedule(tick, None)
+tick(None)
+answers = set()
+while left:
+    answers.add(model.predict(other))
+"""
+
+
+def test_a_timer_pushes_while_the_main_loop_predicts_on_a_recording(sim_port):
+    model = start(sim_port, "speed")
+    rng = np.random.default_rng(4)
+    stream, other = (np.round(1000 * streams.vibration(rng, *a)) for a in ((0.1, 800), (0.18, 32)))
+    send(sim_port, "other", other)
+    send(sim_port, "stream", stream)
+    run(sim_port, TIMED)
+    assert ask(sim_port, "heard[31::8]") == model.predict(stream).tolist()
+    assert ask(sim_port, "list(answers)") == model.predict(other).tolist()
+
+
+def test_two_loads_share_their_learning_and_not_their_windows(sim_port):
+    rng = np.random.default_rng(1)
+    recordings, labels = streams.gestures(rng, MOVES, 1)
+    stream, _ = streams.with_rest(rng, recordings, 40)
+    model = start(sim_port, "gestures")
+    send(sim_port, "stream", stream)
+    run(sim_port, "other = udelta.load('gestures')")
+    found = ask(sim_port, "[(model.push(stream[0]), other.push(row)) for row in stream]")
+    assert [pair for pair in found if any(pair)] == [(None, label) for label in labels]
+    send(sim_port, "again", recordings[0])
+    run(sim_port, "for each in (other, model, other): each.learn(again, 'shake')")
+    model.learn(recordings[:1] * 3, ["shake"] * 3)
+    expected = model.confidence(recordings[:1])[0]
+    for each in ("model", "other"):
+        assert ask(sim_port, f"{each}.predict(again) and {each}.confidence") == expected

@@ -22,7 +22,7 @@ _SOURCES = Path(udelta.__file__).parent
 # even once it is dropped, and a block of flash however small it is. Any other is a module alone.
 _JOINED = {
     "storage": ("checksum", "layout", "slots", "saved", "saving"),
-    "loading": ("undo", "loading"),
+    "loading": ("undo", "closures", "loading"),
 }
 _NOT_MODULES = ("__init__", "ops")
 _PLAIN = (int, str, bytes)

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from microdelta_firmware.compiler.build import Kernel
 from microdelta_firmware.compiler.emulator.machine import Machine, load_machine
-from microdelta_firmware.compiler.micropython import native_entry as entry
+from microdelta_firmware.compiler.micropython import table as entry
 from microdelta_firmware.compiler.micropython.mpy import unwrap_code
 from udelta import ops
 

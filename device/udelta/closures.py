@@ -1,0 +1,64 @@
+"""Gives a model calls that are all machine code. This code is dropped once it has run.
+
+Each does what the method of its name does, and hands that any call that it cannot serve: one that
+the kernel refuses, and every call while `model._armed` is empty (see `Model._bind`).
+"""
+
+from typing import Any
+
+from udelta import ops
+
+# A step of a plan is an operation and these.
+ON_FIRST = 0x100
+ON_SECOND = 0x200
+AWAITS = 0x400  # times the result
+
+# A model whose other parts have any of these keeps its methods.
+_KNOWN_PARTS = "stream classes classes_lessons quantities quantities_lessons learner"
+_HOOKS = "predict predict_into push learn _read _infer _answer _finish _teach _change"
+
+
+def add_closures(model: Any, parts: dict[str, Any]) -> None:
+    """`parts` are the model's, by name."""
+    for name, part in parts.items():
+        if name not in _KNOWN_PARTS.split() and any(hasattr(part, h) for h in _HOOKS.split()):
+            return
+    values = model._values
+    answers = model.labels or values
+    form = list if values and len(values) > 1 else 0
+    reading, finish = ON_FIRST, (ops.RESULT,) if values else ()
+    if "stream" in parts:
+        steps = (ops.PUSH | reading | (AWAITS * ops.READY), ops.INFER) + finish
+        _add(model, "push", 1, steps, answers, form, 0, model._reports)
+        return
+    _add(model, "predict", 1, (ops.PREDICT | reading,) + finish, answers, form)
+    if values:
+        _add(model, "predict_into", 2, (ops.PREDICT | reading, ops.RESULT | ON_SECOND))
+    if "learner" in parts:
+        aim = (ops.TARGET | ON_SECOND,) if values else ()
+        find = 0 if values else model._learned.numbers.get
+        steps = aim + (ops.READ | reading, ops.LEARN)
+        _add(model, "learn", 2, steps, 0, 0, find, model._learned.changes)
+
+
+def _add(
+    model: Any,
+    name: str,
+    arity: int,
+    steps: tuple[int, ...],
+    answers: Any = 0,
+    form: Any = 0,
+    find: Any = 0,
+    count: Any = 0,
+) -> None:
+    """What is 0 is left out.
+
+    steps: operations. Each has the closure's first or second argument as data, else `_values`.
+        Unless one gives the result that it AWAITS, 0 by default, the closure ends with None.
+    answers: the closure gives `form(answers)`, or else the item that the last step's result names.
+    find: from the second argument to the last step's number, or to None to hand the call over.
+    count: a list whose one item counts the runs of the last step.
+    """
+    armed = model._armed[name == "learn"]
+    plan = (model._memory, armed, getattr(model, name), model._lock, arity, find, count, answers)
+    setattr(model, name, model._run(plan + (form, model._values, float) + steps))
