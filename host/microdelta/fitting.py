@@ -11,6 +11,7 @@ from microdelta.model import Model, Progress
 from microdelta.monitoring.fitting import fit_one_class
 from microdelta.quantize import width
 from microdelta.quantize.network import spare_outputs
+from microdelta.recall import Tally
 from microdelta.tasks import TASKS
 from microdelta.training import Options, trainers
 from microdelta.training.history import FURTHER_SCORES, History, Validation, rounded
@@ -140,7 +141,8 @@ def _validate(trial: Trial, fixed: Network) -> Validation:
     predictions = [width.predict(fixed, held.x)]
     predictions += [each.predict(held.x) for each in (floats, trial.linear, trial.trivial)]
     figures = (TASKS[type(fixed.head)].compare(each, held.y) for each in predictions)
-    return Validation(trial.method, len(held), *map(rounded, figures))
+    tally = None if held.labels is None else Tally.of(predictions[0], held.y, len(held.labels))
+    return replace(Validation(trial.method, len(held), *map(rounded, figures)), tally=tally)
 
 
 def _check(dataset: Dataset, options: Options) -> None:

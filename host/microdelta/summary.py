@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from microdelta import recall
+from microdelta.data import Dataset, Label
 from microdelta.data.labels import FILE_NAME, FOLDER_NAME
 from microdelta.model import Model
 
@@ -37,3 +39,12 @@ def validation_scores(model: Model) -> list[tuple[str, float]]:
         ("linear model", found.linear),
         (model.task.TRIVIAL, found.trivial),
     ]
+
+
+def trade_off(model: Model, samples: Dataset, label: Label) -> recall.Table | None:
+    """Misses against false alarms for one label; None if the model does not know it."""
+    (number,) = model.class_numbers([label])
+    if number < 0:
+        return None
+    members = model.class_numbers(samples.answers) == number
+    return recall.at_thresholds(model.predict_proba(samples.x)[:, number], members)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from microdelta.cli import uneven
 from microdelta.cli.inputs import load_samples
 from microdelta.cli.options import data_argument, json_option, missing_option, model_argument
 from microdelta.cli.output import emit
@@ -27,9 +28,12 @@ def evaluate(
     fixed, floating = result[task.METRIC], result[f"float_{task.METRIC}"]
     line = f"{len(samples):,} rows: {task.SCORE_NAME} {task.score_text(fixed)}"
     beside = "" if floating is None else f", {task.score_text(floating)} in float"
+    before, after = uneven.on_samples(model, samples)
     emit(
         as_json,
         result | {"notes": samples.notes},
+        *before,
         f"{line} in fixed point{beside}.",
+        *after,
         *further_errors(result),
     )

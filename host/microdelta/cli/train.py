@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from microdelta import data
+from microdelta.cli import uneven
 from microdelta.cli.inputs import explained, load_table
 from microdelta.cli.options import FILE, check_output, data_argument, json_option
 from microdelta.cli.output import emit, note, progress, table
@@ -66,16 +67,26 @@ def train(
         "inputs": model.conventions.columns(model.inputs),
         "targets": model.targets,
         "labels": model.labels,
-        "validation": history.validation and asdict(history.validation),
+        "validation": _validation(model),
         "notes": [*dataset.notes, *notes],
     }
     emit(as_json, result, *_lines(model, seconds), f"Saved {output}.")
+
+
+def _validation(model: Model) -> dict[str, Any] | None:
+    found = model.history.validation
+    if found is None:
+        return None
+    figures = {name: value for name, value in asdict(found).items() if name != "tally"}
+    return figures | (found.tally.figures(model.labels or ()) if found.tally else {})
 
 
 def _doubt(model: Model) -> str | None:
     found = model.history.validation
     if found is None or model.task.beats(found.fixed, found.trivial):
         return None
+    if found.tally and found.tally.is_uneven and found.tally.beats_guessing:
+        return None  # accuracy was given up to find a rare class
     return (
         "On held-out rows the network did no better than a guess that ignores the inputs. "
         "Check --target and --inputs, or record more varied data."
@@ -100,6 +111,7 @@ def _lines(model: Model, seconds: float) -> Iterator[str]:
         yield "There are too few rows to hold any out, so there is no validation score."
         return
     yield f"Validation on {validation.rows:,} {samples} held out ({validation.method}):"
+    yield from (f"  {line}" for line in uneven.by_class(validation.tally, model.labels))
     rows = [(name, task.score_text(score)) for name, score in validation_scores(model)]
     yield from (f"  {line}" for line in table(("", task.SCORE_NAME), rows))
     yield from further_errors(asdict(validation))

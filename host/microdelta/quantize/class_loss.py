@@ -11,6 +11,7 @@ from microdelta_firmware.model.scaling import Floats
 
 BEARABLE = 0.002  # of the rows
 BEARABLE_OF_MISTAKES = 0.05  # or this share of those that the float network gets wrong
+NEVER_BEARABLE = 0.005
 STRICTER_IF_RARE = 4  # the same rows are a far larger share of a rare class
 _STEEPNESSES = np.geomspace(0.5, 512, 41)
 _CLOSE_CALL = 5  # a lead under this many deviations of the rounding noise
@@ -41,7 +42,7 @@ def is_bearable(floating: Array, fixed: Array, y: NDArray[Any] | None) -> bool:
     edge = np.tanh(_steepness(lead[first], lead[second]) * noise * _LEADS / 2)
     loss = np.average(close, weights=weights) * np.mean(_OVERTURNED * edge)
     mistakes = np.average(~first, weights=weights)
-    bearable = max(BEARABLE, BEARABLE_OF_MISTAKES * mistakes)
+    bearable = np.clip(BEARABLE_OF_MISTAKES * mistakes, BEARABLE, NEVER_BEARABLE)
     return bool(loss <= bearable / (STRICTER_IF_RARE if has_rare(weights) else 1))
 
 

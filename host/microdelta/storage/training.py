@@ -1,11 +1,14 @@
 """The stored form of what training leaves beside the integers: floats, and their history."""
 
+from dataclasses import asdict, replace
+
 import numpy as np
 
+from microdelta.recall import Tally
 from microdelta.training.columns import Columns
 from microdelta.training.floats import FloatLayer, FloatNetwork
 from microdelta.training.history import FURTHER_SCORES, History, Validation
-from microdelta_firmware.model.stored import Fields, Stored
+from microdelta_firmware.model.stored import Fields, Stored, require
 
 
 def stored_floats(floats: FloatNetwork) -> Stored:
@@ -75,10 +78,19 @@ def _stored_validation(validation: Validation) -> Stored:
         "trivial": validation.trivial,
         "max_error": validation.max_error,
         "simulation_rmse": validation.simulation_rmse,
+        "tally": validation.tally and asdict(validation.tally),
     }
 
 
 def _read_validation(fields: Fields) -> Validation:
     scores = map(fields.real, ("fixed", "floating", "linear", "trivial"))
     further = {name: fields.real(name) for name in FURTHER_SCORES if fields.has(name)}
-    return Validation(fields.text("method"), fields.integer("rows"), *scores, **further)
+    method, rows = fields.text("method"), fields.integer("rows")
+    tally = fields.part("tally", _read_tally) if fields.has("tally") else None
+    return replace(Validation(method, rows, *scores, **further), tally=tally)
+
+
+def _read_tally(fields: Fields) -> Tally:
+    rows, predicted, right = map(fields.integers, ("rows", "predicted", "right"))
+    require(len(rows) == len(predicted) == len(right) and any(rows))
+    return Tally(rows, predicted, right)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from microdelta import scores
 from microdelta.data import Label
+from microdelta.recall import Tally
 from microdelta.tasks.answers import class_numbers
 from microdelta.tasks.base import Labels, Task
 from microdelta_firmware.errors import MicrodeltaError
@@ -62,6 +63,12 @@ class Classifying(Task):
         found, labels = class_numbers(self.labels, predicted, len(predicted))
         wanted, _ = class_numbers(labels, y, len(predicted))
         return self.compare(found, wanted)
+
+    def figures(self, predicted: NDArray[Any], y: Any) -> dict[str, Any]:
+        found, labels = class_numbers(self.labels, predicted, len(predicted))
+        wanted, labels = class_numbers(labels, y, len(predicted))
+        by_class = Tally.of(found, wanted, len(labels)).figures(labels)
+        return {self.METRIC: self.compare(found, wanted), **by_class}
 
     compare = staticmethod(scores.accuracy)
 

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from microdelta.recall import Tally
+
 FURTHER_SCORES = ("max_error", "simulation_rmse")  # a validation has these keys of `eval --json`
 
 
@@ -17,6 +19,7 @@ class Validation:
     trivial: float  # of always the commonest class, or the mean
     max_error: float | None = None  # of a regression, in fixed point
     simulation_rmse: float | None = None  # of one with lags, when it is fed its own outputs
+    tally: Tally | None = None  # of classes, in fixed point
 
 
 @dataclass(frozen=True)

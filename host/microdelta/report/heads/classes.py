@@ -8,9 +8,11 @@ from numpy.typing import NDArray
 
 from microdelta.data import Dataset, Label, encode_labels
 from microdelta.model import Model
+from microdelta.recall import Tally
 from microdelta.report.heads import trained
 from microdelta.report.heads.part import Part
 from microdelta.report.sections import section
+from microdelta.summary import trade_off
 from microdelta_firmware.model.scaling import Ints
 
 MATRIX_CLASSES = 40  # with more, only the commonest mistakes are listed
@@ -20,7 +22,7 @@ UPRIGHT_LETTERS = 5  # longer labels are turned on their side, above their colum
 def part(model: Model, samples: Dataset) -> Part:
     assert samples.labels is not None and samples.y is not None
     predicted = model.predict(samples.x)
-    found, _ = encode_labels(predicted, samples.labels)
+    found, labels = encode_labels(predicted, samples.labels)
     mistakes = _commonest_mistakes if len(samples.labels) > MATRIX_CLASSES else _matrix
     sections = [
         trained.validation(model),
@@ -28,7 +30,20 @@ def part(model: Model, samples: Dataset) -> Part:
         mistakes(samples.labels, samples.y, found),
         trained.rounding(model, samples, predicted, _gap),
     ]
-    return Part(trained.headline(model, samples, predicted), trained.description(model), sections)
+    headline = trained.headline(model, samples, predicted)
+    tally = Tally.of(found, samples.y, len(labels))
+    if tally.is_uneven:
+        headline = tally.headline(labels)
+        sections.insert(0, _each_class(model, samples, tally, labels))
+    return Part(headline, trained.description(model), sections)
+
+
+def _each_class(model: Model, samples: Dataset, tally: Tally, labels: tuple[Label, ...]) -> Markup:
+    rarest = labels[tally.present[0]]
+    accuracy = model.task.score_text(sum(tally.right) / len(samples))
+    trades = trade_off(model, samples, rarest)
+    classes = tally.table(labels)
+    return section("recall", accuracy=accuracy, classes=classes, rarest=rarest, trades=trades)
 
 
 def _gap(fixed: NDArray[Any], floating: NDArray[Any]) -> str:

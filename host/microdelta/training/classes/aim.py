@@ -25,6 +25,8 @@ UNDERFIT = 0.1  # of the training rows, lost to a stronger decay
 
 
 class Classes(Aim):
+    lighter_under = 1.0
+
     def __init__(self, weights: Floats | None = None) -> None:
         self._weights = weights  # of a row of each class
         self._has_rare = weights is not None and has_rare(weights)

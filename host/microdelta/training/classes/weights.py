@@ -6,11 +6,11 @@ import numpy as np
 
 from microdelta.data import Dataset, Label, encode_labels
 from microdelta.data.table import listing
+from microdelta.recall import UNEVEN
 from microdelta.training.options import Options
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.model.scaling import Floats, Ints
 
-UNEVEN = 3  # classes are uneven if one has more than this many times the rows of another
 RARE_WEIGHT = 2  # which a class has at a twelfth of the largest one's rows
 
 
