@@ -117,11 +117,12 @@ def test_what_has_no_translation_is_compiled_without_extensions():
         # Between them, rows of 1, 2, 3, 16, 17 and 18 pairs, and 1 to 5 rows.
         ("esp32", (36, 33, 32, 5, 4, 2, 3, 1, 2), 8),
         ("esp32", (36, 33, 32, 5, 4, 2, 3, 1, 2), 16),
+        ("esp32", (5, 40, 850, 2), 8),  # the second layer is too large for them
         ("esp32-psram", (40, 32, 6, 3), 8),
     ],
 )
 def test_each_form_of_the_mac16_loops_learns_as_the_reference(target, shape, bits):
-    network = random_network(shape, bits, learn="all", spare=1)
+    network = random_network(shape, bits, seed=1, learn="all", spare=1)
     calls, results, state = lessons(network, 6)
     kernel = build_kernel(network, TARGETS[target])
     with qemu_machine(UNDER_QEMU[target], unwrap_code(kernel.module)) as machine:

@@ -140,6 +140,7 @@ def make_bundle(
         "state_bytes": kernel.state_bytes,
         "gather_bytes": kernel.gather_bytes,
         **names,
+        **({"chip": kernel.target.name} if kernel.target.by_chip else {}),
         **({"names": list(value_names)} if network.head.NAMES_INPUTS else {}),
     }
     return Bundle({names[role]: data for role, data in contents.items() if data}, record)

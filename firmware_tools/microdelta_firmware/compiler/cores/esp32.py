@@ -15,7 +15,6 @@ from microdelta_firmware.compiler.emit.xtensa.encoding import (
     ACCLO,
     HIGH_HIGH,
     HIGH_LOW,
-    LOW_HIGH,
     LOW_LOW,
     form_for,
 )
@@ -24,7 +23,7 @@ from microdelta_firmware.compiler.ir import View
 from microdelta_firmware.compiler.kernel.dense import Dense
 from microdelta_firmware.compiler.kernel.job import Job
 from microdelta_firmware.compiler.kernel.packing import Packing, SignedPacking
-from microdelta_firmware.model.layer import WEIGHT_OFFSET
+from microdelta_firmware.model.layer import SIGNED_OFFSET
 from microdelta_firmware.model.network import Network
 
 # All the registers that a routine may change.
@@ -34,7 +33,6 @@ _EXCESS, _BIASES = _WORK, _LAST_PAIR  # in a 16-bit layer
 _M2 = 2
 _PERIOD = 4  # instructions, after which the products use the same registers again
 _WRITTEN_OUT_PAIRS = 16  # two such rows fit in a LOOP's 256 bytes
-_SIGNED_LIMIT = 1 << 15
 
 Instruction = tuple[str, *tuple[int, ...]]
 
@@ -49,11 +47,15 @@ class Esp32(esp32s2.Xtensa):
             return _SingleRows.of(network, index, most_rows=1, twins=False)
         return super().packing(network, index)
 
+    def is_narrow(self, network: Network, index: int) -> bool:
+        """Only for the portable loops, which do a layer too large for two bytes a weight."""
+        return super().is_narrow(network, index) and self.wants_twins(network, index)
+
     def has_routine(self, network: Network, dense: Dense) -> bool:
         """MAC16 is signed, so weights that are read with their offset must stay under 2^15."""
         if dense.packing:
             return isinstance(dense.packing, _SingleRows)
-        return dense.layer.bits == 16 and 2 * WEIGHT_OFFSET <= _SIGNED_LIMIT
+        return dense.layer.bits == 16 and dense.layer.weight_offset == SIGNED_OFFSET
 
     def assemble(self, jobs: Sequence[Job]) -> bytes:
         code = Assembler(self.fenced)
@@ -124,7 +126,7 @@ class _Layer(ABC):
             code.put("srai", _SUM, _SUM, job.dense.layer.shift)
             code.put("max", _SUM, _SUM, _ZERO)
             code.put("min", _SUM, _SUM, _TOP)
-            code.put("s16i", _SUM, _OUT, 2 * (row ^ job.dense.x.narrow))
+            code.put("s16i", _SUM, _OUT, 2 * (row ^ job.swapped))
         else:
             code.put("s32i", _SUM, _OUT, 4 * row)
 
@@ -192,7 +194,7 @@ class _PackedLayer(_Layer):
         pairs, held = self._pairs, pair == self._pairs - 1
         weights = (row * pairs + pair) % self._ahead
         name, inputs = ("mula.da.ldinc", _LAST_PAIR) if held else ("mula.dd.ldinc", _M2 + pair % 2)
-        first, free = (name, LOW_HIGH, weights, inputs), _M2 + (pair + 1) % 2
+        first, free = (name, LOW_LOW, weights, inputs), _M2 + (pair + 1) % 2
         steps: list[Instruction]
         if pair + self._ahead == pairs:
             steps = [(*first, free, _WEIGHTS), ("l32i", _SUM, _WEIGHTS, 0)]
@@ -201,8 +203,8 @@ class _PackedLayer(_Layer):
         elif pairs > 2:
             steps = [(*first, _M2 if held else free, _INPUTS)]
         else:  # the only other pair never leaves m2
-            steps = [("mula.da", LOW_HIGH, weights, inputs)]
-        return [*steps, (name, HIGH_LOW, weights, inputs, weights, _WEIGHTS)]
+            steps = [("mula.da", LOW_LOW, weights, inputs)]
+        return [*steps, (name, HIGH_HIGH, weights, inputs, weights, _WEIGHTS)]
 
 
 class _WideLayer(_Layer):
@@ -231,7 +233,7 @@ class _WideLayer(_Layer):
         code = self._code
         code.put("movi", _EXCESS, 0)
         code.put("wsr", _EXCESS, ACCLO)
-        code.offset(_EXCESS, _EXCESS, WEIGHT_OFFSET)
+        code.offset(_EXCESS, _EXCESS, SIGNED_OFFSET)
         code.put("mov", _INPUTS, _FIRST_INPUTS)
         code.put("ldinc", 0, _INPUTS)
         with self._looping(self._pairs):

@@ -21,7 +21,7 @@ class Xtensa(NativeCore):
 
 CORE = Xtensa(
     processor=Processor("riscv32-none-elf", "generic-rv32", "+e,+m,-relax"),
-    counting=Counting("xtensa", NO_TIMING),
+    counting=Counting("xtensa", f"{NO_TIMING} Its loads can stall, so a real chip takes longer."),
     rows=8,
     wide_rows=4,
     unroll=(24, 48),

@@ -42,6 +42,10 @@ class Core:
             return None
         return Packing.of(network, index, self.rows, self.wants_twins(network, index))
 
+    def is_narrow(self, network: Network, index: int) -> bool:
+        """Whether a layer's inputs take Signal's narrow form."""
+        return self.narrow_inputs and network.layers[index].bits == 8
+
     def wants_twins(self, network: Network, index: int) -> bool:
         layer = network.layers[index]
         return network.shape[index + 1] * layer.inputs > self.spread[layer.learns]

@@ -24,9 +24,7 @@ class Layers:
         unfused = [network.layers[index].rows for index in indexes if not self._fused[index]]
         self.sums = k.scratch(I32, max(unfused) + 1)
         signals = [
-            Signal(
-                k, layer.inputs, *network.input_range(index), core.narrow_inputs and layer.bits == 8
-            )
+            Signal(k, layer.inputs, *network.input_range(index), core.is_narrow(network, index))
             for index, layer in enumerate(network.layers)
         ]
         self.dense = [
