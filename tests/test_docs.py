@@ -6,8 +6,13 @@ import shutil
 from pathlib import Path
 
 import pytest
+from skl2onnx import to_onnx
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import microdelta
+from microdelta import data
 from microdelta.cli import COMMANDS, main
 from microdelta_firmware.board.virtual import sim
 from support.repl import run
@@ -30,6 +35,12 @@ def commands(page):
     return [words[1:] for words in lines if words[:1] == ["microdelta"]]
 
 
+def plant_network(path):
+    rows = data.select(data.read("plant.csv"))
+    fitted = make_pipeline(StandardScaler(), LogisticRegression()).fit(rows.x, rows.answers)
+    Path(path).write_bytes(to_onnx(fitted, rows.x).SerializeToString())
+
+
 @pytest.fixture
 def plant(tmp_path, monkeypatch):
     plant_files(tmp_path)
@@ -42,6 +53,8 @@ def test_each_command_runs(plant, page):
     if "gas.npz" in text(page):
         shutil.copy("plant.csv", "gas.csv")
         assert command("train", "gas.csv", "-o", "gas.npz", "--epochs", 20).exit_code == 0
+    if "net.onnx" in text(page):
+        plant_network("net.onnx")
     for words in commands(page):
         result = command(*words)
         assert result.exit_code == 0, (words, result.stderr)

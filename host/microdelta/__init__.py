@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from microdelta.estimators import Regressor as Regressor
     from microdelta.fitting import fit as fit
     from microdelta.fitting import train as train
+    from microdelta.importing import from_onnx as from_onnx
     from microdelta.importing import from_sklearn as from_sklearn
     from microdelta.importing import from_weights as from_weights
     from microdelta.model import Model as Model
@@ -31,6 +32,7 @@ _EXPORTS = {
     "train": "microdelta.fitting",
     "Classifier": "microdelta.estimators",
     "Regressor": "microdelta.estimators",
+    "from_onnx": "microdelta.importing",
     "from_sklearn": "microdelta.importing",
     "from_weights": "microdelta.importing",
 }

@@ -55,6 +55,10 @@ def training_options(command: Command) -> Command:
     return _with(command, _SETTINGS.values())
 
 
+def some_options(names: Iterable[str]) -> Callable[[Command], Command]:
+    return lambda command: _with(command, map(_SETTINGS.__getitem__, names))
+
+
 def _with(command: Command, options: Iterable[Any]) -> Command:
     for option in reversed(list(options)):
         command = option(command)

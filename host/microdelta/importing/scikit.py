@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from microdelta import data
-from microdelta.importing.weights import Dense, assemble
+from microdelta.importing.assembly import assemble
+from microdelta.importing.chain import Affine, Chain, numbers
 from microdelta.model import Model
 from microdelta_firmware.errors import MicrodeltaError
 
@@ -30,16 +31,16 @@ def from_sklearn(
         *before, estimator = (step for _, step in estimator.steps)
         steps += [step for step in before if step not in (None, "passthrough")]
     layers = _dense_layers(estimator)
-    matrix, offset = _as_affine(steps, X)
-    weights, bias = layers[0]
-    if weights.shape[1] != len(offset):
+    chain, weights = Chain((), _as_affine(steps, X)), layers[0].weights
+    if weights.shape[1] != len(chain.end):
         raise MicrodeltaError(
             f"The {type(estimator).__name__} takes {weights.shape[1]} columns, and X gives it "
-            f"{len(offset)}. Give rows like those that it was fitted on."
+            f"{len(chain.end)}. Give rows like those that it was fitted on."
         )
-    layers[0] = weights @ matrix, bias + weights @ offset
     activation = getattr(estimator, "activation", "linear")
-    model = assemble(layers, activation, getattr(estimator, "classes_", None), X, y, options)
+    for layer in layers[:-1]:
+        chain = chain.then(layer).activated(activation)
+    model = assemble(chain.then(layers[-1]), getattr(estimator, "classes_", None), X, y, options)
     if not _agrees(model, X, estimator.predict(_transform(steps, X))):
         raise MicrodeltaError(
             f"This {type(estimator).__name__} does more than its weights say, so the import would "
@@ -48,12 +49,15 @@ def from_sklearn(
     return model
 
 
-def _dense_layers(estimator: Any) -> list[Dense]:
+def _dense_layers(estimator: Any) -> list[Affine]:
     if hasattr(estimator, "coefs_"):
-        return list(zip((w.T for w in estimator.coefs_), estimator.intercepts_, strict=True))
+        return [
+            Affine(numbers(w.T), numbers(b))
+            for w, b in zip(estimator.coefs_, estimator.intercepts_, strict=True)
+        ]
     if hasattr(estimator, "coef_") and hasattr(estimator, "intercept_"):
         weights = np.atleast_2d(estimator.coef_)
-        return [(weights, np.zeros(len(weights)) + estimator.intercept_)]
+        return [Affine(numbers(weights), np.zeros(len(weights)) + estimator.intercept_)]
     raise MicrodeltaError(
         f"This {type(estimator).__name__} has no weights to import. Give a fitted MLP or linear "
         "model, or a pipeline that ends in one."
@@ -66,7 +70,7 @@ def _transform(steps: list[Any], X: Any) -> Any:
     return X
 
 
-def _as_affine(steps: list[Any], X: Any) -> Dense:
+def _as_affine(steps: list[Any], X: Any) -> Affine:
     """The steps as matrix @ reading + offset, found by moving one column at a time."""
     x = data.from_arrays(X).x
     center, move = x.mean(axis=0), np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), 1)
@@ -84,7 +88,7 @@ def _as_affine(steps: list[Any], X: Any) -> Dense:
             "Only linear steps, such as scalers and PCA, fold into a network, and these are not: "
             f"{', '.join(type(step).__name__ for step in steps)}. Use microdelta.train on the data."
         )
-    return matrix, offset
+    return Affine(matrix, offset)
 
 
 def _agrees(model: Model, X: Any, original: Any) -> bool:

@@ -1,39 +1,50 @@
-"""Dense layers from plain arrays, as Keras and PyTorch give them."""
+"""Dense layers and batch normalisation from plain arrays, as Keras and PyTorch give them."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from microdelta import data
 from microdelta.data import Label
-from microdelta.data.labels import encode_labels
-from microdelta.data.table import unnamed
-from microdelta.fitting import named_options
+from microdelta.importing.assembly import assemble
+from microdelta.importing.chain import ACTIVATIONS, Affine, Chain, numbers
 from microdelta.model import Model
-from microdelta.quantize import width
-from microdelta.tasks.answers import class_numbers, quantities
-from microdelta.training import adaptable, search
-from microdelta.training.columns import LARGEST_VALUE, Columns
-from microdelta.training.floats import FloatLayer, FloatNetwork, forward
+from microdelta.training.patterns import spread
 from microdelta_firmware.errors import MicrodeltaError
-from microdelta_firmware.model.limits import check_size
 from microdelta_firmware.model.scaling import Floats
 
-OPTIONS = ("bits", "learn", "replay", "spare_classes")
+EPSILON = {"keras": 1e-3, "torch": 1e-5}  # what each adds to a variance unless told otherwise
+SMALLEST_VARIANCE = 1e-14  # Keras's Normalization layer adds none, and divides by no less
+CLEARER = 2  # how much better a normalisation's statistics must fit one of its two places
+SAMPLED_ROWS = 2000
 
-# Ours, and what the net is multiplied by: bipolar is tanh(net / 2).
-ACTIVATIONS = {
-    "relu": ("relu", 1),
-    "tanh": ("bipolar", 2),
-    "sigmoid": ("unipolar", 1),
-    "logistic": ("unipolar", 1),
-    "linear": ("linear", 1),
-    "identity": ("linear", 1),
-}
 
-Dense = tuple[Floats, Floats]  # weights (units, inputs) and bias (units,)
+@dataclass
+class Norm:
+    mean: Floats
+    variance: Floats
+    learned: list[Floats]  # a gain and an offset, or neither
+
+    def after(self, chain: Chain, epsilon: float) -> Chain:
+        variance = np.maximum(self.variance + epsilon, SMALLEST_VARIANCE)
+        return chain.ending(chain.end.normalized(self.mean, variance, *self.learned))
+
+    def misfit(self, values: Floats) -> float:
+        """How far its statistics are from those of these rows, in deviations."""
+        own, seen = np.sqrt(np.abs(self.variance)), values.std(axis=0)
+        apart = np.abs(self.mean - values.mean(axis=0)) + np.abs(own - seen)
+        return float(np.mean(apart / (own + seen + SMALLEST_VARIANCE)))
+
+
+@dataclass
+class Block:
+    """A matrix, and the vectors that follow it. The first block has only vectors."""
+
+    matrix: Floats
+    bias: Floats | None = None
+    norms: list[Norm] = field(default_factory=list)
 
 
 def from_weights(
@@ -42,148 +53,132 @@ def from_weights(
     y: Any = None,
     *,
     activation: str | Sequence[str] = "relu",
+    output: str = "linear",
     labels: Sequence[Label] | None = None,
     mean: Any = 0.0,
     scale: Any = 1.0,
     layout: str | None = None,
+    batch_norm: str | None = None,
+    epsilon: float | None = None,
     **options: Any,
 ) -> Model:
     """A model from Keras's `get_weights()`, or PyTorch's `state_dict()` or `parameters()`.
 
     X: typical readings in the sensors' own units, such as the training rows; they set the
     fixed-point ranges. The network itself was fed (X - mean) / scale. y, if given, helps to choose
-    the bits. `activation` is that of the hidden layers. With `labels` the outputs are class
-    scores, or one logit for two labels; without, they are linear quantities.
-    `layout`, "keras" or "torch", is needed only if every matrix is square.
+    the bits. `activation` is that of the hidden layers, and `output` that of the last. With
+    `labels` the outputs are class scores, or one logit for two labels; without, quantities.
+    `layout`, "keras" or "torch", is needed only if every matrix is square. `batch_norm`, "before"
+    or "after" the activation, is needed only if X does not show which.
     """
-    columns = len(data.from_arrays(X).inputs)
+    x = data.from_arrays(X).x
     if isinstance(arrays, Mapping):
         arrays, layout = arrays.values(), layout or "torch"
-    layers = _orient(_pairs(arrays), columns, layout)
-    mean, scale = (_numbers(each).ravel() for each in (mean, scale))
-    if not {mean.size, scale.size} <= {1, columns} or not scale.all():
-        raise MicrodeltaError(f"mean and scale need {columns} values each, and no scale may be 0.")
-    weights, bias = layers[0]
-    layers[0] = weights / scale, bias - np.sum(weights * (mean / scale), axis=1)
-    return assemble(layers, activation, labels, X, y, options)
+    start, *blocks = _blocks(arrays)
+    layout, layers = _orient(blocks, x.shape[1], layout)
+    _check_norms([start, *blocks], [x.shape[1], *map(len, layers)], batch_norm)
+    epsilon = EPSILON[layout] if epsilon is None else epsilon
+    chain = Chain((), Affine.identity(x.shape[1])).after_scaler(mean, scale)
+    for norm in start.norms:
+        chain = norm.after(chain, epsilon if norm.learned or layout == "torch" else 0.0)
+    x = x[spread(len(x), SAMPLED_ROWS)]
+    names = _activations(activation, len(layers) - 1, output)
+    for block, layer, name in zip(blocks, layers, names, strict=True):
+        chain = chain.then(layer)
+        if block.norms and (batch_norm or _place(block.norms[0], chain, name, x)) == "after":
+            chain, name = chain.activated(name), "linear"
+        for norm in block.norms:
+            chain = norm.after(chain, epsilon)
+        chain = chain.activated(name)
+    return assemble(chain, labels, X, y, options)
 
 
-def assemble(
-    dense: list[Dense],
-    activation: str | Sequence[str],
-    labels: Sequence[Label] | None,
-    X: Any,
-    y: Any,
-    options: dict[str, Any],
-) -> Model:
-    """The model for layers that take readings in the sensors' own units."""
-    for name in options.keys() - OPTIONS:
-        raise MicrodeltaError(f"An import has no option {name!r}, only {', '.join(OPTIONS)}.")
-    settings, rows = named_options(options), data.from_arrays(X)
-    check_size([len(rows.inputs), *(len(bias) for _, bias in dense)])
-    inputs = Columns.measure(rows.x, adaptable.INPUT_CLIP, rows.inputs)
-    layers = _layers(dense, activation, labels)
-    floats = FloatNetwork(_unscaled(len(rows.inputs)), layers).rebased(inputs, None)
-    outputs, first = floats.shape[-1], len(rows.inputs)
-    if labels is not None:
-        names = _class_names(labels, outputs)
-        wanted, known = (None, names) if y is None else class_numbers(names, y, len(rows))
-        if known != names:
-            raise MicrodeltaError(f"y holds {known[outputs]!r}, which is not one of the labels.")
-        network = width.narrowest(floats, (rows.x, wanted), settings)
-        return Model(network, rows.inputs, (unnamed(first),), names, floats=floats)
-    target_names = tuple(map(unnamed, range(first, first + outputs)))
-    given = forward(floats.layers, inputs.standardize(rows.x))[1]
-    targets = Columns.measure(given, adaptable.TARGET_CLIP, target_names)
-    floats = replace(floats, targets=_unscaled(outputs)).rebased(inputs, targets)
-    if settings.bits != 8:  # the original never saturated
-        floats = search.widened(floats)
-    values = None if y is None else quantities(y, len(rows), target_names)
-    network = width.narrowest(floats, (rows.x, values), settings)
-    return Model(network, rows.inputs, target_names, None, floats=floats)
-
-
-def _unscaled(columns: int) -> Columns:
-    return Columns(np.zeros(columns), np.ones(columns), LARGEST_VALUE)
-
-
-def _class_names(labels: Sequence[Label], outputs: int) -> tuple[Label, ...]:
-    numbers, distinct = encode_labels(np.asarray(labels).reshape(-1, 1))
-    if not len(labels) == len(distinct) == outputs:
-        raise MicrodeltaError(
-            f"The network scores {outputs} classes, and there are {len(distinct)} different "
-            "labels, case and outer spaces aside. Give one for each output, in its order."
-        )
-    return tuple(distinct[number] for number in numbers)
-
-
-def _layers(
-    dense: list[Dense], activation: str | Sequence[str], labels: Sequence[Label] | None
-) -> tuple[FloatLayer, ...]:
-    *hidden, (weights, bias) = dense
-    names = [activation] * len(hidden) if isinstance(activation, str) else activation
-    if len(names) != len(hidden) or not ACTIVATIONS.keys() >= set(names):
+def _activations(activation: str | Sequence[str], hidden: int, output: str) -> list[str]:
+    names = [activation] * hidden if isinstance(activation, str) else list(activation)
+    if len(names) != hidden or not ACTIVATIONS.keys() >= set(names):
         raise MicrodeltaError(
             f"activation cannot be {activation!r}. Give one of {', '.join(ACTIVATIONS)}, or a "
-            f"list with one for each of the {len(hidden)} hidden layers."
+            f"list with one for each of the {hidden} hidden layers."
         )
-    layers = [
-        FloatLayer(factor * w, factor * b, ours)
-        for (w, b), (ours, factor) in zip(hidden, map(ACTIVATIONS.__getitem__, names), strict=True)
-    ]
-    if labels is None:
-        return (*layers, FloatLayer(weights, bias, "linear"))
-    if len(bias) == 1:  # the logistic function of z is the softmax of (-z/2, z/2)
-        weights, bias = np.vstack([-weights, weights]) / 2, np.hstack([-bias, bias]) / 2
-    return (*layers, FloatLayer(weights, bias, "softmax"))
+    if output not in ACTIVATIONS:
+        raise MicrodeltaError(f"output cannot be {output!r}. Give one of {', '.join(ACTIVATIONS)}.")
+    return [*names, output]
 
 
-def _numbers(array: Any) -> Floats:
-    if hasattr(array, "detach"):  # a PyTorch tensor
-        array = array.detach().cpu().double()
-    try:
-        return np.asarray_chkfinite(array, np.float64)
-    except (TypeError, ValueError) as error:
-        raise MicrodeltaError(f"Weights must be finite numbers: {error}.") from error
+def _place(norm: Norm, chain: Chain, activation: str, x: Floats) -> str:
+    """Arrays do not say on which side of the activation it stands, but its statistics do."""
+    before, after = (norm.misfit(each(x)) for each in (chain, chain.activated(activation)))
+    if ACTIVATIONS[activation][0] == "linear" or CLEARER * before < after:
+        return "before"
+    if CLEARER * after < before:
+        return "after"
+    raise MicrodeltaError(
+        "X does not show whether batch normalization comes before or after the activation. Check "
+        'that X, mean and scale are those of training, or give batch_norm="before" or "after".'
+    )
 
 
-def _pairs(arrays: Iterable[Any]) -> list[tuple[Floats, Floats | None]]:
-    """Each matrix, with the bias that follows it, if one does."""
-    pairs: list[tuple[Floats, Floats | None]] = []
-    for array in map(_numbers, arrays):
-        if array.ndim == 2:
-            pairs.append((array, None))
-        elif array.ndim == 1 and pairs and pairs[-1][1] is None:
-            pairs[-1] = pairs[-1][0], array
-        else:
+def _blocks(arrays: Iterable[Any]) -> list[Block]:
+    blocks, vectors = [Block(np.zeros((0, 0)))], []
+    for array in map(numbers, arrays):
+        if array.ndim == 1:
+            vectors.append(array)
+            continue
+        if array.ndim > 2:
             raise MicrodeltaError(
-                f"An array of shape {array.shape} is neither a dense layer's matrix nor its bias. "
-                "Convolutions and normalization layers cannot be imported."
+                f"An array of shape {array.shape} is not a dense layer's. Convolutions cannot be "
+                "imported."
             )
-    return pairs
+        # A count of batches ends PyTorch's batch normalisation, and Keras's Normalization.
+        _add_vectors(blocks[-1], vectors, counted=array.ndim == 0)
+        blocks += [Block(array)] * (array.ndim == 2)
+        vectors = []
+    _add_vectors(blocks[-1], vectors, counted=False)
+    return blocks
 
 
-def _orient(
-    pairs: list[tuple[Floats, Floats | None]], columns: int, layout: str | None
-) -> list[Dense]:
+def _add_vectors(block: Block, vectors: list[Floats], counted: bool) -> None:
+    if len(vectors) % 2 and block.matrix.size and not block.norms:
+        block.bias, *vectors = vectors
+    if len(vectors) == 4 or (counted and len(vectors) == 2):
+        block.norms.append(Norm(vectors[-2], vectors[-1], vectors[:-2]))
+    elif vectors or counted:
+        raise MicrodeltaError(
+            "These arrays are neither a dense layer's bias nor a whole batch normalization, with "
+            "its mean and variance. From PyTorch give state_dict(), not parameters(). Layer "
+            "normalization cannot be imported."
+        )
+
+
+def _check_norms(blocks: list[Block], sizes: list[int], batch_norm: str | None) -> None:
+    if batch_norm not in (None, "before", "after"):
+        raise MicrodeltaError(f'batch_norm is "before" or "after", not {batch_norm!r}.')
+    for block, size in zip(blocks, sizes, strict=True):
+        if any(len(v) != size for n in block.norms for v in (n.mean, n.variance, *n.learned)):
+            raise MicrodeltaError(
+                f"A normalization after {size} values needs {size} of each array."
+            )
+
+
+def _orient(blocks: list[Block], columns: int, layout: str | None) -> tuple[str, list[Affine]]:
     """The layers in the one layout in which they follow on from X and from each other."""
-    fitting = []
-    for name in ("keras", "torch"):
-        matrices = [matrix.T if name == "keras" else matrix for matrix, _ in pairs]
+    fitting = {}
+    for name in EPSILON:
+        matrices = [block.matrix.T if name == "keras" else block.matrix for block in blocks]
         layers = [
-            (matrix, np.zeros(len(matrix)) if bias is None else bias)
-            for matrix, (_, bias) in zip(matrices, pairs, strict=True)
+            Affine(matrix, np.zeros(len(matrix)) if block.bias is None else block.bias)
+            for matrix, block in zip(matrices, blocks, strict=True)
         ]
-        sizes = [columns, *(len(bias) for _, bias in layers)]
+        sizes = [columns, *map(len, layers)]
         shapes = list(zip(sizes[1:], sizes, strict=False))
         if layout in (None, name) and layers and [each.shape for each in matrices] == shapes:
-            fitting.append(layers)
+            fitting[name] = layers
     if len(fitting) > 1:
         raise MicrodeltaError('These matrices fit either way up. Give layout="keras" or "torch".')
     if not fitting:
         raise MicrodeltaError(
-            f"Matrices of the shapes {[matrix.shape for matrix, _ in pairs]} do not follow on from "
-            f"X's {columns} columns in the {layout or 'keras or torch'} layout. Give each dense "
-            "layer's matrix and then its bias, first layer first."
+            f"Matrices of the shapes {[block.matrix.shape for block in blocks]} do not follow on "
+            f"from X's {columns} columns in the {layout or 'keras or torch'} layout. Give each "
+            "dense layer's matrix and then its bias, first layer first."
         )
-    return fitting[0]
+    return fitting.popitem()

@@ -96,3 +96,31 @@ def test_a_data_frame_is_put_in_the_order_of_fitting():
     x, y = plane()
     frame = pd.DataFrame(x, columns=list("abc"))
     assert from_sklearn(Ridge().fit(frame, y), frame[list("cab")]).inputs == tuple("abc")
+
+
+@pytest.mark.parametrize("layout", ["keras", "torch"])
+@pytest.mark.parametrize("place", ["before", "after"])
+@pytest.mark.parametrize("activation", ["relu", "tanh"])
+def test_batch_normalization_is_folded_in_where_it_stood(layout, place, activation):
+    rng, arrays = np.random.default_rng(0), []
+    x = rng.normal(5, 20, (200, 3))
+
+    def dense(values, units):
+        weights, bias = rng.normal(size=(values.shape[1], units)), rng.normal(size=units)
+        arrays.extend([weights if layout == "keras" else weights.T, bias])
+        return values @ weights + bias
+
+    def norm(values):
+        gain, offset = rng.uniform(0.5, 2, (2, values.shape[1]))
+        mean, variance = values[:100].mean(axis=0), values[:100].var(axis=0)
+        arrays.extend([gain, offset, mean, variance, *[np.array(7)] * (layout == "torch")])
+        return (values - mean) / np.sqrt(
+            variance + (1e-3 if layout == "keras" else 1e-5)
+        ) * gain + offset
+
+    bend = np.tanh if activation == "tanh" else lambda net: np.maximum(net, 0)
+    net = dense(norm(x), 6)
+    original = np.maximum(dense(bend(norm(net)) if place == "before" else norm(bend(net)), 2), 0)
+    model = from_weights(arrays, x, activation=activation, output="relu")
+    assert model.predict_float(x) == pytest.approx(original, abs=1e-3)
+    assert model.predict(x) == pytest.approx(original, abs=0.04 * original.max())

@@ -60,8 +60,8 @@ def choose(
 ) -> Choice:
     check_task(task)
     notes: list[str] = []
-    given = [table.column(name) for name in _listed(table, inputs)]
-    targets = [_target(table, name) for name in _listed(table, target)]
+    given = [table.column(name) for name in listed(table, inputs)]
+    targets = [_target(table, name) for name in listed(table, target)]
     if task == ANOMALY:
         targets, classify = fault_marks(table, targets, given), False
         notes += marks_note(targets)
@@ -106,7 +106,7 @@ def are_classes(values: Floats, name: str = "") -> bool:
     )
 
 
-def _listed(table: Table, given: Names) -> list[str]:
+def listed(table: Table, given: Names) -> list[str]:
     if not isinstance(given, str):
         return list(given or ())
     # A column's own name may hold a comma: take the longest run of pieces that is one.

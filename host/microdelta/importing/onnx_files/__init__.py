@@ -1,0 +1,1 @@
+"""Dense networks in ONNX files. Only `opening` needs the onnx package."""
