@@ -6,8 +6,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from microdelta import data, windows
+from microdelta import data, estimator_input, windows
 from microdelta.data import Dataset
+from microdelta.data.table import is_unnamed
 from microdelta.fitting import fit, named_options
 from microdelta.model import Model
 from microdelta.tasks.answers import class_numbers, quantities
@@ -16,10 +17,6 @@ from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.model.scaling import Floats
 
 SETTLED_ROWS = 500  # enough to fix each input's scale for good
-
-
-class NotFittedError(MicrodeltaError, AttributeError):
-    """The two bases that scikit-learn's error of this name has."""
 
 
 class _Estimator(Settings):
@@ -40,19 +37,38 @@ class _Estimator(Settings):
 
     @property
     def n_features_in_(self) -> int:
-        return len(self._model.inputs)
+        return len(self._model.conventions.columns(self._model.inputs))
+
+    @property
+    def feature_names_in_(self) -> NDArray[Any]:
+        names = self._model.conventions.columns(self._model.inputs)
+        if all(map(is_unnamed, names)):
+            raise AttributeError("It was not fitted on a data frame, so its inputs have no names.")
+        return np.array(names, object)
 
     @property
     def _model(self) -> Model:
         if not self.__sklearn_is_fitted__():
-            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+            raise estimator_input.not_fitted(type(self).__name__)
         return self.model_
 
+    def _checked(self, X: Any, *, fitted: bool = True) -> Any:
+        columns = self.n_features_in_ if fitted else None
+        if self.window is not None:  # recordings
+            return X
+        return estimator_input.rows(X, type(self).__name__, columns)
+
     def _read(self, X: Any, y: Any, task: str) -> Dataset:
+        X, y = self._checked(X, fitted=False), estimator_input.answers(y, type(self).__name__)
         read = data.from_arrays if self.window is None else windows.from_recordings
         return read(X, y, task=task)
 
     def _fit(self, dataset: Dataset, *, partial: bool) -> Self:
+        if dataset.labels and len(dataset.labels) < 2:
+            raise MicrodeltaError(
+                f"y holds one class, {dataset.labels[0]!r}, so there is nothing to tell apart. Add "
+                "rows of another, or name all in partial_fit's `classes`."
+            )
         self.model_ = fit(dataset, named_options(self.get_params()))
         unsettled = (
             partial and self.window is None and self.lags is None and len(dataset) < SETTLED_ROWS
@@ -67,6 +83,7 @@ class _Estimator(Settings):
         kept, and trained on afresh each time that they double.
         """
         model, early = self.model_, self._early
+        X = self._checked(X)
         model.learn(X, y)
         if early is None or early.y is None:
             return self
@@ -88,6 +105,7 @@ class Classifier(_Estimator):
     """Predictions are those of the fixed-point network, as a board would give them."""
 
     def fit(self, X: Any, y: Any) -> Self:
+        y = estimator_input.labels(y)
         self._fit(self._read(X, y, "classify"), partial=False)
         return self._name_classes(y)
 
@@ -96,6 +114,7 @@ class Classifier(_Estimator):
 
         `classes`, on the first call, lists every label that will come.
         """
+        y = estimator_input.labels(y)
         if self.__sklearn_is_fitted__():
             return self._go_on(X, y)._name_classes(self.classes_, y)
         dataset = self._read(X, y, "classify")
@@ -105,16 +124,16 @@ class Classifier(_Estimator):
         return self._fit(dataset, partial=True)._name_classes(y if classes is None else classes, y)
 
     def predict(self, X: Any) -> NDArray[Any]:
-        numbers = self._model.class_numbers(self._model.predict(X))
+        numbers = self._model.class_numbers(self._model.predict(self._checked(X)))
         return self.classes_[np.argsort(self._numbers)[numbers]]
 
     def predict_proba(self, X: Any) -> Floats:
         """(rows, classes), in the order of `classes_`."""
-        return self._model.predict_proba(X)[:, self._numbers]
+        return self._model.predict_proba(self._checked(X))[:, self._numbers]
 
     def score(self, X: Any, y: Any) -> float:
         """Accuracy."""
-        return self._model.score(self._model.predict(X), y)
+        return self._model.score(self._model.predict(self._checked(X)), y)
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import ClassifierTags, Tags, TargetTags
@@ -144,7 +163,7 @@ class Regressor(_Estimator):
         return self._fit(self._read(X, y, "regress"), partial=True)
 
     def predict(self, X: Any) -> Floats:
-        return self._model.predict(X).astype(np.float64)
+        return self._model.predict(self._checked(X)).astype(np.float64)
 
     def score(self, X: Any, y: Any) -> float:
         """R², averaged over the targets. A constant target scores 0."""

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+from contextlib import suppress
 from pathlib import Path
 
 from microdelta_firmware.errors import MicrodeltaError
@@ -13,17 +14,17 @@ def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
     if target.exists() and not target.is_file():
         raise MicrodeltaError(f"{path} is a folder or a device. Give the name of a file.")
     try:
-        with scratch.open("xb") as file:
-            try:
+        try:
+            with scratch.open("xb") as file:
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
-                file.close()  # Windows moves and removes only closed files
-                scratch.replace(target)
-            finally:
-                file.close()
-                scratch.unlink(missing_ok=True)
+            scratch.replace(target)  # Windows moves and removes only closed files
+        finally:
+            with suppress(OSError):
+                scratch.unlink()
     except OSError as error:
         raise MicrodeltaError(
-            f"Cannot write {path}: {error.strerror}. Choose another place."
+            f"Cannot write {path}: {error.strerror}. Nothing was changed. Make room, or choose "
+            "another place."
         ) from error

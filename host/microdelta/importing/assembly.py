@@ -16,8 +16,10 @@ from microdelta.model import Model
 from microdelta.quantize import width
 from microdelta.tasks.answers import class_numbers, quantities
 from microdelta.training import adaptable, search
-from microdelta.training.columns import LARGEST_VALUE, Columns
+from microdelta.training.columns import Columns
 from microdelta.training.floats import FloatLayer, FloatNetwork
+from microdelta.training.outliers import LARGEST_VALUE
+from microdelta.training.patterns import spread
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.model.limits import check_size
 from microdelta_firmware.model.scaling import Floats
@@ -34,6 +36,7 @@ def assemble(
     settings = named_options(options)
     rows = X if isinstance(X, Dataset) else data.from_arrays(X)
     inputs = Columns.measure(rows.x, adaptable.INPUT_CLIP, rows.inputs)
+    chain = chain.balanced(_held(rows.x[spread(len(rows), width.CALIBRATION_ROWS)], inputs))
     first, names = len(rows.inputs), None
     if labels is None:
         targets = rows.targets or tuple(map(unnamed, range(first, first + len(chain.end))))

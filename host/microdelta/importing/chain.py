@@ -18,6 +18,7 @@ ACTIVATIONS = {
     "linear": ("linear", 1),
     "identity": ("linear", 1),
 }
+MOST_BALANCING = 8  # a unit that hardly fired on the rows given may fire hard on others
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,11 +115,37 @@ class Chain:
             return self.ending(net)
         return replace(self, layers=(replace(self.layers[0], net=net), *self.layers[1:]))
 
+    def balanced(self, x: Floats) -> Self:
+        """The same function, with each hidden ReLU as large on these rows as its weights onward.
+
+        A layer has one scale for its outputs and one for its weights. Folding a normalisation in
+        can leave a unit tiny beside the others, with huge weights onward, and so round it away.
+        """
+        nets = [*(layer.net for layer in self.layers), self.end]
+        for index, layer in enumerate(self.layers):
+            x = np.asarray(activate(layer.activation, nets[index](x)), np.float64)
+            onward = nets[index + 1]
+            if layer.activation == "relu" and (onward is not self.end or onward.gains() is None):
+                reach, pull = x.max(axis=0), np.abs(onward.weights).max(axis=0)
+                used = (reach > 0) & (pull > 0)
+                gains = np.ones(len(used))
+                if used.any():
+                    gains[used] = np.sqrt(pull[used] / reach[used])
+                    gains[used] /= np.median(gains[used])
+                gains = np.clip(gains, 1 / MOST_BALANCING, MOST_BALANCING)
+                nets[index], x = nets[index].scaled(gains), x * gains
+                nets[index + 1] = replace(onward, weights=onward.weights / gains)
+        layers = (replace(old, net=net) for old, net in zip(self.layers, nets, strict=False))
+        return replace(self, layers=tuple(layers), end=nets[-1])
+
     def logits(self) -> Self:
         """A score for each class, whose softmax orders the classes as the outputs do."""
         chain = self
         if self.ends_in_sigmoid:
-            chain = replace(self, layers=self.layers[:-1], end=self.layers[-1].net)
+            net = self.layers[-1].net  # scikit-learn gives one logit as two, (-z, z)
+            chain = replace(
+                self, layers=self.layers[:-1], end=net.scaled(0.5) if len(net) == 2 else net
+            )
         if len(chain.end) == 1:  # the logistic function of z is the softmax of (-z/2, z/2)
             return chain.ending(stacked([chain.end.scaled(-0.5), chain.end.scaled(0.5)]))
         return chain

@@ -100,7 +100,7 @@ class Weights:
     """A weight for each of some labels."""
 
     metavar = "LABEL=N,..."
-    LEAST, MOST = 0.001, 1000
+    LEAST, MOST = 0.0001, 10_000
 
     def parse(self, text: str) -> dict[str, float]:
         pairs = (part.rsplit("=", 1) for part in text.split(","))

@@ -1,15 +1,18 @@
 import subprocess
 import sys
+from dataclasses import asdict
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.metrics import r2_score
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
 
-from microdelta import Classifier, MicrodeltaError, Regressor
+from microdelta import Classifier, MicrodeltaError, Options, Regressor
 from support.tasks import blobs, plane
 
 
@@ -28,7 +31,7 @@ def test_a_regressor_works_in_a_grid_search():
 
 
 @pytest.mark.parametrize(
-    "labels", [(10, 2, -1), (True, False), (0.5, 2.0), ("b10", "b9", "B"), ("10", "9")]
+    "labels", [(10, 2, -1), (True, False), (5.0, 2.0), ("b10", "b9", "B"), ("10", "9")]
 )
 def test_labels_come_back_in_their_own_type_and_sorted_order(labels):
     x, y = blobs(labels=labels)
@@ -65,6 +68,28 @@ def test_partial_fit_after_fit_learns_as_a_board_does():
     assert classifier.model_.state == twin.state
     assert classifier.classes_.tolist() == ["a", "b", "c", "d"]
     assert np.array_equal(classifier.predict(x), twin.predict(x))
+
+
+@pytest.mark.filterwarnings("ignore:Estimator .* does not inherit")  # so as not to need it
+@pytest.mark.parametrize("kind", [Classifier, Regressor])
+def test_scikit_learns_own_checks(kind):
+    results = check_estimator(
+        kind(hidden=(8,), epochs=20, bits=16, replay=0), on_fail=None, on_skip=None
+    )
+    assert [(r["check_name"], r["exception"]) for r in results if r["status"] == "failed"] == []
+    assert len(results) > 50
+
+
+def test_the_estimators_take_every_training_option():
+    assert Classifier().get_params() == Regressor().get_params() == asdict(Options())
+
+
+def test_a_frame_brings_its_names_and_its_text():
+    x, y = plane()
+    frame = pd.DataFrame({"a": x[:, 0], "kind": np.where(x[:, 1] > 0, "up", "down")})
+    regressor = Regressor(epochs=5).fit(frame, y)
+    assert (regressor.n_features_in_, regressor.feature_names_in_.tolist()) == (2, ["a", "kind"])
+    assert np.array_equal(regressor.predict(frame), regressor.predict(frame.to_numpy().tolist()))
 
 
 def test_an_unfitted_estimator_says_so():

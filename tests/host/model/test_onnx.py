@@ -117,6 +117,14 @@ def test_scikit_learns_regressions(scaler, estimator):
     assert from_onnx(exported, X).predict(X) == pytest.approx(original, abs=0.02 * original.std())
 
 
+def test_a_logistic_regression_in_float64():
+    pipeline = make_pipeline(StandardScaler(), LogisticRegression()).fit(
+        Z, (Z[:, 0] > 0).astype(int)
+    )
+    model = from_onnx(to_onnx(pipeline, Z), Z, bits=16)
+    assert model.predict_proba(Z) == pytest.approx(pipeline.predict_proba(Z), abs=0.015)
+
+
 def test_inputs_with_names_are_found_by_them():
     frame = pd.DataFrame(X, columns=list("abcd"))
     steps = make_column_transformer((StandardScaler(), ["d", "a"]), (MinMaxScaler(), ["b", "c"]))

@@ -59,7 +59,7 @@ class Arff(Separated):
         for cell in filter(None, _CELL.findall(line.strip("{}"))):
             place, _, value = cell.partition(" ")
             if not (place.isdecimal() and len(place) < 9 and int(place) < len(row)):
-                return cell  # too short, so it is skipped as damaged
+                return str(cell)  # too short, so it is skipped as damaged
             row[int(place)] = _unquoted(value)
         return "\t".join(row)
 

@@ -264,7 +264,7 @@ def _is_a_setting(column: Column) -> bool:
     if not 1 < values <= min(words.FEW_WORDS, len(column.codes) / 4):
         return False
     spelled = np.unique(column.words, return_inverse=True)[1][column.codes[column.worded]]
-    return np.count_nonzero(np.diff(spelled)) >= values
+    return bool(np.count_nonzero(np.diff(spelled)) >= values)
 
 
 def _foretells(column: Column, target: Column) -> bool:

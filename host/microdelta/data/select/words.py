@@ -12,6 +12,7 @@ from microdelta.data.conventions import word_input
 from microdelta.data.dataset import Label
 from microdelta.data.table import Column
 from microdelta.data.table.columns import NO_WORD
+from microdelta_firmware.model.limits import MAX_UNITS
 from microdelta_firmware.model.scaling import Ints
 
 FEW_WORDS = 12  # for a text column to be an input unasked
@@ -36,7 +37,7 @@ def _spelled(column: Column, rows: Ints) -> tuple[Ints, list[str]]:
     """Numbers as their files spell them, since 1.10 is not the label 1.1, nor 5 kg the label 5."""
     values, codes = np.unique(column.numbers[rows], return_inverse=True)
     spelled = [f"{value:.15g}" for value in values.tolist()]
-    if len(values) > labels.MAX_UNITS or not (column.unit or np.any(values % 1)):
+    if len(values) > MAX_UNITS or not (column.unit or np.any(values % 1)):
         return codes, spelled
     cells = np.empty(len(column.numbers), object)
     cells[rows] = np.array(spelled, object)[codes]

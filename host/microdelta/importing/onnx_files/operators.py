@@ -99,8 +99,8 @@ def _linear_model(node: Node, chain: Chain) -> Chain | Scores:
         if transform != "NONE":
             raise Unsupported(f"with the transform {transform}")
         return chain
-    if len(weights) == 2 and transform == "LOGISTIC":  # scikit-learn's one logit, as (-z, z)
-        chain = _scaled(chain, 0.5)
+    if transform == "LOGISTIC":
+        chain = chain.activated("sigmoid")
     return Scores(chain, tuple(given.get("classlabels_strings") or given["classlabels_ints"]))
 
 
@@ -154,6 +154,12 @@ def _scores(node: Node, chain: Chain) -> Scores:
     return Scores(chain)
 
 
+def _normalising(node: Node, chain: Chain, *rest: Any) -> Scores:
+    if not chain.ends_in_sigmoid:
+        raise Unsupported("on the readings")
+    return Scores(chain)
+
+
 def _concat(node: Node, *chains: Any) -> Chain:
     _along_a_row(node, 1)
     if not all(isinstance(each, Chain) for each in chains):
@@ -185,6 +191,9 @@ def _same(node: Node, chain: Chain, *rest: Any) -> Chain:
 # These use only their first input. The others give a shape, which is never worked out.
 RESHAPING = ("Reshape", "Flatten", "Squeeze", "Unsqueeze", "Identity", "Dropout", "CastLike")
 
+# They make probabilities sum to 1. For float64, skl2onnx spells Normalizer out, with a Div.
+_NORMALISING = ("Normalizer", "Abs", "ReduceSum")
+
 ON_READINGS: dict[str, Callable[..., Chain | Scores]] = {
     **dict.fromkeys((*RESHAPING, "Imputer"), _same),  # a model is never given an empty value
     **dict.fromkeys(("Add", "Sub", "Sum"), _add),
@@ -196,6 +205,7 @@ ON_READINGS: dict[str, Callable[..., Chain | Scores]] = {
     **dict.fromkeys(
         ("Relu", "Tanh", "Sigmoid"), lambda node, c: c.activated(node.operator.lower())
     ),
+    **dict.fromkeys(_NORMALISING, _normalising),
     "Mul": _multiply,
     "Div": _divide,
     "Neg": lambda node, chain: _scaled(chain, -1),
@@ -208,6 +218,9 @@ ON_READINGS: dict[str, Callable[..., Chain | Scores]] = {
 }
 
 
+_AFTER_SCORES = ("Cast", "ArgMax", "Log", "Exp", "Softmax")
+
+
 def on_scores(node: Node, *values: Any) -> Scores:
     """After the classes' scores, only operators that keep the winner or name it may follow."""
     scores = next(value for value in values if isinstance(value, Scores))
@@ -218,7 +231,9 @@ def on_scores(node: Node, *values: Any) -> Scores:
         return replace(
             scores, labels=tuple(given.get("classlabels_strings") or given["classlabels_int64s"])
         )
-    if node.operator not in (*RESHAPING, "Cast", "ArgMax", "Normalizer", "Log", "Exp", "Softmax"):
+    if node.operator == "Div" and values[1] is scores:
+        return scores
+    if node.operator not in (*RESHAPING, *_AFTER_SCORES, *_NORMALISING):
         raise Unsupported("after the classes' probabilities")
     return scores
 
@@ -253,4 +268,4 @@ ON_CONSTANTS: dict[str, Callable[..., Any]] = {
     "Reciprocal": _elementwise(np.reciprocal),
 }
 
-KNOWN = {*ON_READINGS, *ON_CONSTANTS, "Normalizer", "Log", "Exp"}
+KNOWN = {*ON_READINGS, *ON_CONSTANTS, *_AFTER_SCORES}

@@ -96,8 +96,8 @@ def _apply(node: Node, values: dict[str, Any]) -> Any:
 def _answer(graph: Graph, outputs: list[Any]) -> Chain | Scores:
     """A classifier may give its label beside its probabilities."""
     scores = [output for output in outputs if isinstance(output, Scores)]
-    if scores and len({each.chain.layers for each in scores}) == 1:
-        return max(scores, key=lambda each: each.labels is not None)
+    if scores and len({each.chain.logits().layers for each in scores}) == 1:
+        return Scores(scores[-1].chain, next(filter(None, (each.labels for each in scores)), None))
     if len(outputs) == 1 and isinstance(outputs[0], Chain):
         return outputs[0]
     raise MicrodeltaError(
