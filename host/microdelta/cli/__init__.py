@@ -1,5 +1,6 @@
 """The `microdelta` program: its table of commands, and how a failure reaches the user."""
 
+import errno
 import io
 import sys
 from importlib import import_module
@@ -60,7 +61,9 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise  # as in `| head`: click leaves quietly
         except OSError as error:
-            cause = f"{error.filename}: {error.strerror}." if error.filename else str(error)
+            place = error.filename or "Cannot write the output"
+            named = error.filename or error.errno in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
+            cause = f"{place}: {error.strerror}." if named else str(error)
             raise click.ClickException(printable(cause)) from error
         except KeyboardInterrupt:
             click.echo("\nInterrupted.", err=True)

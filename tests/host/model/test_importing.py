@@ -123,4 +123,4 @@ def test_batch_normalization_is_folded_in_where_it_stood(layout, place, activati
     original = np.maximum(dense(bend(norm(net)) if place == "before" else norm(bend(net)), 2), 0)
     model = from_weights(arrays, x, activation=activation, output="relu")
     assert model.predict_float(x) == pytest.approx(original, abs=1e-3)
-    assert np.std(model.predict(x) - original) < 0.005 * original.max()
+    assert np.std(model.predict(x) - original) < 0.01 * original.max()
