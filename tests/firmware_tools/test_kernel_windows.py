@@ -5,7 +5,7 @@ from array import array
 import numpy as np
 import pytest
 
-from microdelta_firmware.model.features import Spectrum, Statistics
+from microdelta_firmware.model.features import Levels, Spectrum, Statistics
 from microdelta_firmware.model.features.tones import MAX_SEGMENT
 from microdelta_firmware.model.fronts import Windowed
 from microdelta_firmware.model.heads import Quantities
@@ -130,6 +130,7 @@ def test_one_channel_with_the_fewest_features(hop, measures):
 def test_the_longest_window_at_full_swing_does_not_overflow():
     narrow = tones((0, 1 << 15, MAX_SEGMENT), (1, 16, MAX_SEGMENT), (0, 1 << 15, 1))
     kinds = [Statistics(parts=4, paired=True), narrow, Spectrum(256, (1, 2, 128))]
+    kinds.append(Levels(128, (1, 3, 64)))
     script = Script(window_of(channels=2, length=MAX_LENGTH, kinds=kinds))
     place = np.arange(MAX_LENGTH)
     script.recording(READING_HIGH * np.column_stack([place % 2, place >= MAX_SEGMENT]))

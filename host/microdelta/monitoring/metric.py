@@ -11,6 +11,8 @@ from microdelta_firmware.model.scaling import Floats
 
 NO_CLIP = 1000  # deviations: Columns then leaves out glitches, and widens no scale
 LEAST_DEVIATION = 0.06  # of a column's whole deviation, added to that within a cluster
+FEATURE_NOISE = 2  # counts
+TURNS = 3
 CONSTANT_DEVIATION = 0.01  # of the value, for a column that never changes
 MOST_MIXED = 48  # columns; the matrix for more would outweigh the prototypes
 SHRINKAGE = 0.2  # of the mean variance, added in every direction before whitening
@@ -36,8 +38,7 @@ def for_readings(
     x: Floats, columns: Columns, drifts: NDArray[np.bool_], prototypes: int, seed: int
 ) -> Metric:
     constant = np.ptp(x, axis=0) == 0
-    residuals = _residuals(columns.standardize(x).astype(np.float64), prototypes, seed)
-    deviation = np.abs(residuals).mean(axis=0) + LEAST_DEVIATION
+    residuals, deviation = _within(columns.standardize(x).astype(np.float64), prototypes, seed)
     deviation = np.select([constant, drifts], [CONSTANT_DEVIATION, DRIFT_ROOM], deviation)
     if not 1 < x.shape[1] <= MOST_MIXED:
         return Metric(columns.center, deviation * columns.scale, None)
@@ -50,10 +51,11 @@ def for_readings(
 
 
 def for_features(x: Floats, prototypes: int, seed: int) -> Metric:
-    """A window's logarithms share one unit, so each deviation goes half way to their mean."""
-    deviation = np.abs(_residuals(x, prototypes, seed)).mean(axis=0)
-    deviation += LEAST_DEVIATION * x.std(axis=0) / 2 + 1
-    return Metric(x.mean(axis=0), np.sqrt(deviation * np.exp(np.log(deviation).mean())), None)
+    """A window's features rise together when a machine changes, and mixing would hide that."""
+    center, scale = x.mean(axis=0), x.std(axis=0) + FEATURE_NOISE
+    residuals, _ = _within((x - center) / scale, prototypes, seed)
+    # The median, since a stretch in which the machine was moved about would rule the mean.
+    return Metric(center, np.median(np.abs(residuals), axis=0) * scale + FEATURE_NOISE, None)
 
 
 def drifting(x: Floats) -> NDArray[np.bool_]:
@@ -72,6 +74,14 @@ def drifting(x: Floats) -> NDArray[np.bool_]:
     return drifts
 
 
-def _residuals(rows: Floats, prototypes: int, seed: int) -> Floats:
-    centres, nearest = clusters(rows, prototypes, seed)
-    return rows - centres[nearest]
+def _within(rows: Floats, prototypes: int, seed: int) -> tuple[Floats, Floats]:
+    """Each row less its cluster's centre, and each column's mean size of that.
+
+    Clusters depend on the deviations and those on the clusters, so they are found in turn.
+    """
+    deviation = np.ones(rows.shape[1])
+    for _ in range(TURNS):
+        centres, nearest = clusters(rows / deviation, prototypes, seed)
+        residuals = rows - centres[nearest] * deviation
+        deviation = np.abs(residuals).mean(axis=0) + LEAST_DEVIATION
+    return residuals, deviation

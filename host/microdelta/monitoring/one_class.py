@@ -32,7 +32,10 @@ FEATURE_STEP = 2  # of a window's features, which lie within +-2^14
 BLANK_RANGES = 4  # a blank model's scaling spans this many times each stated range
 
 FOLDS, STRETCHES = 4, 64  # each row is scored by a model made without its stretch
-FALSE_ALARMS = 1 / 128
+FALSE_ALARMS = 1 / 100
+# Windows of a steady machine stray about 2.5 times as far above the median as the calmest sixth
+# lie below it. Any much stranger come from knocks, and must not set the threshold.
+CALM, LONGEST_TAIL = 1 / 6, 3
 STEADY_BITS = 3  # for windows end to end
 
 MakeMetric = Callable[[Floats, int], Metric]  # from rows and a count of prototypes
@@ -50,8 +53,10 @@ def trained(
     network = _prototypes(x, make_metric, window, seed)
     own = network.head
     assert isinstance(own, OneClass)
-    typical, tail = (max(round(v), 0) for v in np.quantile(unseen, [0.5, 1 - FALSE_ALARMS]))
-    reach = (tail - typical + TAIL_MARGIN) >> bool(own.steady_bits)  # as Settling has it
+    calm, typical, tail = map(round, np.quantile(unseen, [CALM, 0.5, 1 - FALSE_ALARMS]).clip(0))
+    reach = tail - typical
+    if own.steady_bits:  # a running mean strays about half as far as one sample
+        reach = (min(reach, LONGEST_TAIL * (typical - calm)) + TAIL_MARGIN) // 2
     final = replace(
         own,
         radii=np.maximum(own.radii + typical - own.typical, 0),

@@ -4,7 +4,7 @@ import numpy as np
 
 from microdelta_firmware.model.scaling import Floats, Ints
 
-ROUNDS = 12
+ROUNDS = 8
 
 
 def clusters(rows: Floats, count: int, seed: int) -> tuple[Floats, Ints]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from microdelta_firmware.model.features import Features, Spectrum, Statistics
+from microdelta_firmware.model.features.levels import LONGEST_FRAME, Levels
 from microdelta_firmware.model.features.spectrum import FRAMES
 
 MOTION_PARTS = 6
@@ -16,7 +17,7 @@ LEAST_SLICED_FRAME = 32
 STEADY_KNEE, SLICED_KNEE = 1.0, 0.25
 STEADY_BANDS, SLICED_BANDS, FEWEST_BANDS = 48, 16, 8
 BANDS_IN_ALL = 96  # over the channels
-UNLABELLED_FRAME = 64
+SLOW_BINS = 2
 
 # An offer's validation error is multiplied by its handicap. The wary one is for features that
 # tell the training recordings apart and then change with a machine's speed or load: narrow tones,
@@ -54,14 +55,17 @@ def offers(readings: int, channels: int) -> list[Offer]:
     ]
 
 
-def unlabelled(readings: int, channels: int) -> tuple[Features, ...]:
+def unlabelled(readings: int, channels: int, fixed: bool) -> tuple[Features, ...]:
     """With no answers to choose by. A level would change when a healthy machine is only tilted."""
     if readings < SHORT:
         return (Statistics(("level", "spread")),)
-    frame = frame_for(min(readings, max(UNLABELLED_FRAME, readings // 8)))
+    frame = frame_for(min(readings, LONGEST_FRAME))
     bands = min(FEWEST_BANDS * (2 if channels == 1 else 1), frame // 4)
-    even = (1, *range(frame // 2 // bands, frame // 2 + 1, frame // 2 // bands))
-    return Statistics(("spread", "roughness")), Spectrum(frame, even)
+    # The slowest swings get a band of their own: that is where a machine turns, and wobbles.
+    even = np.linspace(0, frame // 2, bands).round().astype(int)[1:].tolist()
+    edges = tuple(sorted({1, min(SLOW_BINS + 1, even[0]), *even}))
+    # Levels add up over the frames, so they do not suit recordings of different lengths.
+    return Statistics(("spread", "roughness")), (Levels if fixed else Spectrum)(frame, edges)
 
 
 def frame_for(readings: int) -> int:

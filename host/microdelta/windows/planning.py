@@ -86,7 +86,7 @@ def unlabelled(scaling: Scaling, length: int, hop: int) -> Window:
     # Whole recordings are held with headroom. Their pieces are whole frames of any spectrum.
     readings = length if hop else length // HEADROOM
     piece = 1 if hop else min(menu.frame_for(readings), length)
-    kinds = menu.unlabelled(readings, len(scaling))
+    kinds = menu.unlabelled(readings, len(scaling), fixed=hop > 0)
     return Window(scaling, length, hop, kinds, triggers.NEVER_RESTS, piece)
 
 

@@ -36,6 +36,7 @@ class Spectrum(Features):
     """
 
     TAG: ClassVar[str] = "spectrum"
+    RELATIVE: ClassVar[bool] = True  # to the mean of the bands
 
     frame: int  # readings in each transform
     edges: tuple[int, ...]  # a band has the bins from one up to the next; bin b is b / frame cycles

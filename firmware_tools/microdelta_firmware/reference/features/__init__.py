@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from microdelta_firmware.model.features import Features, Spectrum, Statistics, Tones
+from microdelta_firmware.model.features import Features, Levels, Spectrum, Statistics, Tones
 from microdelta_firmware.model.scaling import Ints
 from microdelta_firmware.reference.features.recording import Recording
 from microdelta_firmware.reference.features.spectrum import spectrum
@@ -15,4 +15,5 @@ COMPUTE: dict[type[Features], Callable[[Any, Recording], Ints]] = {
     Statistics: statistics,
     Tones: tones,
     Spectrum: spectrum,
+    Levels: spectrum,
 }

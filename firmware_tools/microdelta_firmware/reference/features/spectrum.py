@@ -25,7 +25,7 @@ def spectrum(kind: Spectrum, recording: Recording) -> Ints:
     # One more count for each share gives an empty band a logarithm.
     logarithms = log2(_shares(heard, kind.slices) @ (bands + 1))
     loudness = logarithms.sum(axis=-1, keepdims=True) // kind.bands
-    columns = [logarithms - loudness]
+    columns = [logarithms - loudness if kind.RELATIVE else logarithms]
     if kind.over_time:
         columns.append(loudness - loudness.sum(axis=-2, keepdims=True) // kind.slices)
     return recording.in_a_row(np.concatenate(columns, axis=-1))

@@ -8,7 +8,7 @@ from microdelta_firmware.compiler.kernel.features.recording import Recording
 from microdelta_firmware.compiler.kernel.features.spectrum import SpectrumKernel
 from microdelta_firmware.compiler.kernel.features.statistics import StatisticsKernel
 from microdelta_firmware.compiler.kernel.features.tones import TonesKernel
-from microdelta_firmware.model.features import Features, Spectrum, Statistics, Tones
+from microdelta_firmware.model.features import Features, Levels, Spectrum, Statistics, Tones
 from microdelta_firmware.model.window import Window
 
 
@@ -22,6 +22,7 @@ _KERNELS: dict[type[Features], Callable[[Any, Recording, View], _Kernel]] = {
     Statistics: StatisticsKernel,
     Tones: TonesKernel,
     Spectrum: SpectrumKernel,
+    Levels: SpectrumKernel,
 }
 
 

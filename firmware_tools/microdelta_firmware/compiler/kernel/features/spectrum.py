@@ -105,9 +105,10 @@ class SpectrumKernel:
             with k.along(bands, kind.bands) as band:
                 band[0] = logarithm = recording.log2(band[0])
                 total.add(logarithm)
-            loudness = recording.quotient(total, kind.bands)
-            with k.along(bands, kind.bands) as band:
-                band[0] = band[0] - loudness
+            if kind.RELATIVE:
+                loudness = recording.quotient(total, kind.bands)
+                with k.along(bands, kind.bands) as band:
+                    band[0] = band[0] - loudness
             if kind.over_time:
                 bands[kind.bands] = loudness
                 whole.add(loudness)
