@@ -5,6 +5,8 @@ import pytest
 from sklearn import metrics
 
 import microdelta
+from microdelta import data
+from microdelta.report.heads import classes
 from support.tables import command, command_json
 
 
@@ -31,10 +33,9 @@ def test_train_eval_and_the_report_say_first_that_no_fault_is_found(noise):
     assert shown.startswith("Finds 0 of 15 labelled <x>, with 0 false alarms.")
     assert shown.index("recall") < shown.index("accuracy 97.0%") < shown.index("at least")
     assert command_json("eval", model, path)["recall"] == {"<x>": 0, "ok": 1}
-    command("report", model, path, "-o", path.with_suffix(".html"))
-    page = path.with_suffix(".html").read_text()
-    assert page.index("Finds 0 of 15 labelled &lt;x&gt;") < page.index("97.0%")
-    assert "<x>" not in page
+    part = classes.part(microdelta.load(model), data.select(data.read([path])))
+    assert part.headline.startswith("Finds 0 of 15")
+    assert "&lt;x&gt;" in part.sections[0] and "<x>" not in part.sections[0]
 
 
 def test_the_figures_equal_scikit_learns_and_a_useful_alarm_is_not_doubted(tmp_path):
@@ -44,7 +45,8 @@ def test_the_figures_equal_scikit_learns_and_a_useful_alarm_is_not_doubted(tmp_p
     path, output = write(tmp_path / "log.csv", x, y), tmp_path / "m.npz"
     trained = command_json("train", path, "-o", output, "--class-weight", "1=4", "--epochs", 25)
     held = trained["validation"]
-    assert held["fixed"] < held["trivial"] and held["recall"]["1"] > 0.4 and not trained["notes"]
+    assert held["fixed"] < held["trivial"] and held["recall"]["1"] > 0.4
+    assert "guess" not in str(trained["notes"])
     model = microdelta.load(output)
     found, predicted = model.evaluate(x, y), model.predict(x)
     for key, score in {

@@ -25,8 +25,6 @@ class Aim(ABC):
 
     # Whether rows that are too few to hold any out are still tried against a line.
     tries_line_on_few_rows = False
-    # A lighter weight decay is taken if its held-out error is under this share of the usual one's.
-    lighter_under = 0.9
 
     def untrained(
         self, dataset: Dataset, options: Options, rng: np.random.Generator
@@ -49,6 +47,10 @@ class Aim(ABC):
     def has_variants(self, lessons: Lessons, rows: Ints) -> bool:
         """Whether made-up variants of the rows ask for bends that held-out rows do not show."""
         return False
+
+    def lighter_under(self, usual: Run, held: Patterns) -> float:
+        """A lighter decay is taken if its held-out error is under this share of the usual one's."""
+        return 0.9
 
     def is_acceptable(self, stiff: Run, usual: Run, training: Patterns, held: Patterns) -> bool:
         """Whether a strongly decayed network may stand in for the usual one at all."""

@@ -48,14 +48,15 @@ def choose_decay(
     runs = {usual: trial(None, usual)}
     runs[light] = trial(runs[usual], light)
     errors = {decay: aim.network_error(run, held) for decay, run in runs.items()}
+    lighter_under = aim.lighter_under(runs[usual], held)
     if min(errors.values()) < clearly * line:
-        best = light if errors[light] < aim.lighter_under * errors[usual] else usual
+        best = light if errors[light] < lighter_under * errors[usual] else usual
         return runs[best], best
 
     runs[heavy] = trial(runs[usual], heavy)
     if aim.is_acceptable(runs[heavy], runs[usual], training, held):
         errors[heavy] = aim.network_error(runs[heavy], held)
-    favour = {heavy: clearly, usual: 1, light: min(1 / aim.lighter_under, 1)}
+    favour = {heavy: clearly, usual: 1, light: min(1 / lighter_under, 1)}
     best = min(errors, key=lambda decay: errors[decay] * favour[decay])
     ahead = errors[best] < clearly * line or varied
     if not ahead and aim.prefers_line(runs[best], best == heavy, linear, training, held):

@@ -14,8 +14,8 @@ SLICES = (4, 6)
 LEAST_SLICED_FRAME = 32
 # Bands are nearly even below the knee, a share of the highest frequency, and widen above it.
 # A machine's resonances lie anywhere; speech has most of its detail low down.
-STEADY_KNEE, SLICED_KNEE = 1.0, 0.25
-STEADY_BANDS, SLICED_BANDS, FEWEST_BANDS = 48, 16, 8
+STEADY_KNEE, SLICED_KNEE = 2.0, 0.25
+STEADY_BANDS, SLICED_BANDS, FEWEST_BANDS = 96, 16, 8
 BANDS_IN_ALL = 96  # over the channels
 SLOW_BINS = 2
 
@@ -76,7 +76,7 @@ def frame_for(readings: int) -> int:
 def spectrum(readings: int, channels: int, slices: int = 1) -> Spectrum:
     most, knee = (STEADY_BANDS, STEADY_KNEE) if slices == 1 else (SLICED_BANDS, SLICED_KNEE)
     frame = frame_for(readings)
-    bands = min(max(BANDS_IN_ALL // channels, FEWEST_BANDS), most, frame // 4)
+    bands = min(max(BANDS_IN_ALL // channels, FEWEST_BANDS), most, 3 * frame // 8)
     return Spectrum(frame, _edges(frame // 2, bands, knee * frame / 2), slices)
 
 

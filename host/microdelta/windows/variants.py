@@ -13,7 +13,7 @@ from microdelta_firmware.model.window import MIN_LENGTH, Trigger, Window
 VARIANTS = 7
 ENOUGH_ROWS = 8000
 RECUT = 0.15  # of a recording's length, that each end may move
-BAND_NOISE = 0.4 * (1 << LOG_BITS)  # 0.4 octaves
+BAND_NOISE = 1 << (LOG_BITS - 1)  # half an octave
 CLEAR_OF_NOISE = 8  # deviations of it, at least, between the means of any two classes
 
 
@@ -21,7 +21,10 @@ def variants(window: Window, recordings: Sequence[Floats], table: Floats, classe
     """Features like those in each row of `table`: (recordings, variants, features)."""
     count, last = min(VARIANTS, ENOUGH_ROWS // len(recordings)), window.kinds[-1]
     if isinstance(last, Spectrum):
-        return _coloured(table, last.count(window.channels), classes, count)
+        # The spread is a logarithm too, where it stands alone beside the bands.
+        alone = window.features == last.count(window.channels) + window.channels
+        bands = window.features if alone else last.count(window.channels)
+        return _coloured(table, bands, classes, count)
     if window.whole and window.features == window.channels:
         return _moments(window, recordings, count)
     shaped = any(isinstance(kind, Statistics) and kind.parts for kind in window.kinds)

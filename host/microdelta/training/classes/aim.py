@@ -21,17 +21,14 @@ from microdelta_firmware.model.layer import HARD
 from microdelta_firmware.model.scaling import Floats, Ints
 
 SEPARATED = 0.95  # a line's accuracy above which classes leave little noise to overfit
+FLAWLESS = 0.997
 UNDERFIT = 0.1  # of the training rows, lost to a stronger decay
 
 
 class Classes(Aim):
-    lighter_under = 1.0
-
     def __init__(self, weights: Floats | None = None) -> None:
         self._weights = weights  # of a row of each class
         self._has_rare = weights is not None and has_rare(weights)
-        if self._has_rare:  # decay costs a rare class most, and few of its rows are held to show it
-            self.lighter_under = 1.2
 
     def hold(self, dataset: Dataset) -> tuple[Mask, str]:
         return holding.hold(dataset)
@@ -75,6 +72,12 @@ class Classes(Aim):
 
     def has_variants(self, lessons: Lessons, rows: Ints) -> bool:
         return len(lessons(rows[:1])) > 1
+
+    def lighter_under(self, usual: Run, held: Patterns) -> float:
+        if self._has_rare:  # decay costs a rare class most, and few of its rows are held to show it
+            return 1.2
+        # With no mistakes left to mend, smaller weights bear a later change better.
+        return 1.0 if _accuracy(usual, held) < FLAWLESS else 0.5
 
     def is_acceptable(self, stiff: Run, usual: Run, training: Patterns, held: Patterns) -> bool:
         """It must not have given up a rare class, or borders that the held-out rows bear out."""
