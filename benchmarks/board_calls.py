@@ -1,11 +1,12 @@
-"""Calls to a 64-32-10 model, timed from MicroPython on a board.
+"""The calls that people write, timed from MicroPython on a board, with default settings.
 
-Run as `python -m benchmarks.board_calls PORT`. The targets are for a Pico at 125 MHz. It writes a
-model named "digits" and the runtime to the board.
+Run as `python -m benchmarks.board_calls PORT`. The targets are for a Pico at 125 MHz. It writes
+the runtime and a model named "timed" to the board.
 """
 
 import argparse
 
+import numpy as np
 from sklearn.datasets import load_digits
 from tests.support.installed import board_mpy, install
 from tests.support.repl import run
@@ -14,66 +15,76 @@ import microdelta
 from microdelta.export import bundle_for
 from microdelta_firmware.compiler.targets import choose_target
 
-CLOCK_MHZ = 125
-PRODUCTS = 64 * 32 + 32 * 10
+ROWS = 40  # which are not trained on
+FORMS = {
+    "tuple of floats": "tuple(float(value) for value in row)",
+    "tuple of ints": "tuple(int(value) for value in row)",
+    "array('h')": "array('h', [int(value) for value in row])",
+    "array('f')": "array('f', row)",
+}
+CLASS_CALLS = [
+    *(("model.predict(x)", form) for form in FORMS),
+    ("model.predict(x); model.familiar", "tuple of floats"),
+    ("sure.predict(x)", "tuple of floats"),
+    ("model.learn(x, y)", "tuple of floats"),
+]
+QUANTITY_CALLS = [
+    (call, "tuple of floats")
+    for call in ("model.predict_into(x, out)", "model.predict(x)", "model.learn(x, y)")
+]
+# Required, and the goal.
 TARGETS_US = {
-    ("native", "none", "array('h')"): 100,
-    ("native", "all", "array('h')"): 130,
-    ("native", "none", "list of floats"): 200,
-    ("native", "all", "list of floats"): 200,
-    ("viper", "none", "array('h')"): round(18 * PRODUCTS / CLOCK_MHZ),
-    ("viper", "all", "array('h')"): round(18 * PRODUCTS / CLOCK_MHZ),
+    ("64-32-10", "sure.predict(x)"): (125, 100),
+    ("2-32-1", "model.predict_into(x, out)"): (60, 40),
+    ("2-32-1", "model.learn(x, y)"): (150, 100),
 }
 
 BOARD_SIDE = """
 import gc, time, udelta
 from array import array
-model = udelta.load("digits")
-rows = {rows}
-forms = {{
-    "array('h')": lambda row: array("h", row),
-    "array('f')": lambda row: array("f", row),
-    "list of floats": lambda row: [float(value) for value in row],
-}}
-def predict(model, readings):
-    start = time.ticks_us()
-    for reading in readings:
-        model.predict(reading)
-    return time.ticks_diff(time.ticks_us(), start) / len(readings)
-def learn(model, readings):
-    start = time.ticks_us()
-    for number, reading in enumerate(readings):
-        model.learn(reading, number % 10)
-    return time.ticks_diff(time.ticks_us(), start) / len(readings)
-def timed(call, form, count):
-    readings = [forms[form](row) for row in rows[:count]]
+model, out = udelta.load("timed"), array("f", [0])
+# With min_confidence, a prediction also checks whether its reading is familiar.
+sure = udelta.load("timed", min_confidence=0.01) if model.labels else None
+def timed(model, sure, out, samples):
     gc.collect()
-    print(call(model, readings))
+    start = time.ticks_us()
+    for x, y in samples:
+        pass
+    middle = time.ticks_us()
+    for x, y in samples:
+        {call}
+    return time.ticks_diff(time.ticks_us(), middle) - time.ticks_diff(middle, start)
+print(timed(model, sure, out, [({form}, y) for row, y in {samples}]))
 """
+
+
+def noisy_surface() -> tuple[np.ndarray, np.ndarray]:
+    random = np.random.default_rng(0)
+    X = random.uniform(0, 1000, (2000, 2))
+    return X, np.sin(X[:, 0] / 200) * X[:, 1] + random.normal(0, 30, len(X))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("port")
-    parser.add_argument("--backends", nargs="+", default=["native", "viper", "bytecode"])
+    parser.add_argument("--backend")
     options = parser.parse_args()
-    port = options.port
-    X, y = load_digits(return_X_y=True)
-    print("backend   --learn  call     reading                µs  cycles/product  target µs")
-    for learn in ("none", "all"):
-        model = microdelta.train(X, y, hidden=(32,), bits=8, learn=learn)
-        for backend in options.backends:
-            install(port, bundle_for(model, "digits", choose_target(board_mpy(port), backend)))
-            run(port, BOARD_SIDE.format(rows=X[:20].astype(int).tolist()), timeout=60)
-            calls = [("predict", form) for form in ("array('h')", "array('f')", "list of floats")]
-            for call, form in calls + [("learn", "array('h')")] * (learn == "all"):
-                count = 2 if backend == "bytecode" else 20
-                took = float(run(port, f"timed({call}, {form!r}, {count})", timeout=120))
-                target = TARGETS_US.get((backend, learn, form), "") if call == "predict" else ""
-                print(
-                    f"{backend:9} {learn:8} {call:8} {form:15} {took:9,.0f} "
-                    f"{took * CLOCK_MHZ / PRODUCTS:15.1f} {target:>10}"
-                )
+    port, rows = options.port, 2 if options.backend == "bytecode" else ROWS
+    jobs = [
+        (load_digits(return_X_y=True), {}, CLASS_CALLS),
+        (noisy_surface(), {}, QUANTITY_CALLS),
+        (noisy_surface(), {"hidden": (32,)}, QUANTITY_CALLS),
+    ]
+    for (X, y), chosen, calls in jobs:
+        model = microdelta.train(X[ROWS:], y[ROWS:], **chosen)
+        shape = "-".join(map(str, model.network.shape))
+        print(f"{shape}, {model.network.bits} bits, {chosen or 'default settings'}")
+        install(port, bundle_for(model, "timed", choose_target(board_mpy(port), options.backend)))
+        samples = list(zip(X[:rows].round(2).tolist(), y[:rows].tolist(), strict=True))
+        for call, form in calls:
+            script = BOARD_SIDE.format(call=call, form=FORMS[form], samples=samples)
+            took = int(run(port, script, timeout=120)) / rows
+            print(f"  {call:33} {form:16} {took:8,.0f} µs", *TARGETS_US.get((shape, call), ()))
 
 
 if __name__ == "__main__":

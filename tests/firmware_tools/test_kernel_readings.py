@@ -6,13 +6,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from microdelta_firmware.compiler.build import build_kernel
+from microdelta_firmware.compiler.targets import TARGETS
 from microdelta_firmware.model.fronts import Row
 from microdelta_firmware.model.heads import Quantities
 from microdelta_firmware.model.layer import Layer
 from microdelta_firmware.model.network import Network
 from microdelta_firmware.model.scaling import Scaling
 from microdelta_firmware.reference import forward
-from support.kernels import EVERY_TARGET, ON_BOARDS, play
+from support.boards import power_on
+from support.kernels import EVERY_TARGET, ON_BOARDS, play, play_on_board
 from udelta import ops
 
 LOW, HIGH = -2048, 2047
@@ -99,3 +102,23 @@ def test_refusals_leave_the_last_prediction(target):
     results, _ = play(target, echo([0, 0], [1, 1]), calls)
     assert results == [0, *(call[2] for call in refused), 0]
     assert list(out) == [5, -9]
+
+
+@pytest.mark.parametrize(("board", "target"), [("m0", "m0"), ("rv32", "rv32"), ("sim", "x64")])
+def test_machine_code_reads_a_tuples_numbers_of_every_size(board, target, tmp_path):
+    sizes = np.arange(0, 31, 2)
+    network = echo(np.zeros(len(sizes)), 2.0 ** (sizes - 10))
+    random = np.random.default_rng(3)
+    whole = (random.uniform(-4, 4, (12, len(sizes))) * 2.0**sizes).astype(int)
+    rows = [tuple(row) for row in whole.tolist()]
+    rows += [tuple(row) for row in (whole[:3] / 2).astype(np.float32).tolist()]
+    outputs = [array("f", [0] * len(sizes)) for _ in rows]
+    calls = [
+        call
+        for row, out in zip(rows, outputs, strict=True)
+        for call in ((ops.PREDICT, row), (ops.RESULT, out))
+    ]
+    with power_on(board, tmp_path) as port:
+        play_on_board(port, build_kernel(network, TARGETS[target]), calls, b"")
+    scaled = forward.scale(network.inputs, rows)
+    assert np.array_equal(outputs, forward.unscale(network.head.scaling, scaled))

@@ -12,6 +12,8 @@ from udelta import ops
 
 Data: TypeAlias = "array[int] | array[float] | bytearray | None"
 
+_SMALL_ZERO = 1  # stands in for the module's float, as no lists come here
+
 
 class Runner:
     """One model's memory on an emulated core, and the two runtime functions that arrays need.
@@ -28,7 +30,7 @@ class Runner:
         table = [0] * (entry.TYPE_LIST + 1)
         table[entry.GET_TYPE] = machine.callback(lambda *_: 1)  # neither str nor list
         table[entry.GET_BUFFER] = machine.callback(self._get_buffer)
-        context = self._record(0, 0, 0, self._record(self._record(*table)))
+        context = self._record(0, 0, 0, self._record(_SMALL_ZERO, self._record(*table)))
         self._function = self._record(0, context)
         self._data = self._record(0, 0, 0)
         self._arguments = self._record(

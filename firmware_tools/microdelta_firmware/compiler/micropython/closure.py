@@ -60,7 +60,7 @@ define ptr @run(ptr %self, {word} %n_args, {word} %n_kw, ptr %args) {ATTRIBUTES}
   %closed = alloca [2 x ptr]
   {field("context", "ptr", "self", 1)}
   {field("constants", "ptr", "context", 3)}
-  {field("table", "ptr", "constants", 0)}
+  {table.LOAD}
   {field("first", "ptr", "args", 0)}
   %binding = icmp eq {word} %n_args, 1
   br i1 %binding, label %bind, label %inspect
@@ -85,7 +85,7 @@ count:
 call:
   %op = ashr i32 %bits, 1
   {field("object", "ptr", "args", 2)}
-  %value = call i32 @checked_call(ptr %table, ptr %first, i32 %op, ptr %object)
+  %value = call i32 @checked_call(ptr %constants, ptr %first, i32 %op, ptr %object)
   br label %box
 box:
   %result = phi i32 [%value, %call], [{ops.WRONG_TYPE}, %count]
@@ -107,7 +107,7 @@ serve:
   {field("options", "ptr", "armed", 3)}
   {field("after", "ptr", "options", _ARMED["after"])}
   {field("least", "i32", "options", _ARMED["least"])}
-  %answer = call ptr @locked(ptr %table, ptr %plan, ptr %own.args, i32 %least)
+  %answer = call ptr @locked(ptr %constants, ptr %plan, ptr %own.args, i32 %least)
   %refused = icmp eq ptr %answer, null
   br i1 %refused, label %hand.over, label %served
 served:
@@ -129,13 +129,15 @@ hand.over:
 def _locked(word: str) -> str:
     """The answer, or null. An exception, as for an item that is no number, frees the lock too."""
     return f"""
-define internal ptr @locked(ptr %table, ptr %plan, ptr %args, i32 %least) noinline {ATTRIBUTES} {{
+define internal ptr @locked(ptr %constants, ptr %plan, ptr %args, i32 %least)
+    noinline {ATTRIBUTES} {{
   %handler = alloca [{_HANDLER_WORDS} x ptr]
+  {table.LOAD}
   {_item("lock")}
   {_is_zero("lock", word)}
   br i1 %lock.none, label %lockless, label %check
 lockless:
-  %plain = call ptr @planned(ptr %table, ptr %plan, ptr %args, i32 %least)
+  %plain = call ptr @planned(ptr %constants, ptr %plan, ptr %args, i32 %least)
   ret ptr %plain
 check:
   ; Firmware that catches exceptions with setjmp has a larger handler. Bytecode serves it.
@@ -159,7 +161,7 @@ try:
   %sound = icmp eq i32 %raised, 0
   br i1 %sound, label %work, label %caught
 work:
-  %answer = call ptr @planned(ptr %table, ptr %plan, ptr %args, i32 %least)
+  %answer = call ptr @planned(ptr %constants, ptr %plan, ptr %args, i32 %least)
   {_function("pop", table.POP_HANDLER)}
   call void %pop()
   call ptr %call(ptr %release, {word} 0, ptr %args)
@@ -177,8 +179,10 @@ caught:
 def _planned(word: str) -> str:
     """Each step is an operation, where its data is, and the result that lets the next one run."""
     return f"""
-define internal ptr @planned(ptr %table, ptr %plan, ptr %args, i32 %least) noinline {ATTRIBUTES} {{
+define internal ptr @planned(ptr %constants, ptr %plan, ptr %args, i32 %least)
+    noinline {ATTRIBUTES} {{
   %lone = alloca [3 x ptr]
+  {table.LOAD}
   {_item("memory")}
   {_function("none", table.NONE)}
   {_function("call", table.CALL)}
@@ -248,7 +252,7 @@ wrap:
   br label %run
 run:
   %object = phi ptr [%values, %choose], [%data, %take], [%lone, %wrap]
-  %result = call i32 @checked_call(ptr %table, ptr %memory, i32 %op, ptr %object)
+  %result = call i32 @checked_call(ptr %constants, ptr %memory, i32 %op, ptr %object)
   %is.refused = icmp slt i32 %result, 0
   br i1 %is.refused, label %refuse, label %accepted
 accepted:
@@ -266,7 +270,7 @@ answering:
   %any.will.do = icmp eq i32 %least, {_ZERO}
   br i1 %any.will.do, label %answer, label %doubt
 doubt:
-  %confidence = call i32 @checked_call(ptr %table, ptr %memory, i32 {ops.CONFIDENCE}, ptr %none)
+  %confidence = call i32 @checked_call(ptr %constants, ptr %memory, i32 {ops.CONFIDENCE}, ptr %none)
   %least.number = lshr i32 %least, 1
   %is.sure = icmp sge i32 %confidence, %least.number
   br i1 %is.sure, label %answer, label %nothing

@@ -8,9 +8,11 @@ from pathlib import Path
 
 import mpy_cross
 
+from microdelta_firmware.compiler.micropython.table import PROBE
 from microdelta_firmware.errors import MicrodeltaError
 
 _DEADLINE_S = 60
+_FLOAT = 8  # a kind of constant in a .mpy file
 _VIPER = 2  # a function's kind in a .mpy file; bytecode is 0
 
 
@@ -48,7 +50,7 @@ def unwrap_code(module: bytes) -> bytes:
 
 @functools.cache
 def _shell(march: str) -> bytes:
-    return compile_source("@micropython.viper\ndef run(a):\n pass\n", "kernel", march)
+    return compile_source(f"@micropython.viper\ndef run(a):\n return {PROBE}\n", "kernel", march)
 
 
 def _split(module: bytes) -> tuple[bytes, bytes, bytes]:
@@ -60,11 +62,13 @@ def _split(module: bytes) -> tuple[bytes, bytes, bytes]:
         length = _read_number(file)
         if not length & 1:  # not one of the firmware's own names
             file.read(length // 2 + 1)
-    file.read(constants)  # only the runtime's function table, which takes one byte
+    assert (constants, *file.read(1)) == (2, _FLOAT)
+    file.read(_read_number(file))  # the float's digits
+    file.read(1)  # the runtime's function table
     file.read(_read_number(file) >> 3)  # the module's bytecode
     children = _read_number(file)
     start, header = file.tell(), _read_number(file)
-    assert (constants, children, header & 7) == (1, 1, _VIPER)
+    assert (children, header & 7) == (1, _VIPER)
     return module[:start], file.read(header >> 3), file.read()
 
 

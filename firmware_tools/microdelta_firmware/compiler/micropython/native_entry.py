@@ -5,6 +5,7 @@ from microdelta_firmware.compiler.ir import I32, Program, View
 from microdelta_firmware.compiler.micropython import table
 from microdelta_firmware.compiler.micropython.closure import run_text
 from microdelta_firmware.compiler.micropython.entry import Entry
+from microdelta_firmware.compiler.micropython.staging import staging_text
 from microdelta_firmware.compiler.micropython.table import field
 from udelta import ops
 
@@ -21,13 +22,14 @@ def reserve_stage(program: Program, longest_row: int) -> View | None:
 def entry_text(program: Program, entry: Entry, stage: View | None, bits: int) -> str:
     word = f"i{bits}"  # a size_t
     return f"""{run_text(word)}
-define internal i32 @checked_call(ptr %table, ptr %memory.object, i32 %op, ptr %object)
+define internal i32 @checked_call(ptr %constants, ptr %memory.object, i32 %op, ptr %object)
     noinline {ATTRIBUTES} {{
   %info = alloca [3 x ptr]
   %floats = alloca [{entry.longest_row} x i32]
   %data.at = alloca ptr
   %kind.at = alloca i32
   %size.at = alloca i32
+  {table.LOAD}
   {llvm_body(entry.function, program.work, _steps(program, entry, stage, word))}
 }}
 """
@@ -41,7 +43,6 @@ def _set_data(data: str, kind: str, size: str) -> str:
 
 
 def _steps(program: Program, entry: Entry, stage: View | None, word: str) -> dict[str, str]:
-    """The runtime converts each staged item, and raises TypeError for one that is no number."""
     work = program.work.start
     floats = f"%memory, i32 {work + program.distance(stage)}" if stage else "%floats, i32 0"
     return {
@@ -108,21 +109,7 @@ counted:
         "stage_items": f"""
   %stage = getelementptr i8, ptr {floats}
   %stage.size = shl i32 %count_items, 2
-  {field("set_item", "ptr", "table", table.SET_ITEM)}
-  br label %staging
-staging:
-  br label %convert
-convert:
-  %i = phi {word} [0, %staging], [%next, %convert]
-  %left = phi i32 [%count_items, %staging], [%left.next, %convert]
-  %item.at = getelementptr ptr, ptr %items, {word} %i
-  %item = load ptr, ptr %item.at
-  call void %set_item(i32 {ord("f")}, ptr %stage, {word} %i, ptr %item)
-  %next = add {word} %i, 1
-  %left.next = sub i32 %left, 1
-  %more = icmp ne i32 %left.next, 0
-  br i1 %more, label %convert, label %staged
-staged:
+  {staging_text(word)}
   {_set_data("%stage", str(ord("f")), "%stage.size")}""",
         "call_kernel": f"""
   %work = getelementptr i8, ptr %memory, i32 {work}

@@ -12,3 +12,8 @@ def field(name: str, kind: str, record: str, index: int) -> str:
         f"%{name}.at = getelementptr ptr, ptr %{record}, i32 {index}\n"
         f"%{name} = load {kind}, ptr %{name}.at"
     )
+
+
+# A module's constants are a float for staging.py to look at, and then the table.
+PROBE_CONSTANT, PROBE = 0, 7654321.0
+LOAD = field("table", "ptr", "constants", 1)
