@@ -61,4 +61,6 @@ def _add(
     """
     armed = model._armed[name == "learn"]
     plan = (model._memory, armed, getattr(model, name), model._lock, arity, find, count, answers)
-    setattr(model, name, model._run(plan + (form, model._values, float) + steps))
+    closure = model._run(plan + (form, model._values, float) + steps)
+    worded = model._converts and not model._remembers
+    setattr(model, name, model._worded(closure, arity) if worded else closure)

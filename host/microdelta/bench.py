@@ -1,6 +1,7 @@
 """What a model would cost on a board, with none attached."""
 
 from dataclasses import asdict, dataclass
+from importlib.util import find_spec
 
 from microdelta.export import bundle_around
 from microdelta.model import Model
@@ -32,7 +33,9 @@ def bench(model: Model, board: str, firmware: str | None = None) -> Bench:
     files = (*bundle.files.values(), *compiled_runtime().files.values())
     costs, unit = Costs(), None
     note = f"The {target.backend} backend's cycles cannot be counted. Time it with bench --port."
-    if target.counting:
+    if target.counting and not all(map(find_spec, ("capstone", "unicorn"))):
+        note = "The emulator that counts cycles is not made for this computer. Use bench --port."
+    elif target.counting:
         costs = count_costs(model.network, kernel, model.state)
         unit, note = target.counting.unit, target.counting.method
 

@@ -1,17 +1,20 @@
 """A model and its runtime as a folder, to copy to a board by hand."""
 
 import json
+import math
 import os
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from microdelta.data.cells import Spelling
 from microdelta.files import write_atomically
 from microdelta.storage.contents import Contents
-from microdelta_firmware.board.bundle import RECORD_FILES, Bundle, check_name, make_bundle
+from microdelta_firmware.board.bundle import RECORD_FILES, Bundle, Start, check_name, make_bundle
 from microdelta_firmware.board.runtime import ENTRY, PACKAGE, RUNTIME, compiled_runtime
 from microdelta_firmware.board.stock import board_target
 from microdelta_firmware.compiler.build import Kernel, build_kernel
+from microdelta_firmware.compiler.kernel.missing import Missing
 from microdelta_firmware.compiler.targets import Target
 from microdelta_firmware.errors import MicrodeltaError
 from udelta.layout import SAVED
@@ -33,14 +36,24 @@ class Export:
 def bundle_for(model: Contents, name: str, target: Target) -> Bundle:
     """The files that a board of this target needs for this model."""
     check_name(name)
-    return bundle_around(model, name, build_kernel(model.network, target))
+    return bundle_around(model, name, build_kernel(model.network, target, missing_values(model)))
 
 
 def bundle_around(model: Contents, name: str, kernel: Kernel) -> Bundle:
     """The same, for a kernel that is already built."""
     stored = model.to_bytes(floats=False)
-    return make_bundle(
-        name, model.network, kernel, model.labels, model.state, stored, model.value_names
+    start = Start(model.labels, model.state, model.pending)
+    words = model.conventions.word_places(model.inputs)
+    return make_bundle(name, model.network, kernel, start, stored, model.value_names, words)
+
+
+def missing_values(model: Contents) -> Missing:
+    """What the kernel must refuse: those of `--missing` that are numbers."""
+    values = (Spelling(decimal=".").number(text) for text in model.missing)
+    columns = model.conventions.columns(model.inputs)
+    return Missing(
+        tuple(value for value in values if value is not None and math.isfinite(value)),
+        tuple(name not in columns for name in model.inputs) if model.conventions.words else (),
     )
 
 

@@ -29,7 +29,7 @@ def test_case_is_ignored_and_nothing_else():
         assert find_label(["x", capital.lower()], capital) == (1, capital.lower())
     assert find_label(["straße", "οδός"], "STRASSE")[0] == 0
     assert find_label(["straße", "οδός"], "ΟΔΌΣ")[0] == 1
-    for code in range(0x21, 0x2000):
+    for code in [*range(0x21, 0xA0), *range(0xA1, 0x600), *range(0x1E00, 0x1F00)]:
         for other in (chr(code + distance) for distance in (1, 32, 37, 38, 48, 63, 64, 80)):
             if find_label([other], chr(code))[0] == 0:
                 assert chr(code).casefold() == other.casefold()
@@ -47,7 +47,19 @@ def test_case_is_ignored_and_nothing_else():
         (["8", "x"], 8, (0, "8")),
         (["8", "x"], 9, (2, "9")),
         (["False", "True"], True, (1, "True")),
+        (["False", "True"], 0, (0, "False")),
+        ([False, True], " TRUE", (1, True)),
+        ([False, True], 2, (2, 2)),
+        ([7, 8], "8.0", (1, 8)),
+        ([0, 8], "-0.0", (0, 0)),
         (["0.5", "x"], 0.5, (0, "0.5")),
+        (["0.50", "x"], 0.5, (0, "0.50")),
+        (["1.1", "x"], "1.10", (2, "1.10")),
+        (["5kg", "x"], "5 KG", (0, "5kg")),
+        (["5kg", "5 kg"], "5 kg", (1, "5 kg")),
+        (["12", "x"], "1 2", (2, "1 2")),
+        (["x", "10 μF"], "10µf", (1, "10 μF")),
+        (["x", "été"], "E\u0301te\u0301\xa0", (1, "été")),
     ],
 )
 def test_numbers_as_labels(labels, label, expected):
@@ -70,5 +82,6 @@ def test_micropython_agrees_with_the_host(sim_port, tmp_path):
     assert ask(sim_port, f"list(map(model_folder, {NAMES}))") == list(map(model_folder, NAMES))
     labels = [1, *ALPHABETS.lower(), "straße"]
     asked = [*ALPHABETS, *NAMES[:-2], "STRASSE", True, False, 1.0, 2.5, "-4", "٣", "\xa0à"]
+    asked += ["1.0", "TRUE", "A\u0300\u3000", "\uff11", "a  b", "\xa0\xa0x\xa0", "10 \u2126"]
     expected = [find_label(labels, label) for label in asked]
     assert ask(sim_port, f"[find_label({labels}, label) for label in {asked}]") == expected

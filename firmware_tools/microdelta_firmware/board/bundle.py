@@ -24,7 +24,7 @@ MAX_NAME = 255  # characters
 RECORD_FILES = (f"{DEPLOYED}.0", f"{DEPLOYED}.1")
 
 # Heap as measured on an emulated Pico: for a frozen model, and one that learns.
-_RUNTIME_HEAP = (4500, 6800)
+_RUNTIME_HEAP = (7600, 11_000)
 _PASSING_HEAP = (12_000, 16_000)  # while it loads or saves, gaps between objects included
 
 # By the tag of a front end or a head: the files of udelta that it adds to a model on a board.
@@ -97,53 +97,75 @@ class Saved:
     damaged: bool  # the other slot was not intact
 
 
+@dataclass(frozen=True)
+class Start:
+    """Where a model starts on a board, and goes back to when it is reset."""
+
+    labels: Sequence[int | str] | None
+    state: bytes
+    pending: bytes  # updates gathered and not yet applied
+
+
 def make_bundle(
     name: str,
     network: "Network",
     kernel: "Kernel",
-    labels: Sequence[int | str] | None,
-    state: bytes,
+    start: Start,
     model_file: bytes,
     value_names: Sequence[str] = (),
+    words: Sequence[tuple[int, Sequence[str]]] = (),
 ) -> Bundle:
-    """`labels` and `state` are where the model starts. `model_file` is kept for `pull`.
+    """`model_file` is kept for `pull`.
 
     `value_names` are those of the first layer's inputs, for a head that tells of them.
+    `words` are the place of each text column in a reading, and its values.
     """
     check_name(name)
+    labels, state = start.labels, start.state
     contents = {
         "kernel": kernel.module,
         "fallback": kernel.fallback,
         "image": kernel.image,
         "start": state,
+        "pending": start.pending,
         "file": model_file,
     }
     names = {role: content_name(role, crc32(data)) for role, data in contents.items() if data}
     record = {
         "name": name,
-        # The same for every target, so what was learned outlives a change of backend.
-        "model": hashlib.sha256(model_file + state).hexdigest()[:16],
+        **saving_record(network, labels, state, model_file),
         "contract": ops.CONTRACT,
-        "parts": _parts(network),
+        "parts": ["words"] * bool(words) + _parts(network),
         "backend": kernel.backend,
-        "labels": list(labels or ()),
-        "classes": len(labels or ()),
         "inputs": len(network.front.reading),
         "window": network.window.length if network.window else 0,
         "hop": network.window.hop if network.window else 0,
         "piece": network.window.piece if network.window else 0,
         "features": network.window.features if network.window else 0,
-        "outputs": network.head.outputs + network.spare_outputs,
         "memory": kernel.memory_bytes,
         "image_offset": kernel.image_offset,
         "state_offset": kernel.state_offset,
-        "state_bytes": kernel.state_bytes,
-        "gather_bytes": kernel.gather_bytes,
         **names,
+        **({"words": list(words)} if words else {}),
         **({"chip": kernel.target.name} if kernel.target.by_chip else {}),
         **({"names": list(value_names)} if network.head.NAMES_INPUTS else {}),
     }
     return Bundle({names[role]: data for role, data in contents.items() if data}, record)
+
+
+def saving_record(
+    network: "Network", labels: Sequence[int | str] | None, state: bytes, model_file: bytes
+) -> Record:
+    """The part of a record by which saved states are found and checked."""
+    return {
+        # The same for every target, so what was learned outlives a change of backend.
+        "model": hashlib.sha256(model_file + state).hexdigest()[:16],
+        "labels": list(labels or ()),
+        "classes": len(labels or ()),
+        "outputs": network.head.outputs + network.spare_outputs,
+        "state_bytes": len(state),
+        "gather_bytes": network.rule.gather_bytes(network),
+    }
 
 
 def _parts(network: "Network") -> list[str]:
@@ -164,6 +186,11 @@ def read_record(files: Files) -> Record | None:
     """What is deployed, from the RECORD_FILES that are there; None if neither is intact."""
     record: Record | None = _checked(Slots, DEPLOYED, _opener(files)).header
     return record
+
+
+def is_intact(slot: bytes) -> bool:
+    """Whether this one of a record's two files is whole."""
+    return read_record({RECORD_FILES[0]: slot}) is not None
 
 
 def saved_files(record: Record) -> tuple[str, str]:

@@ -6,6 +6,7 @@ from microdelta_firmware.compiler.cores.native import NativeCore
 from microdelta_firmware.compiler.emit.llvm import llvm_text
 from microdelta_firmware.compiler.emit.machine_code import MachineCode
 from microdelta_firmware.compiler.ir import Program
+from microdelta_firmware.compiler.kernel.missing import NONE_MISSING, Missing
 from microdelta_firmware.compiler.kernel.operations import describe
 from microdelta_firmware.compiler.micropython.bytecode_entry import bytecode_module
 from microdelta_firmware.compiler.micropython.entry import describe_entry
@@ -37,9 +38,9 @@ class Kernel:
         return self.target.backend
 
 
-def build_kernel(network: Network, target: Target) -> Kernel:
+def build_kernel(network: Network, target: Target, missing: Missing = NONE_MISSING) -> Kernel:
     longest_row = max(network.front.longest_row, network.head.values)
-    plain = describe(network, target.core, wraps=False)
+    plain = describe(network, target.core, wraps=False, missing=missing)
     size = plain.lay_out()
     # Bytecode stages what it fills, too: a window's features, or a number for each output.
     features = network.window.features if network.window else 0
@@ -47,7 +48,7 @@ def build_kernel(network: Network, target: Target) -> Kernel:
     module = fallback = compile_source(bytecode_module(plain, filled), "kernel")
     functions = {}
     if target.march is not None:
-        program = describe(network, target.core, wraps=True)
+        program = describe(network, target.core, wraps=True, missing=missing)
         assert program.image == plain.image
         if isinstance(target.core, NativeCore):
             native = _machine_code(program, longest_row, target.core)

@@ -9,6 +9,7 @@ import microdelta_firmware
 from microdelta.board import room
 from microdelta.board.backups import Keeper
 from microdelta.board.installing import Files, RuntimeUpdate, Sender, changed
+from microdelta.board.interface import difference
 from microdelta.board.remote import Remote
 from microdelta.board.stored import Stored
 from microdelta.model import Model, Progress
@@ -16,6 +17,8 @@ from microdelta_firmware.board.bundle import Bundle, read_saved, saved_files
 from microdelta_firmware.board.link.calls import CallError
 from microdelta_firmware.board.link.flash import FOLDER
 from microdelta_firmware.compiler.targets import choose_target
+from microdelta_firmware.errors import MicrodeltaError, NeedsForce
+from udelta.layout import SAVED
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,7 @@ class Deployment:
     sent_bytes: int  # of files, before compression; 0 if the board had them all
     steps: int  # what the model on the board has learned
     backup: Path | None  # of what the model that was replaced had learned
+    kept: bool  # some of `steps` were learned on this board. If not, all came with the file
 
 
 class Deployer:
@@ -37,12 +41,19 @@ class Deployer:
         name: str,
         backend: str | None,
         progress: Progress | None,
+        force: bool = False,
     ) -> None:
+        self._force = force
         self._remote, self._flash, self._model, self._name = remote, remote.flash, model, name
         facts = remote.session.facts
+        if facts.platform == "esp8266":
+            raise MicrodeltaError(
+                "microdelta does not run on an ESP8266: its firmware lacks `__file__`, and its RAM "
+                "is too small. Use an ESP32 or a Pico, or `microdelta export --c`."
+            )
         self._target = choose_target(facts.mpy, backend, facts.machine, facts.free_heap)
         self._builder = f"{self._target.name} {_generator_digest()}"
-        self._keeper = Keeper(remote.session.notify)
+        self._keeper = Keeper(remote.session.notify, force)
         self._sender = Sender(remote.flash, progress)
 
     def run(self) -> Deployment:
@@ -56,9 +67,24 @@ class Deployer:
         else:
             self._replace(old, runtime)
         loaded = remote.describe()
+        kept = loaded.steps != self._model.steps
         return Deployment(
-            self._name, loaded.backend, self._sender.sent, loaded.steps, self._keeper.path
+            self._name, loaded.backend, self._sender.sent, loaded.steps, self._keeper.path, kept
         )
+
+    def _check_interface(self, old: Stored) -> None:
+        if self._force or not old.deployed or old.is_of(self._model):
+            return
+        try:
+            found = difference(Model.from_bytes(old.model_file), self._model)
+        except MicrodeltaError:  # its file is damaged, and only its record can tell
+            same = all(old.record[key] == self._bundle.record[key] for key in ("inputs", "window"))
+            found = None if same else "takes other readings than the old one"
+        if found:
+            raise NeedsForce(
+                f"The board already has a model {self._name!r}. The new model {found}, so a "
+                "program that was written for the old one may fail or give wrong answers."
+            )
 
     def _is_current(self, old: Stored) -> bool:
         """Whether the board holds just what would be built, which saves building it."""
@@ -104,8 +130,10 @@ class Deployer:
             raise
         wanted = {*bundle.files, *saved_files(bundle.record), slot}
         stale = [name for name, size in old.sizes.items() if name not in wanted and size != FOLDER]
-        # The old record goes first, so that none ever names a file that is gone.
-        flash.remove(old.folder, sorted(stale, key=lambda name: name not in old.slots))
+        # The old record goes first, so that none ever names a file that is gone. What was learned
+        # goes next, while the files are there that a backup of it needs.
+        stale.sort(key=lambda name: (name not in old.slots, not name.startswith(SAVED)))
+        flash.remove(old.folder, stale)
 
     def _carried_over(self, old: Stored) -> Files:
         """What an earlier release's build of this model has learned, in today's form."""

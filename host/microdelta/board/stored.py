@@ -13,9 +13,9 @@ from microdelta_firmware.board.bundle import RECORD_FILES, Record
 from microdelta_firmware.board.link.flash import FOLDER, Flash
 from microdelta_firmware.errors import MicrodeltaError
 from udelta import ops
-from udelta.layout import MODEL, content_name, model_folder
+from udelta.layout import DEPLOYED, MODEL, SAVED, content_name, model_folder
 
-ROLES = ("kernel", "fallback", "image", "start", "file")
+ROLES = ("kernel", "fallback", "image", "start", "pending", "file")
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,17 @@ class Stored:
             self.notify(f"A saved state of {self.name!r} is damaged or incomplete; using {using}.")
         if found is None:
             return Model.from_bytes(content)
-        return Model.from_board(content, found.state, found.labels)
+        return learned_model(content, found)
+
+    def delete(self) -> None:
+        """What it has learned goes first: without a record, that would look like damage."""
+        if self.deployed:
+            self.forget_learning()
+        for doomed in (SAVED, DEPLOYED):
+            names = [name for name in self.flash.sizes(self.folder) if name.startswith(doomed)]
+            self.flash.remove(self.folder, names)
+        if self.folder in self.flash.sizes():
+            self.flash.remove_folder(self.folder)
 
     def forget_learning(self) -> None:
         """The newest state goes last, or a cut would bring an older one back."""
@@ -115,6 +125,12 @@ class Stored:
             return bool(alone and newest and alone.state == newest.state)
 
         self.flash.remove(self.folder, sorted(files, key=is_newest))
+
+
+def learned_model(model_file: bytes, saved: bundle.Saved) -> Model:
+    model = Model.from_board(model_file, saved.state, saved.labels)
+    model.pending = saved.pending
+    return model
 
 
 def damaged(name: str) -> MicrodeltaError:

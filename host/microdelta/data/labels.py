@@ -1,6 +1,5 @@
-"""Class labels: when two are the same."""
+"""The class labels of a data set."""
 
-import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -9,43 +8,42 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from microdelta.data.cells import fold, natural_order
+from microdelta.data.cells import natural_order
 from microdelta.data.dataset import Label
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.model.limits import MAX_UNITS
 from microdelta_firmware.model.scaling import Ints
-from udelta.labels import MAX_LABEL
+from udelta.labels import MAX_LABEL, TRUTHS, find_label, is_whole, label_key, label_text
 
 # Targets that are no column.
 FILE_NAME = "file name"
 FOLDER_NAME = "folder name"
 
-_WHOLE = re.compile(r"(0|-?[1-9][0-9]{0,17})(?:\.0*)?")
+_LONGEST_NUMBER = 1e100  # a longer one is a label as Python prints it
 
 
-def spelled(value: object) -> str:
-    """A label as a model keeps it."""
-    if isinstance(value, bool | np.bool_):  # as text, "False" would be true in an `if`
-        value = int(value)
+def plain(value: object) -> Any:
+    """A value as a board would be given it: no NumPy scalar, and its text composed, as typed."""
+    if isinstance(value, np.floating):
+        value = float(str(value))  # a float32's 0.1 is 0.1
+    elif isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, int | float) and not abs(value) >= _LONGEST_NUMBER:
+        return value
     text = unicodedata.normalize("NFC", str(value)).strip()
-    whole = _WHOLE.fullmatch("0" if text == "-0.0" else text)
-    return whole[1] if whole else text
-
-
-def check_label(text: str) -> None:
-    """Whether a board can hold it. A file's name in another encoding than UTF-8 is not text."""
-    if text != text.encode(errors="replace").decode():
+    if text != text.encode(errors="replace").decode():  # a file's name in another encoding
         raise MicrodeltaError(f"The label {text!a:.40} is not valid text. Spell it in UTF-8.")
     if len(text) > MAX_LABEL:
         raise MicrodeltaError(
             f'The label "{text[:30]}..." has over {MAX_LABEL} characters. Shorten it.'
         )
+    return text
 
 
 def encode_labels(y: ArrayLike, known: Sequence[Label] = ()) -> tuple[Ints, tuple[Label, ...]]:
     """Each value's index into the labels, which are the known ones and then the new ones.
 
-    Case and outer spaces make no difference. 3, 3.0 and "3" are one label, as are True and 1.
+    udelta.labels says which spellings are one label. A new one gets its commonest spelling.
     """
     values = np.asarray(y).ravel()
     if values.dtype.kind in "biuf":
@@ -61,34 +59,43 @@ def encode_words(
 ) -> tuple[Ints, tuple[Label, ...]]:
     """`encode_labels` for values given as indices into `words`."""
     counts = np.bincount(codes, minlength=len(words))
-    spellings: dict[str, Counter[str]] = {}
+    known_keys = [label_key(str(label)) for label in known]
+    numbers = np.zeros(len(words), np.int64)
+    spellings: dict[str, Counter[str]] = {}  # of each new label, by its key
     keys = {}
     for code in np.flatnonzero(counts).tolist():
-        text = spelled(words[code])
-        if words[code] is None or text in ("", "nan", "<NA>"):
+        value = plain(words[code])
+        if words[code] is None or str(value).strip() in ("", "nan", "<NA>"):
             row = int(np.argmax(codes == code))
             raise MicrodeltaError(f"Row {row} has no label. Leave that row out.")
-        check_label(text)
-        keys[code] = fold(text)
+        numbers[code], _ = find_label(known, value, known_keys)
+        if numbers[code] < len(known):
+            continue
+        text = label_text(value)
+        keys[code] = label_key(text)
         spellings.setdefault(keys[code], Counter())[text] += counts[code]
         if len(spellings) > MAX_UNITS:
             raise MicrodeltaError(
                 f"The target has over {MAX_UNITS:,} different labels, which is the limit. "
                 "Use --task regress for a quantity, or choose another --target."
             )
-    index = {fold(spelled(label)): number for number, label in enumerate(known)}
-    new: list[Label] = [s.most_common(1)[0][0] for key, s in spellings.items() if key not in index]
-    if all(isinstance(label, int) for label in known) and all(
-        _WHOLE.fullmatch(str(n)) for n in new
-    ):
-        new = [*sorted(map(int, new))]
-    else:
-        new.sort(key=lambda label: natural_order(fold(str(label))))
-    index |= {fold(str(label)): number for number, label in enumerate(new, len(known))}
-    numbers = np.zeros(len(words), np.int64)
+    new = _as_kept(spellings, known)
+    index = {key: number for number, key in enumerate(new, len(known))}
     numbers[list(keys)] = [index[key] for key in keys.values()]
-    return numbers[codes], (*known, *new)
+    return numbers[codes], (*known, *new.values())
+
+
+def _as_kept(spellings: dict[str, Counter[str]], known: Sequence[Label]) -> dict[str, Label]:
+    """New labels by their keys, in order: truth values or integers if all are, else text."""
+    if not all(map(is_whole, spellings)) or any(isinstance(label, str) for label in known):
+        return {
+            key: spellings[key].most_common(1)[0][0] for key in sorted(spellings, key=natural_order)
+        }
+    worded = any(text.lower() in TRUTHS for texts in spellings.values() for text in texts)
+    kind = bool if worded and not known and spellings.keys() <= {*TRUTHS.values()} else int
+    return {key: kind(int(key)) for key in sorted(spellings, key=int)}
 
 
 def count_known(names: Iterable[str], known: Sequence[Label]) -> int:
-    return len({fold(spelled(name)) for name in names} & {fold(str(label)) for label in known})
+    keys = {label_key(unicodedata.normalize("NFC", name)) for name in names}
+    return len(keys & {label_key(str(label)) for label in known})

@@ -14,6 +14,8 @@ from microdelta_firmware.model.network import Network
 from microdelta_firmware.model.state import initial_state
 from microdelta_firmware.model.stored import Fields, Stored, read_part, require
 
+_MOST_GATHERED = 1 << 28  # where a kernel's sums of updates saturate
+
 
 @dataclass(eq=False, repr=False)
 class Contents:
@@ -26,6 +28,7 @@ class Contents:
     history: History = field(default=History())
     missing: tuple[str, ...] = ()  # the values that stood for no reading in the training files
     conventions: Conventions = field(default_factory=Conventions)
+    pending: bytes = b""  # updates that a board has gathered with `accumulate`, and not applied
 
     @property
     def value_names(self) -> tuple[str, ...]:
@@ -46,6 +49,7 @@ class Contents:
                 "history": training.stored_history(self.history),
                 "missing": self.missing,
                 "conventions": conventions.stored(self.conventions),
+                **({"pending": np.frombuffer(self.pending, "<i4")} if self.pending else {}),
             }
         )
 
@@ -81,8 +85,16 @@ class Contents:
     def _read(cls, fields: Fields) -> Self:
         labels = tuple(fields.items("labels")) if fields.has("labels") else None
         require(all(isinstance(label, Label) for label in labels or ()))
+        network = fields.part("network", Network.read)
+        pending = b""
+        if fields.has("pending"):
+            gathered = fields.integer_array("pending")
+            pending = gathered.astype("<i4").tobytes()
+            require(len(pending) == network.rule.gather_bytes(network))
+            require(np.abs(gathered).max() <= _MOST_GATHERED)
         return cls(
-            network=fields.part("network", Network.read),
+            network=network,
+            pending=pending,
             inputs=fields.texts("inputs"),
             targets=fields.texts("targets"),
             labels=labels,

@@ -7,13 +7,12 @@ import numpy as np
 
 from microdelta import data
 from microdelta.data import Label
-from microdelta.data.cells import fold
-from microdelta.data.labels import check_label, spelled
+from microdelta.data.labels import plain
 from microdelta.data.table import listing
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.model.limits import MAX_UNITS
 from microdelta_firmware.model.scaling import Floats, Ints
-from udelta.labels import find_label
+from udelta.labels import find_label, label_key
 
 
 def class_numbers(
@@ -24,19 +23,16 @@ def class_numbers(
     _check_rows(len(given), rows)
     values, known = given[chosen].tolist(), list(labels)
     numbers: dict[Any, int] = {label: number for number, label in enumerate(labels)}
-    folded = {fold(str(label)): number for label, number in reversed(numbers.items())}
+    keys = [label_key(str(label)) for label in labels]
     try:
         for value in dict.fromkeys(values):
             if value in numbers:
                 continue
-            plain = value.item() if isinstance(value, np.generic) else value
-            text = spelled(plain)
-            number, label = find_label(known, text if isinstance(plain, str) else plain)
-            # Training knows more spellings of one label than a board has room for.
-            numbers[value] = folded.setdefault(fold(text), number)
+            typed = plain(value) if isinstance(value, str | np.generic) else value
+            numbers[value], label = find_label(known, typed, keys)
             if numbers[value] == len(known):
-                check_label(text)
                 known.append(label)
+                keys.append(label_key(str(label)))
             if len(known) > len(labels) + MAX_UNITS:
                 raise ValueError(f"Over {MAX_UNITS:,} labels are new to this model.")
     except (TypeError, ValueError) as error:

@@ -102,6 +102,8 @@ class Classifying(Task):
 
 
 def label_array(labels: Sequence[Label]) -> NDArray[Any]:
-    """Integers if every label is one, else objects, which keep each label exactly as it is."""
-    whole = all(isinstance(label, int) and abs(label) < 1 << 63 for label in labels)
+    """Truth values or integers if every label is one, else objects, which keep each as it is."""
+    if all(isinstance(label, bool) for label in labels):
+        return np.array(labels, bool)
+    whole = all(type(label) is int and abs(label) < 1 << 63 for label in labels)
     return np.array(labels, np.int64 if whole else object)

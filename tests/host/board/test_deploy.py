@@ -2,15 +2,13 @@
 
 import re
 import shutil
-import zipfile
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import microdelta
-from microdelta import MicrodeltaError
-from microdelta.board import backups
+from microdelta import MicrodeltaError, backups
 from microdelta.export import bundle_for, write_package
 from microdelta_firmware.board.link import port as ports
 from microdelta_firmware.board.virtual.sim import sim_board
@@ -125,8 +123,10 @@ def test_learning_is_kept_even_if_the_rest_is_damaged(board, flash):
     next(flash.rglob("file_*")).write_bytes(b"")
     with pytest.raises(MicrodeltaError, match="damaged"):
         board.pull("m")
-    with zipfile.ZipFile(board.remove("m")) as archive:
-        assert archive.read(f"model-m/{saved.name}") == state
+    with pytest.raises(MicrodeltaError, match="cannot be backed up"):
+        board.remove("m")
+    assert saved.read_bytes() == state
+    assert board.deploy(small_model("words"), "m").steps == 9
 
 
 def test_a_model_that_does_not_load_is_taken_back(flash):

@@ -1,11 +1,9 @@
 """An emulated 32-bit core, of any instruction set."""
 
-import functools
 from collections.abc import Callable
 from typing import Protocol
 
 from microdelta_firmware.compiler.cores.native import Counting
-from microdelta_firmware.compiler.emulator.unicorn_machine import RISCV, THUMB, UnicornMachine
 from microdelta_firmware.compiler.emulator.xtensa_machine import XtensaMachine
 from microdelta_firmware.compiler.targets import TARGETS
 
@@ -30,9 +28,16 @@ class Machine(Protocol):
         """Of the calls that `work` makes, in the core's unit."""
 
 
+def _on_unicorn(counting: Counting, code: bytes) -> Machine:
+    from microdelta_firmware.compiler.emulator import unicorn_machine as on  # not on every laptop
+
+    instruction_set = {"thumb": on.THUMB, "riscv": on.RISCV}[counting.instruction_set]
+    return on.UnicornMachine(instruction_set, counting, code)
+
+
 _MACHINES: dict[str, Callable[[Counting, bytes], Machine]] = {
-    "thumb": functools.partial(UnicornMachine, THUMB),
-    "riscv": functools.partial(UnicornMachine, RISCV),
+    "thumb": _on_unicorn,
+    "riscv": _on_unicorn,
     "xtensa": XtensaMachine,
 }
 CORES = tuple(name for name, target in TARGETS.items() if target.counting)

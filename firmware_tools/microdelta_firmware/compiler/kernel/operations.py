@@ -5,6 +5,7 @@ from microdelta_firmware.compiler.kernel.core import Core
 from microdelta_firmware.compiler.kernel.formats import LAYERS
 from microdelta_firmware.compiler.kernel.fronts import FRONTS
 from microdelta_firmware.compiler.kernel.heads import HEADS
+from microdelta_firmware.compiler.kernel.missing import NONE_MISSING, Missing
 from microdelta_firmware.compiler.kernel.no_layers import NoLayers
 from microdelta_firmware.compiler.kernel.request import Operations, Request
 from microdelta_firmware.compiler.kernel.rules import RULES
@@ -14,7 +15,7 @@ from microdelta_firmware.model.state import state_layout
 from udelta import ops
 
 
-def describe(network: Network, core: Core, wraps: bool) -> Program:
+def describe(network: Network, core: Core, wraps: bool, missing: Missing = NONE_MISSING) -> Program:
     """Without `wraps`, this is the bytecode that works on the memory of the core's kernel."""
     k = Program(wraps, state_layout(network).itemsize)
     layers = (LAYERS[type(network.layers[0])] if network.layers else NoLayers)(k, network, core)
@@ -29,6 +30,7 @@ def describe(network: Network, core: Core, wraps: bool) -> Program:
     }
 
     def entry(op: Expr, kind: Expr, size: Expr) -> int:
+        missing.refuse(k, op, kind, size)
         code = k.let(op & ops.CODE_MASK)
         request = Request(op >> ops.ARGUMENT_SHIFT, kind, size)
         for wanted, operation in operations.items():

@@ -25,7 +25,7 @@ from microdelta_firmware.model.scaling import GAIN_BITS, Scaling
 from udelta import ops
 
 _FLOAT, _SHORT = ord("f"), ord("h")
-_INTEGERS = {ord("H"): U16, ord("i"): I32, ord("B"): U8, ord("b"): I8, _SHORT: I16}
+INTEGER_KINDS = {ord("H"): U16, ord("i"): I32, ord("B"): U8, ord("b"): I8, _SHORT: I16}
 _EXPONENT_BIAS = 127 + FLOAT_BITS - 1  # a float32 is mantissa * 2^(its exponent field - this)
 _FAR_BITS = 29  # 2^29 counts are past the end of every column's range
 _LIFT = 13  # a 17-bit reading shifted left this far is still within 2^29
@@ -79,7 +79,7 @@ class Scaler:
                 k.give()
         wanted = k.let(0)
         # Bytecode is always given floats.
-        for code, stored in {_FLOAT: I32, **(_INTEGERS if k.wraps else {})}.items():
+        for code, stored in {_FLOAT: I32, **(INTEGER_KINDS if k.wraps else {})}.items():
             with k.when(kind.eq(code)):
                 wanted.set(stored.size * count)
         with k.when(wanted.eq(0)):
@@ -116,7 +116,7 @@ class Scaler:
     def _integer_counts(self, kind: Expr, column: View, index: Expr) -> Expr:
         k, value = self._k, self._k.let(0)
         with ExitStack() as chain:
-            for code, stored in _INTEGERS.items():
+            for code, stored in INTEGER_KINDS.items():
                 with k.when(kind.eq(code)):
                     value.set(k.data(stored)[index])
                 chain.enter_context(k.otherwise())
