@@ -37,6 +37,8 @@ def read_checked(folder: str, record: dict[str, Any], role: str, into: Any = Non
     except OSError:
         crc = -1
     if content_name(role, crc) != record[role]:
-        raise ValueError(
-            "The file %s is missing or damaged. Deploy the model again." % (folder + record[role])
-        )
+        raise damaged(folder + record[role])
+
+
+def damaged(path: str) -> ValueError:
+    return ValueError("The file %s is missing or damaged. Deploy the model again." % path)

@@ -1,38 +1,30 @@
-"""The board's end of the link: each frame is acted on once, in order, and answered.
+"""The board's end of the link while no program runs. polling.py is the end beside one."""
 
-A command is a generator. It yields bytes to send them, or a bytearray to have it filled.
-"""
-
-import json
 import select
 import sys
 import time
-from collections.abc import Iterator
 from typing import Any
 
 from micropython import kbd_intr
 
+from udelta.link_calls import Calls
 from udelta.link_commands import COMMANDS
 from udelta.link_frames import (
     AGAIN,
     BUSY,
+    BUSY_MS,
     CTRL_C,
-    DONE,
-    FAILED,
     IDLE_MS,
     MARK,
     MAX_PAYLOAD,
-    MORE,
-    NUMBERS,
-    START,
-    WINDOW,
     decode,
     encode,
 )
-from udelta.link_models import disown
+from udelta.link_models import disown, load_model
+from udelta.link_rows import held
+from udelta.link_timing import time_calls
 
 _QUIET_MS = 20  # a pause this long ends a run of noise
-_BUSY_MS = 200
 _INTERRUPT = 3  # for kbd_intr
 
 
@@ -46,19 +38,6 @@ def serve(watchdog: Any = None) -> None:
         kbd_intr(_INTERRUPT)
 
 
-def _call() -> Iterator[Any]:
-    length = bytearray(4)
-    yield length
-    request = bytearray(int.from_bytes(length, "little"))
-    yield request
-    command = json.loads(bytes(request))
-    result = COMMANDS[command[0]](*command[1:])
-    if hasattr(result, "send"):
-        result = yield from result
-    if result is not None:
-        yield json.dumps(result).encode()
-
-
 class _Server:
     def __init__(self, watchdog: Any) -> None:
         self.watchdog = watchdog
@@ -67,27 +46,25 @@ class _Server:
         self.poll = select.poll()
         self.poll.register(sys.stdin, select.POLLIN)
         self.heard = self.spoke = time.ticks_ms()
-        self.call: Any = None
-        self.input = self.output = b""
-        self.buffer: Any = None  # what the call waits to have filled
-        self.filled = 0
 
     def run(self) -> None:
-        expected = 0
-        replies = [b""] * WINDOW  # to the last frames, for when the host asks again
+        commands = dict(COMMANDS, load=load_model, time=time_calls, save=lambda: held[0].save())
+        calls = Calls(commands, MAX_PAYLOAD)
         self.send(encode(AGAIN, 0))
         while not self.idle():
             if self.watchdog:
                 self.watchdog.feed()
-            if not self.poll.poll(_BUSY_MS):
+            if not self.poll.poll(BUSY_MS):
                 continue
             first = self.read(1)
             frame = self.receive() if first == MARK else None
-            if frame and frame[1] == expected:
-                replies[expected % WINDOW] = self.answer(*frame)
-                expected = (expected + 1) % NUMBERS
-            if frame and 0 < (expected - frame[1]) % NUMBERS <= WINDOW:
-                self.send(replies[frame[1] % WINDOW])
+            for _ in calls.take(*frame) if frame else ():
+                if time.ticks_diff(time.ticks_ms(), self.spoke) > BUSY_MS:
+                    self.send(encode(BUSY, 0))
+                    if self.watchdog:
+                        self.watchdog.feed()
+            if frame and (reply := calls.reply(frame[1])):
+                self.send(reply)
                 self.heard = self.spoke
             elif self.skip_noise(first):
                 self.send(encode(AGAIN, 0))
@@ -123,44 +100,3 @@ class _Server:
                 break
             first = b""
         return False
-
-    def answer(self, kind: int, number: int, payload: bytes) -> bytes:
-        if kind == START:
-            self.call = _call()
-            self.input = self.output = b""
-            self.buffer = None
-        try:
-            if self.call:
-                self.input += payload
-                self.work()
-        except Exception as error:
-            self.call = None
-            self.output = b""
-            return encode(FAILED, number, repr(error).encode()[:MAX_PAYLOAD])
-        payload, self.output = self.output[:MAX_PAYLOAD], self.output[MAX_PAYLOAD:]
-        return encode(MORE if self.call or self.output else DONE, number, payload)
-
-    def work(self) -> None:
-        """Run the call until it needs more input, has filled a reply, or ends."""
-        while len(self.output) < MAX_PAYLOAD:
-            if self.buffer is not None:
-                part = self.input[: len(self.buffer) - self.filled]
-                self.input = self.input[len(part) :]
-                self.buffer[self.filled : self.filled + len(part)] = part
-                self.filled += len(part)
-                if self.filled < len(self.buffer):
-                    return
-            self.buffer, self.filled = None, 0
-            try:
-                item = next(self.call)
-            except StopIteration:
-                self.call = None
-                return
-            if isinstance(item, bytearray):
-                self.buffer = item
-            else:
-                self.output += item
-            if time.ticks_diff(time.ticks_ms(), self.spoke) > _BUSY_MS:
-                self.send(encode(BUSY, 0))
-                if self.watchdog:
-                    self.watchdog.feed()

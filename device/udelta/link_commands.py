@@ -1,4 +1,4 @@
-"""What the host can ask of a board. A command returns what JSON can hold, or is a generator."""
+"""What the host can ask on either kind of link. link.py and polling.py each add their own."""
 
 import os
 from typing import Any
@@ -12,8 +12,7 @@ from udelta.link_files import (
     rename,
     write_piece,
 )
-from udelta.link_models import describe, load_model, loaded, read_state, run_rows
-from udelta.link_timing import time_calls
+from udelta.link_rows import describe, read_state, run_rows
 
 COMMANDS: dict[str, Any] = {
     "list": list_folder,
@@ -26,10 +25,7 @@ COMMANDS: dict[str, Any] = {
     "mkdir": os.mkdir,
     "rmdir": os.rmdir,
     "remove": os.remove,
-    "load": load_model,
     "describe": describe,
     "state": read_state,
     "rows": run_rows,
-    "time": time_calls,
-    "save": lambda: loaded().save(),
 }

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from udelta.checksum import file_crc32
+from udelta.checksum import crc32
 from udelta.link_frames import MAX_PAYLOAD
 
 try:
@@ -13,39 +13,58 @@ try:
 except ImportError:  # before 1.21
     deflate = None  # type: ignore[assignment]
 
-_MODE = 0  # places in what os.stat gives
-_SIZE = 6
-_FOLDER = 0x4000  # a bit of the mode
-_NO_SUCH_FILE = 2  # ENOENT
-_INFLATED_BYTES = 512  # at a time
+_SIZE = 6  # its place in what os.stat gives
+_FOLDER = 0x4000  # an entry's type
+_NO_FILE = 2  # ENOENT
+# Between two pauses; each takes well under a millisecond on a Pico.
+PIECE_BYTES = 512
+_WRITTEN_BYTES = 128
 
 _file: Any = None
 
 
-def list_folder(folder: str) -> dict[str, int]:
-    """Each entry's size; -1 for a folder."""
+def list_folder(folder: str) -> Iterator[bytes]:
+    """Returns each entry's size; -1 for a folder."""
+    found = {}
     try:
-        names = os.listdir(folder)
+        for entry in os.ilistdir(folder):
+            yield b""
+            name = entry[0]
+            size = entry[3] if len(entry) > 3 else os.stat(folder + "/" + name)[_SIZE]
+            found[name] = -1 if entry[1] == _FOLDER else size
     except OSError as error:
-        if error.args[0] != _NO_SUCH_FILE:
+        if error.args[0] != _NO_FILE:
             raise
-        return {}
-    found = ((name, os.stat(folder + "/" + name)) for name in names)
-    return {name: -1 if stat[_MODE] & _FOLDER else stat[_SIZE] for name, stat in found}
+    return found  # type: ignore[return-value]
 
 
 def checksums(folder: str) -> Iterator[bytes]:
     found = {}
-    for name, size in list_folder(folder).items():
+    sizes: Any = yield from list_folder(folder)
+    for name, size in sizes.items():
         if size >= 0:
-            with open(folder + "/" + name, "rb") as file:
-                found[name] = file_crc32(file, size)
-            yield b""  # lets the link feed a watchdog
+            found[name] = yield from read_slowly(folder + "/" + name, None)
     return found  # type: ignore[return-value]
+
+
+def read_slowly(path: str, into: Any) -> Iterator[bytes]:
+    """Returns a file's CRC-32. Its bytes go `into` a memoryview, if one is given."""
+    crc, start = 0, 0
+    chunk = memoryview(bytearray(PIECE_BYTES))
+    with open(path, "rb") as file:
+        yield b""
+        while size := file.readinto(chunk):
+            crc = crc32(chunk[:size], crc)
+            if into:
+                into[start : start + size] = chunk[:size]
+            start += size
+            yield b""
+    return crc  # type: ignore[return-value]
 
 
 def read_file(path: str) -> Iterator[bytes]:
     with open(path, "rb") as file:
+        yield b""
         while chunk := file.read(MAX_PAYLOAD):
             yield chunk
 
@@ -57,24 +76,25 @@ def create_file(path: str) -> bool:
     return deflate is not None
 
 
-def write_piece(count: int, window_bits: int) -> Iterator[bytearray]:
+def write_piece(count: int, window_bits: int) -> Iterator[Any]:
     """Flash is touched only after the last byte, when the host has gone quiet."""
     data = bytearray(count)
     yield data
+    source: Any = io.BytesIO(data)
     if window_bits:
-        inflated: Any = deflate.DeflateIO(io.BytesIO(data), deflate.RAW, window_bits)
-        while chunk := inflated.read(_INFLATED_BYTES):
-            _file.write(chunk)
-    else:
-        _file.write(data)
+        source = deflate.DeflateIO(source, deflate.RAW, window_bits)
+    while chunk := source.read(_WRITTEN_BYTES):
+        yield b""
+        _file.write(chunk)
+        yield b""
 
 
-def finish_file(path: str, size: int, crc: int, target: str) -> None:
+def finish_file(path: str, crc: int, target: str) -> Iterator[bytes]:
     """Give the new file its name, if it reads back as it was sent."""
     _file.close()
-    with open(path, "rb") as file:
-        if file_crc32(file, size + 1) != crc:
-            raise OSError("the flash gave back other bytes than were written")
+    yield b""
+    if (yield from read_slowly(path, None)) != crc:
+        raise OSError("the flash gave back other bytes than were written")
     rename(path, target)
 
 

@@ -19,7 +19,8 @@ NUMBERS = 32  # frames are counted modulo this
 _NUMBER_BITS = 5
 _CRC_BYTES = 4
 WINDOW = 2  # frames that may await their reply
-IDLE_MS = 3000  # with no frame for this long, the board goes back to its REPL
+IDLE_MS = 3000  # with no frame for this long, the board takes the host to have gone
+BUSY_MS = 200  # between two BUSY frames
 
 # From the host. A call's bytes are: uint32 length, JSON [command, arguments...], then its data.
 START = 0  # the first bytes of a call
@@ -41,6 +42,8 @@ END = 0xFF  # alone, it is answered with AGAIN
 DAMAGED = 1  # the number of an AGAIN that answers a damaged frame
 KNOCK = 0x05  # starts afresh: any call is dropped, and frames count from 0
 LIVE_PAYLOAD = 120  # in a reply. With the rest of its frame it fits a UART's queue, so never waits
+NO_CHOICE = 0xFFFF  # in a watched row: the answer was None
+TICKS_MASK = 0x3FFFFFFF  # and its time wraps here, as a board's does
 
 
 def encode(kind: int, number: int, payload: bytes = b"") -> bytes:

@@ -6,7 +6,7 @@ from array import array
 from collections.abc import Iterator
 from typing import Any
 
-from udelta.link_models import loaded
+from udelta.link_rows import held
 
 _TIMED_US = 100_000
 _MOST_CALLS = 20_000
@@ -26,7 +26,7 @@ def time_calls(method: str, code: str, size: int, lessons: list[Any], least: int
         yield row
         reading = array(code, row) if code else list(array("f", row))
         samples.append((reading if size else None, wanted))
-    call = getattr(loaded(), method)
+    call = getattr(held[0], method)
     spent = calls = 0
     gc.collect()
     while calls < least or (spent < _TIMED_US and calls < _MOST_CALLS):

@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 import time
+from collections.abc import Iterator
 from typing import Any
 
 import udelta
@@ -34,10 +35,13 @@ def load(name: str, rate: float | None, autosave_s: float | None, min_confidence
         cannot_learn()
     first = udelta.live.get(folder)
     if learns and first and getattr(first, "_identity", None) == record["model"]:
-        model = _later(first, record)
+        model, first._again = later(first, record, first._remembers), True
     else:
+        again = first is not None
         udelta.live[folder] = first = None  # so that an earlier one can be freed
         model = udelta.live[folder] = build(folder, record)
+        if again:
+            model._again = True
     if learns and autosave_s:
         model._autosave_ms = int(autosave_s * 1000) + 1
         model._storage = saving
@@ -56,13 +60,18 @@ def read_record(folder: str, name: str) -> dict[str, Any]:
             "There is no intact model %r on this board, which has %r. Run `microdelta deploy`."
             % (name, [header["name"] for header in headers if header])
         )
+    check_contract(record)
+    return record
+
+
+def check_contract(record: dict[str, Any]) -> None:
+    """An earlier one's record is completed."""
     if "contract" not in record:
         from udelta.contract1 import complete
 
         complete(record)
     if record["contract"] > ops.CONTRACT:
-        raise ValueError("A newer microdelta deployed %r. Deploy it again." % name)
-    return record
+        raise ValueError("A newer microdelta deployed %r. Deploy it again." % record["name"])
 
 
 def build(folder: str, record: dict[str, Any]) -> Any:
@@ -70,48 +79,63 @@ def build(folder: str, record: dict[str, Any]) -> Any:
     gc.collect()
     # The largest piece goes first, while the heap is whole. But an ESP32's heap grows by taking
     # the RAM that code needs, so there the code goes first.
-    kernel = _kernel(folder, record) if sys.platform == "esp32" else None
+    kernel = kernel_of(folder, record) if sys.platform == "esp32" else None
     memory = bytearray(record["memory"])
     if "image" in record:
         read_checked(folder, record, "image", memoryview(memory)[record["image_offset"] :])
-    kernel = kernel or _kernel(folder, record)
-    parts = [_part(name) for name in record["parts"]]
-    model = type("Model", tuple(parts + [Model]), {})()
-    model.backend, model._memory, model._buffers = record["backend"], memory, []
-    if "code_room" in record:  # for deploy, which asks whether the next model would fit here
-        model._code_room = record["code_room"]
-    if record["state_bytes"]:
-        _share(model, folder, record)
-    _protect(model, kernel, record)
-    _start(model, record)
+    kernel = kernel or kernel_of(folder, record)
+    model = blank(record)
+    for _ in assemble(model, folder, record, memory, kernel):
+        pass
     if record["state_bytes"]:
         saving.restore(model)
-        model._learned.numbers.update(saving.numbered(model.labels))
     model._ask(ops.PREPARE, None)
     return model
 
 
-def _later(first: Any, record: dict[str, Any]) -> Any:
+def blank(record: dict[str, Any]) -> Any:
+    return type("Model", tuple([_part(name) for name in record["parts"]] + [Model]), {})()
+
+
+def assemble(
+    model: Any, folder: str, record: dict[str, Any], memory: bytearray, kernel: Any
+) -> Iterator[None]:
+    """Make the model run this kernel on this memory. It yields where `poll` may take a break."""
+    model.backend, model._memory, model._buffers = record["backend"], memory, []
+    model._identity = record["model"]
+    if "code_room" in record:  # for deploy, which asks whether the next model would fit here
+        model._code_room = record["code_room"]
+    if record["state_bytes"]:
+        _share(model, folder, record)
+    yield
+    _protect(model, kernel, record)
+    yield
+    yield from _start(model, record)
+
+
+def later(first: Any, record: dict[str, Any], own_scratch: bool) -> Any:
     """A load with options of its own, on the first one's memory."""
     model = type(first)()
     for name in _SHARED:
         setattr(model, name, getattr(first, name))
     model._buffers = first._buffers if first.backend == "bytecode" else []
-    if model._remembers:
+    if own_scratch:
         from udelta.later_load import OwnScratch
 
         model._alone = OwnScratch(model, record["state_offset"] + record["state_bytes"]).alone
         model._quick = False
     record["labels"] = first.labels
-    _start(model, record)
+    for _ in _start(model, record):
+        pass
     return model
 
 
-def _start(model: Any, record: dict[str, Any]) -> None:
+def _start(model: Any, record: dict[str, Any]) -> Iterator[None]:
     model._inputs = record["inputs"]
     parts = type(model).__bases__
     for part in reversed(parts):
         part._start(model, record)
+        yield
     if model._quick:
         add_closures(model, dict(zip(record["parts"], parts)))
     model._bind()
@@ -130,8 +154,8 @@ def _share(model: Any, folder: str, record: dict[str, Any]) -> None:
     learned.folder, learned.saved_at = folder, time.ticks_ms()
     learned.record = {key: record[key] for key in _KEPT}
     learned.changes, learned.saved_changes = [0], 0
-    learned.gathered, learned.naming, learned.numbers = None, False, {}
-    model._identity = record["model"]
+    learned.gathered, learned.naming = None, False
+    learned.numbers = saving.numbered(record["labels"])
 
 
 def _protect(model: Any, kernel: Any, record: dict[str, Any]) -> None:
@@ -165,7 +189,7 @@ def _protect(model: Any, kernel: Any, record: dict[str, Any]) -> None:
     model._quick = backend == "native" and model._run is kernel.run
 
 
-def _kernel(folder: str, record: dict[str, Any]) -> Any:
+def kernel_of(folder: str, record: dict[str, Any]) -> Any:
     try:
         return _import(folder, record, "kernel")
     except (ValueError, MemoryError) as error:  # a refused .mpy; an ESP's code memory is full

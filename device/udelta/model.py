@@ -14,6 +14,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+import udelta
 from udelta import ops
 
 _COLLECT_BYTES = 4096
@@ -36,8 +37,19 @@ def load(
         threshold(usual)
 
 
+def _on_first_use(name: str) -> Any:
+    """The package's `__getattr__`. It gives `udelta.poll`, whose code only then takes RAM."""
+    if name != "poll":
+        raise AttributeError("udelta has no attribute %r." % name)
+    udelta.poll = poll = borrow("polling").poll  # type: ignore[attr-defined]
+    return poll
+
+
+udelta.__getattr__ = _on_first_use  # type: ignore[attr-defined]  # a board's __init__ never changes
+
+
 def borrow(name: str) -> Any:
-    """The module "loading" or "storage", whose code lasts only as long as it is held."""
+    """A module of the runtime. "loading" and "storage" last only as long as they are held."""
     package = __name__[: __name__.rfind(".")]
     try:
         return __import__(package + "." + name, None, None, (name,))
@@ -57,12 +69,14 @@ class Model:
     _least = 0  # min_confidence, Q14
     _autosave_ms = 0
     _rate: float | None = None
+    _again = False  # the program holds other loads of this name, or has held them
     _remembers = False  # a window or a history, of which each load needs its own
     _quick = False  # whether closures that are all machine code may serve the calls
     _lock: Any = 0  # for those closures: (acquire, release), where there is a gate.py
 
     # loading.py sets these, so that the code that does it need not stay in RAM.
     backend: str
+    _identity: str
     _run: Callable[[bytearray, int, Any], int]
     _memory: bytearray
     _inputs: int

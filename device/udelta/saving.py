@@ -17,8 +17,10 @@ def autosave(model: Any) -> None:
     learned = model._learned
     if learned.changes[0] != learned.saved_changes and not getattr(udelta, "writing", False):
         learned.saved_at = time.ticks_ms()
+        saver = getattr(udelta, "saver", None)  # see live_saving.py
         try:
-            save(model)
+            if not (saver and saver.offer(model)):
+                save(model)
         except (OSError, MemoryError) as error:  # a full flash must not stop a control loop
             print("udelta: autosave failed:", error)
 
@@ -31,8 +33,8 @@ def save(model: Any) -> bool:
         slots = find_saved(learned.folder, learned.record)
         # A copy takes RAM, so it is made only if a timer or a thread learns during the first try.
         for form in (memoryview, bytes):
-            changes, state, gathered = model._alone(_taker(model))(form, None)
-            _write(slots.spare, encode(slots.sequence + 1, *_contents(model, state, gathered)))
+            changes, state, gathered = snapshot(model, form)
+            _write(slots.spare, encode(slots.sequence + 1, *contents(model, state, gathered)))
             if form is bytes or changes == learned.changes[0]:
                 break
         if find_saved(learned.folder, learned.record).sequence != slots.sequence + 1:
@@ -48,9 +50,12 @@ def _claim_flash() -> None:
     busy, udelta.writing = getattr(udelta, "writing", False), True  # type: ignore[attr-defined]
     if busy:
         raise OSError("Another call is saving just now. Save again later.")
+    if saver := getattr(udelta, "saver", None):
+        saver.pause()
 
 
-def _taker(model: Any) -> Any:
+def snapshot(model: Any, form: Any) -> tuple[int, Any, Any]:
+    """(count of changes, state, gathered updates) at one moment, each buffer as a `form`."""
     learned = model._learned
     forms = {type(None): lambda _: b"", bytearray: lambda gathered: gathered}
 
@@ -59,10 +64,10 @@ def _taker(model: Any) -> Any:
         gathered = forms[type(learned.gathered)](learned.gathered)
         return learned.changes[0], form(learned.state), form(gathered)
 
-    return take
+    return model._alone(take)(form, None)
 
 
-def _contents(model: Any, state: Any, gathered: Any) -> tuple[bytes, list[Any]]:
+def contents(model: Any, state: Any, gathered: Any) -> tuple[bytes, list[Any]]:
     record = model._learned.record
     classes = struct.unpack_from("<ii", state)[1]
     added = model.labels[record["classes"] : classes] if classes else []
@@ -71,14 +76,18 @@ def _contents(model: Any, state: Any, gathered: Any) -> tuple[bytes, list[Any]]:
 
 
 def _write(path: str, pieces: list[Any]) -> None:
-    """In place if the size is the same: FAT then leaves its table, which all files share, alone."""
-    try:
-        fits = os.stat(path)[6] == sum(len(piece) for piece in pieces)
-    except OSError:
-        fits = False
-    with open(path, "r+b" if fits else "wb") as file:
+    with open_slot(path, sum(len(piece) for piece in pieces)) as file:
         for piece in pieces:
             file.write(piece)
+
+
+def open_slot(path: str, size: int) -> Any:
+    """In place if the size is the same: FAT then leaves its table, which all files share, alone."""
+    try:
+        fits = os.stat(path)[6] == size
+    except OSError:
+        fits = False
+    return open(path, "r+b" if fits else "wb")
 
 
 def restore(model: Any) -> None:
@@ -101,6 +110,7 @@ def restore(model: Any) -> None:
             file.readinto(learned.gathered)
     if model.labels:
         model.labels.extend(slots.header["labels"])
+        learned.numbers.update(numbered(model.labels))
 
 
 def reset(model: Any) -> None:
@@ -115,11 +125,7 @@ def reset(model: Any) -> None:
         slots = find_saved(learned.folder, learned.record)
         learned.saved_changes = -1
         for path in (slots.spare, slots.path):  # the older first, or a cut would bring it back
-            try:
-                os.remove(path)
-            except OSError as error:
-                if error.args[0] != NO_SUCH_FILE:
-                    raise
+            remove(path)
         try:
             _restart(model, start)
         except KeyboardInterrupt:
@@ -129,22 +135,40 @@ def reset(model: Any) -> None:
         udelta.writing = False  # type: ignore[attr-defined]
 
 
-def _restart(model: Any, start: memoryview) -> None:
-    learned, labels = model._learned, model.labels or []
-    numbers = numbered(labels[: learned.record["classes"]])
+def remove(path: str) -> None:
+    try:
+        os.remove(path)
+    except OSError as error:
+        if error.args[0] != NO_SUCH_FILE:
+            raise
 
-    def restart(_: None, __: None) -> None:
-        learned.gathered = None
+
+def _restart(model: Any, start: memoryview) -> None:
+    model._counts()
+    read_checked(model._learned.folder, model._learned.record, "start", start)
+    restart(model, start)
+
+
+def restart(model: Any, start: memoryview) -> None:
+    learned = model._learned
+    learned.gathered = None
+    learned.saved_changes = adopt(model, start, (model.labels or [])[: learned.record["classes"]])
+
+
+def adopt(model: Any, state: Any, labels: list[Any]) -> int:
+    """Give a model this state and its labels, in one step. Returns its count of changes then."""
+    learned, own_labels, numbers = model._learned, model.labels or [], numbered(labels)
+
+    def take_on(_: None, __: None) -> int:
+        model._call(ops.NOTHING, None)
         learned.numbers.clear()
         learned.numbers.update(numbers)
-        del labels[learned.record["classes"] :]
-        learned.state[:] = start
+        own_labels[:] = labels
+        learned.state[:] = state
         model._change(ops.PREPARE)
-        learned.saved_changes = learned.changes[0]
+        return learned.changes[0]
 
-    model._counts()
-    read_checked(learned.folder, learned.record, "start", start)
-    model._alone(restart)(None, None)
+    return model._alone(take_on)(None, None)
 
 
 def numbered(labels: Any) -> dict[Any, int]:

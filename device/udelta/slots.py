@@ -56,13 +56,17 @@ class Slots:
 
 def encode(sequence: int, header: bytes, body: Sequence[Any] = ()) -> list[Any]:
     """The pieces of a file, to be written in order. The body's pieces are not copied."""
-    size = sum(len(piece) for piece in body)
-    pieces = [struct.pack(_PREFIX, _MAGIC, _VERSION, sequence, len(header), size), header]
+    pieces = [prefix(sequence, header, body), header]
     pieces += body
     crc = 0
     for piece in pieces:
         crc = crc32(piece, crc)
     return pieces + [struct.pack("<I", crc)]
+
+
+def prefix(sequence: int, header: bytes, body: Sequence[Any]) -> bytes:
+    size = sum(len(piece) for piece in body)
+    return struct.pack(_PREFIX, _MAGIC, _VERSION, sequence, len(header), size)
 
 
 def _read(file: BinaryIO) -> tuple[int, Any, int, int] | None:

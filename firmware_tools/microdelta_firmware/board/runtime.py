@@ -18,15 +18,19 @@ RUNTIME = "runtime-"
 
 _SOURCES = Path(udelta.__file__).parent
 
+SHARED_LINK = ("link_frames", "link_calls", "link_files", "link_rows", "link_commands")
+_LIVE_LINK = ("live_saving", "live_models", "live_watching", "live_port")
+
 # Sources that are joined into one module on the board. A module costs heap for its name and path
 # even once it is dropped, and a block of flash however small it is. Any other is a module alone.
 _JOINED = {
     "storage": ("checksum", "layout", "slots", "saved", "saving"),
     "loading": ("undo", "closures", "loading"),
+    "polling": (*SHARED_LINK, "taps", *_LIVE_LINK, "polling"),
 }
 _NOT_MODULES = ("__init__", "ops")
 _PLAIN = (int, str, bytes)
-_LINK = "link"  # its sources are sent apart, as one module
+_APART = ("link", "rig")  # sources whose names begin so are sent only when they are needed
 _PUBLIC_PARAMETERS = {"name", "rate", "autosave_s", "min_confidence", "reading", "wanted", "out"}
 
 
@@ -56,7 +60,7 @@ def board_source(*modules: str) -> str:
 def _modules() -> dict[str, tuple[str, ...]]:
     """Each module of the runtime on a board, and its sources."""
     taken = {*_NOT_MODULES, *(source for sources in _JOINED.values() for source in sources)}
-    names = sorted(path.stem for path in _SOURCES.glob("*.py") if not path.stem.startswith(_LINK))
+    names = sorted(path.stem for path in _SOURCES.glob("*.py") if not path.stem.startswith(_APART))
     return {**_JOINED, **{name: (name,) for name in names if name not in taken}}
 
 

@@ -1,5 +1,6 @@
 """All that can be done with a board."""
 
+import os
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -8,7 +9,17 @@ from typing import Any, Self, TypeVar
 
 from numpy.typing import NDArray
 
-from microdelta.board import asking, backups, deploying, learning, status, timing, verifying
+from microdelta.board import (
+    asking,
+    backups,
+    deploying,
+    learning,
+    program,
+    status,
+    timing,
+    verifying,
+    watching,
+)
 from microdelta.board.remote import Remote
 from microdelta.board.rows import Rows
 from microdelta.board.stored import Stored
@@ -69,6 +80,7 @@ class Board:
     def __init__(self, session: Session, backend: str | None, resources: ExitStack) -> None:
         self._remote = Remote(session)
         self._backend = backend
+        self._files_seen: dict[tuple[str, int], bytes] = {}
         self._resources: ExitStack | None = resources
 
     def __enter__(self) -> Self:
@@ -96,6 +108,7 @@ class Board:
         """
         _check_model(model)
         check_name(name)
+        self.stop()
         return self._do(deploying.Deployer(self._remote, model, name, self._backend, progress).run)
 
     def predict(
@@ -151,7 +164,50 @@ class Board:
 
     def pull(self, name: str = DEFAULT_NAME) -> Model:
         """The model as the board holds it, with all that it has learned."""
-        return self._do(lambda: self._remote.find(name).pull())
+        return self._do(lambda: self._remote.pull(self._remote.find(name)))
+
+    def watch(
+        self, name: str = DEFAULT_NAME, *, rows: int | None = None, seconds: float | None = None
+    ) -> watching.Watch:
+        """Each prediction that the running program makes, as it happens, up to either limit."""
+        self._check_open()
+        return watching.Watch(self._remote, name, rows, seconds)
+
+    def teach(
+        self,
+        name: str,
+        answer: Any = None,
+        *,
+        count: int = 1,
+        seconds: float = watching.TEACH_SECONDS,
+        progress: Progress | None = None,
+    ) -> int:
+        """Have the running program learn `answer` for the next `count` readings that it predicts
+        on, and save. Each may take `seconds` to come. Returns the steps learned in all.
+        """
+        return self._do(watching.Teaching(self._remote, name, answer, count, seconds, progress).run)
+
+    def run(
+        self,
+        main: str | os.PathLike[str],
+        *,
+        feed: program.Inputs | None = None,
+        adc: program.Inputs | None = None,
+        pins: program.Inputs | None = None,
+        i2c: program.Inputs | None = None,
+        uart: program.Inputs | None = None,
+        seconds: float = program.SECONDS,
+        restore: bool = True,
+    ) -> program.Outcome:
+        """Run the file `main` on the board, on recorded readings, until they are used up.
+
+        `feed` gives the values of its functions by name, and the others those of its inputs. Its
+        outputs are noted and not driven. Unless `restore` is false, the board's files are put back.
+        """
+        self._check_open()
+        inputs = {"function": feed, "adc": adc, "pin": pins, "i2c": i2c, "uart": uart}
+        package = program.package(Path(main), inputs)
+        return program.run(self._remote.session, package, seconds, restore, self._files_seen)
 
     def status(self) -> status.Status:
         return self._do(lambda: status.survey(self._remote))
@@ -161,10 +217,14 @@ class Board:
         keeper = backups.Keeper(self._remote.session.notify)
 
         def work() -> Path | None:
+            self._remote.save_own(self._remote.find(name))
             stored = self._remote.find(name)
             keeper.keep(stored)
             self._remote.unload()
-            stored.forget_learning()
+            if stored.record["state_bytes"] and self._remote.in_use(stored.record):
+                self._remote.ask("reset", stored.folder)
+            else:
+                stored.forget_learning()
             return keeper.path
 
         return self._do(work)
@@ -179,6 +239,8 @@ class Board:
             stored = Stored.named(self._remote.flash, name, self._remote.session.notify)
             if not stored.sizes and not begun:
                 raise self._remote.missing(name)
+            if self._remote.own(name):
+                self._remote.session.need_stop(f"The board's program is using {name!r}.")
             keeper.keep(stored)
             self._remote.unload()
             begun = True
@@ -190,9 +252,16 @@ class Board:
         return self._do(work)
 
     def _do(self, work: Callable[[], T]) -> T:
+        self._check_open()
+        remote = self._remote
+        result = remote.session.attempt(work)
+        if remote.session.live:
+            remote.session.attempt(remote.unload)  # the program gets its RAM back
+        return result
+
+    def _check_open(self) -> None:
         if self._resources is None:
             raise MicrodeltaError("This board has been closed. Call microdelta.connect() again.")
-        return self._remote.session.attempt(work)
 
 
 def _check_model(model: Model) -> Model:

@@ -1,22 +1,23 @@
 """The model that is loaded on the board, and the running of rows through it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from microdelta.board.rows import Rows, as_type
+from microdelta.board.rows import AnswerForm, Rows
 from microdelta.board.stored import Stored, damaged
 from microdelta.data import Label
 from microdelta.model import Model, Progress
-from microdelta_firmware.board.bundle import Record
-from microdelta_firmware.board.link.calls import SILENCE_SECONDS
+from microdelta_firmware.board.bundle import Record, saved_files
+from microdelta_firmware.board.link.calls import SILENCE_SECONDS, CallError
 from microdelta_firmware.board.link.flash import Flash
 from microdelta_firmware.board.link.session import Session
 from microdelta_firmware.errors import MicrodeltaError
-from udelta.layout import SAVED
+from udelta.layout import SAVED, model_folder
+from udelta.slots import encode
 
 # The longest that one call may take for each byte of a model's memory: learning with replay, in
 # bytecode, on a slow board.
@@ -30,6 +31,15 @@ class Loaded:
     backend: str
     labels: list[Label] | None
     steps: int
+    recent_score: float | None
+
+
+@dataclass(frozen=True)
+class Own(Loaded):
+    """Of one that a running program has loaded."""
+
+    identity: str
+    again: bool  # the program has loaded it more than once
 
 
 @dataclass(frozen=True)
@@ -78,7 +88,7 @@ class Remote:
         found = [stored for stored in candidates if stored.is_of(model)]
         if not found:
             wanted = model.to_bytes(floats=False)
-            found = [stored for stored in candidates if stored.pull().to_bytes() == wanted]
+            found = [stored for stored in candidates if self.pull(stored).to_bytes() == wanted]
         if len(found) == 1:
             return found[0]
         if found:
@@ -90,20 +100,63 @@ class Remote:
             "board's with `microdelta pull`."
         )
 
+    def own(self, name: str) -> Own | None:
+        """The running program's model of this name, even if that is an earlier one."""
+        found = self.session.live and self.ask("own", model_folder(name))
+        return Own(**found) if found else None
+
+    def in_use(self, record: Record) -> Own | None:
+        """The running program's model, if it is this one."""
+        own = self.own(record["name"])
+        return own if own and own.identity == record["model"] else None
+
+    def pull(self, stored: Stored) -> Model:
+        """With all that it has learned, whether or not a running program has saved that."""
+        if not (stored.record["state_bytes"] and self.in_use(stored.record)):
+            return stored.pull()
+        header, _, body = self.session.call("learned", stored.folder).partition(b"\n")
+        return stored.pull({saved_files(stored.record)[0]: b"".join(encode(1, header, [body]))})
+
+    def save_own(self, stored: Stored) -> None:
+        """Bring the files up to date with what a running program has learned."""
+        if stored.deployed and self.own(stored.name):
+            self.ask("save", stored.folder)
+
     def load(self, record: Record) -> int:
-        """Load from flash, as `udelta.load` does. Returns the heap that this took."""
+        """Load as `udelta.load` does, and return the heap that this took.
+
+        Beside a running program this makes a copy of the program's model, and returns 0.
+        """
+        self._seconds = SILENCE_SECONDS + record["memory"] * _SECONDS_PER_BYTE
+        if self.session.live:
+            self._copy(record)
+            return 0
         # The hole that a large model leaves is soon too small to hold it again.
         large = record["memory"] > self.session.facts.free_heap // 8
         if self.session.loaded and (large or self.session.loaded != record["kernel"]):
             self.session.refresh()
         self._open, self.session.loaded = None, record["kernel"]
-        self._seconds = SILENCE_SECONDS + record["memory"] * _SECONDS_PER_BYTE
         return int(self.ask("load", record["name"]))
+
+    def _copy(self, record: Record) -> None:
+        folder, source = model_folder(record["name"]), "start"
+        if record["state_bytes"] and self.in_use(record):
+            source = "own"
+        elif self.flash.sizes(folder).keys() & saved_files(record):
+            source = "saved"
+        try:
+            self.ask("copy", folder, record, source)
+        except CallError as error:
+            if str(error).startswith("MemoryError"):
+                self.session.need_stop("RAM is too short for this beside the running program.")
+            raise
 
     def unload(self) -> None:
         """Due before a model's files change."""
         self._open = None
-        if self.session.loaded:
+        if self.session.live:
+            self.ask("release")
+        elif self.session.loaded:
             self.session.refresh()
 
     def ask(self, *command: object, data: bytes = b"") -> Any:
@@ -136,13 +189,8 @@ class Remote:
 
         `details` are attributes of the board's model, to be read after each prediction.
         """
-        known = self.describe().labels  # the board may have more than `model`
-        task = replace(model.task, labels=tuple(known)) if known else model.task
-        if new_labels:
-            task = replace(task, labels=(*task.choices, *new_labels))
-        code = "f" if not task.choices else "B" if len(task.choices) <= 256 else "H"
-        answer = f"<{code}" if task.choices else f"({model.network.head.values},)<f4"
-        reply = np.dtype([("answer", answer), *((name, "<f4") for name in details)])
+        form = AnswerForm.of(model, self.describe().labels, new_labels)
+        reply = np.dtype([("answer", form.dtype), *((name, "<f4") for name in details)])
 
         def advance(received: int) -> None:
             if progress:
@@ -150,17 +198,14 @@ class Remote:
 
         if every:
             self._open = None  # its RAM will differ from its files
-        lesson_bytes = reply["answer"].itemsize * task.TAKES_ANSWERS
-        taught = as_type(lessons, code) if lessons is not None and lesson_bytes else None
-        more = task.choices[len(known or ()) :]
-        command = ("rows", len(rows), rows.code, rows.size, code, more, details, every)
+        command = ("rows", len(rows), rows.code, rows.size, form.code, form.more, details, every)
         output = self.session.call(
             *command,
-            lesson_bytes,
-            data=rows.pack(every, taught),
+            form.lesson_bytes,
+            data=rows.pack(every, form.lessons(lessons)),
             progress=advance,
             seconds=self._seconds,
         )
         replies = np.frombuffer(output, reply)
-        answers = task.answers(replies["answer"].copy())
+        answers = form.task.answers(replies["answer"].copy())
         return Replies(answers, {name: replies[name] for name in details})

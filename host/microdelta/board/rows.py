@@ -1,12 +1,15 @@
-"""Readings as they cross the line: in the smallest array type that holds them exactly."""
+"""Readings and answers as they cross the line, in the smallest types that hold them exactly."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from microdelta.data import Label
 from microdelta.model import Model
+from microdelta.tasks.base import Task
 
 # A board rounds each reading to float32 first, so "f" holds all that matters of any other.
 _INTEGER_CODES = "BbHh"
@@ -52,6 +55,36 @@ class Rows:
             for number, lesson in enumerate(lessons, 1):
                 packed[number * every - 1] += lesson.tobytes()
         return b"".join(packed)
+
+
+@dataclass(frozen=True)
+class AnswerForm:
+    """An answer crosses as its place among the task's choices, or else as its float32 values."""
+
+    task: Task  # with all the labels that the board has, or is about to be taught
+    more: tuple[Any, ...]  # the choices that follow the board's own labels
+
+    @classmethod
+    def of(cls, model: Model, known: Sequence[Label] | None, new: Sequence[Label] = ()) -> Self:
+        task = replace(model.task, labels=(*known, *new)) if known else model.task
+        return cls(task, task.choices[len(known or ()) :])
+
+    @property
+    def code(self) -> str:
+        count = len(self.task.choices)
+        return "f" if not count else "B" if count <= 256 else "H"
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        shape = () if self.task.choices else (self.task.network.head.values,)
+        return np.dtype((f"<{self.code}", shape))
+
+    @property
+    def lesson_bytes(self) -> int:
+        return self.dtype.itemsize * self.task.TAKES_ANSWERS
+
+    def lessons(self, lessons: NDArray[Any] | None) -> NDArray[Any] | None:
+        return as_type(lessons, self.code) if lessons is not None and self.lesson_bytes else None
 
 
 def smallest_code(values: NDArray[Any]) -> str:

@@ -29,6 +29,7 @@ class Timing:
 
 
 def measure(remote: Remote, model: Model, name: str | None) -> Timing:
+    remote.session.need_stop("Timing a model needs the board to itself.")
     stored = remote.open(model, name)
     remote.unload()
     ram_bytes = remote.load(stored.record)

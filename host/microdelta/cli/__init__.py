@@ -27,6 +27,8 @@ COMMANDS = {
     "export": ("export", "Write a folder to copy to a board by hand."),
     "deploy": ("deploy", "Put a model on a board."),
     "verify": ("verify", "Check that the board computes what the host does, bit for bit."),
+    "watch": ("watch", "Show what a running program predicts, as it happens."),
+    "teach": ("watch", "Have a running program learn the answer for its next readings."),
     "pull": ("boards", "Copy a model from a board, with all that it has learned."),
     "boards": ("boards", "List what is plugged in, and disturb nothing."),
     "sim": ("sim", "Keep a virtual board powered, for other programs and commands."),

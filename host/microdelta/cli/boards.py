@@ -44,8 +44,13 @@ def status(port: str | None, as_json: bool) -> None:
     except NotStopped:
         emit(as_json, {"port": port, "program": "running"})
         raise
+    header = ("model", "ID", "backend", "bytes", "recent score", "steps learned")
     rows = [
-        (each.name, each.backend, f"{each.flash_bytes:,}", each.problem or f"{each.steps:,}")
+        (
+            *(each.name, each.id, each.backend, f"{each.flash_bytes:,}"),
+            "" if each.recent_score is None else f"{each.recent_score:.3g}",
+            each.problem or f"{each.steps:,}",
+        )
         for each in found.models
     ]
     emit(
@@ -55,7 +60,7 @@ def status(port: str | None, as_json: bool) -> None:
         _PROGRAMS[found.program],
         f"Free: {found.free_ram_bytes:,} bytes of RAM ({found.free_ram_beside_main_bytes:,} beside "
         f"main.py), {found.free_flash_bytes:,} of flash.",
-        *(table(("model", "backend", "bytes", "steps learned"), rows) if rows else ["No models."]),
+        *(table(header, rows) if rows else ["No models."]),
     )
 
 

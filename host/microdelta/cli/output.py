@@ -9,6 +9,8 @@ from typing import Any
 
 import click
 
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
 
 def printable(text: str, keep: str = "") -> str:
     """Text with its control characters spelled out, so that it cannot drive a terminal."""
@@ -34,6 +36,15 @@ def emit(as_json: bool, result: Mapping[str, Any], *lines: str) -> None:
     else:
         for line in lines:
             say(line)
+
+
+def csv_cell(cell: object) -> object:
+    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
+    if not (isinstance(cell, str) and cell.startswith(FORMULA_STARTS)):
+        return cell
+    from microdelta.data.cells import is_plain_number  # loads NumPy
+
+    return cell if is_plain_number(cell) else f"'{cell}"
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> list[str]:

@@ -14,13 +14,10 @@ from numpy.typing import NDArray
 from microdelta.cli import options
 from microdelta.cli.connecting import board_options, connect
 from microdelta.cli.inputs import explained, load_table
-from microdelta.cli.output import emit, printable, progress
-from microdelta.data.cells import is_plain_number
+from microdelta.cli.output import csv_cell, emit, printable, progress
 from microdelta.data.select.matching import match
 from microdelta.model import Model, load
 from microdelta.summary import output_names
-
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 @click.command()
@@ -87,14 +84,8 @@ def _write_csv(names: Sequence[str], columns: Sequence[NDArray[Any]]) -> None:
     """In UTF-8 whatever the locale, as data files are read."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(map(_as_text, names))
-    writer.writerows(zip(*(map(_as_text, column.tolist()) for column in columns), strict=True))
+    writer.writerow(map(csv_cell, names))
+    writer.writerows(zip(*(map(csv_cell, column.tolist()) for column in columns), strict=True))
     output = text.getvalue()
     shown = printable(output, keep="\n") if sys.stdout.isatty() else output
     click.echo(shown.encode(errors="surrogateescape"), nl=False)
-
-
-def _as_text(cell: object) -> object:
-    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
-    formula = isinstance(cell, str) and cell.startswith(FORMULA_STARTS)
-    return f"'{cell}" if formula and not is_plain_number(str(cell)) else cell

@@ -41,9 +41,7 @@ class Flash:
             data = min(piece, compress(piece, 9, -WINDOW_BITS), key=len) if inflates else piece
             self._session.call("write", len(data), 0 if data is piece else WINDOW_BITS, data=data)
             sent(len(piece))
-        self._session.call(
-            "finish", self._path(PART), len(content), crc32(content), self._path(path)
-        )
+        self._session.call("finish", self._path(PART), crc32(content), self._path(path))
 
     def make_folder(self, folder: str) -> None:
         self._session.call("mkdir", self._path(folder))
@@ -65,7 +63,9 @@ class Flash:
 
     def room(self) -> tuple[int, int]:
         """(bytes in a block, free bytes)."""
-        block, free = self._session.run(scripts.free_flash(self._session.facts.folder))
+        session = self._session
+        script = scripts.free_flash(session.facts.folder)
+        block, free = session.ask("room") if session.live else session.run(script)
         if not block:
             raise MicrodeltaError(
                 "The board has no file system. Format it, or reinstall MicroPython."

@@ -7,19 +7,11 @@ import re
 from dataclasses import dataclass
 
 from microdelta_firmware.board.link.repl import check
-from microdelta_firmware.board.runtime import board_source
+from microdelta_firmware.board.runtime import SHARED_LINK, board_source
 from microdelta_firmware.compiler.micropython.mpy import compile_source
 
 LINK_FILE = re.compile(r"link_[0-9a-f]{8}\.mpy")
-_MODULES = (
-    "checksum",
-    "link_frames",
-    "link_files",
-    "link_models",
-    "link_timing",
-    "link_commands",
-    "link",
-)
+_MODULES = ("checksum", *SHARED_LINK, "link_models", "link_timing", "link")
 
 # A watchdog cannot be stopped, but making it again sets its time, which on STM32 and Teensy counts
 # from the next feed. 8,192 ms is about the most that a Pico allows, and a power of two, to which

@@ -59,6 +59,7 @@ class Session:
         self.loaded: str | None = None  # the kernel imported since the last soft reset
         self.found: State | None = None  # what the board was doing when we came
         self.live = False  # whether calls go to a running program
+        self.calls = 0  # made so far; each ends any stream before it
         self.facts: Facts
         self._manners = manners
         self._may_stop = manners.stop or line.is_sim
@@ -170,6 +171,8 @@ class Session:
     def _reach(self) -> None:
         if self.line.broken:
             self.line.reopen()
+        if self.live and self._link and time.monotonic() - self._link.last_heard > IDLE_MS / 2000:
+            self._link = None  # the program may have given us up, or have ended
         if not self._taking and self._link is None:
             self._knock()
         if self._taking and not self._takeover.saved:
@@ -179,6 +182,7 @@ class Session:
         hasty = self._may_stop and self._state is not State.LIVE
         answer = presence.knock(self.line, HASTY_KNOCK_SECONDS if hasty else KNOCK_SECONDS)
         self._state, self.live, self.loaded = answer.state, False, None
+        self.calls += 1
         self.found = self.found or answer.state
         if answer.state is State.STOPPED:
             self._taking = True
@@ -231,7 +235,7 @@ class Session:
         return SIM_RING if self.line.is_sim else self.facts.ring
 
     def _ready_link(self) -> Link:
-        link = self._link
+        link, self.calls = self._link, self.calls + 1
         if link and (self.live or time.monotonic() - link.last_heard < IDLE_MS / 2000):
             return link
         if not self._imported:

@@ -1,0 +1,193 @@
+"""The host's work on the models of a running program.
+
+Rows are run on a copy, so the program's last reading, confidence and window are left alone. What
+the copy has become, taught or newly deployed, then reaches the program's own model in one step.
+"""
+
+import struct
+import sys
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from micropython import schedule
+
+import udelta
+from udelta import ops, saving
+from udelta.layout import content_name, damaged
+from udelta.link_files import read_slowly
+from udelta.link_frames import LIVE_PAYLOAD
+from udelta.link_rows import describe, held
+from udelta.live_saving import saver, slot_paths, unsaved
+from udelta.loading import assemble, blank, check_contract, kernel_of, later
+
+_SPARE_HEAP = 6144  # bytes that are left for the program, while a copy is held
+_BOUND = ("predict", "predict_into", "push", "learn", "_alone")  # which `assemble` only may set
+
+staged: dict[str, Any] = {}  # what the copy was made of
+
+
+def own_model(folder: str) -> Any:
+    return udelta.live.get(udelta.FOLDER + folder + "/")
+
+
+def describe_own(folder: str) -> dict[str, Any] | None:
+    """None if the program has not loaded this model."""
+    model = own_model(folder)
+    return model and dict(describe(model), identity=model._identity, again=model._again)
+
+
+def read_learned(folder: str) -> Iterator[bytes]:
+    """What a save would hold now: a line of JSON, its header, and then its body."""
+    model = own_model(folder)
+    _, state, gathered = saving.snapshot(model, bytes)
+    yield b""
+    header, body = saving.contents(model, state, gathered)
+    yield header + b"\n"
+    for piece in body:
+        for start in range(0, len(piece), LIVE_PAYLOAD):
+            yield piece[start : start + LIVE_PAYLOAD]
+
+
+def release() -> None:
+    held[0] = None
+    staged.clear()
+
+
+def make_copy(folder: str, record: dict[str, Any], source: str) -> Iterator[bytes]:
+    """`source` is where its state comes from: the program's "own", "saved" or the "start"."""
+    release()
+    own, path = own_model(folder), udelta.FOLDER + folder + "/"
+    check_contract(record)
+    memory = bytearray(record["memory"])
+    yield b""
+    bytearray(_SPARE_HEAP + record["state_bytes"])  # a MemoryError here, and not in the program
+    if "image" in record:
+        yield from _fill(path, record, "image", memoryview(memory)[record["image_offset"] :])
+    kernel = kernel_of(path, record)
+    yield b""
+    copy = blank(record)
+    yield b""
+    for _ in assemble(copy, path, record, memory, kernel):
+        yield b""
+    if source == "saved":
+        saving.restore(copy)
+    elif source == "own":
+        staged["changes"], state, _ = saving.snapshot(own, bytes)
+        labels = own.labels and own.labels[: struct.unpack_from("<ii", state)[1]]
+        yield b""
+        saving.adopt(copy, state, labels or [])
+    elif record["state_bytes"]:
+        yield from _fill(path, record, "start", copy._state)
+    yield b""
+    copy._ask(ops.PREPARE, None)
+    held[0] = copy
+    staged.update(own=own, path=path, record=record, kernel=kernel)
+
+
+def share(folder: str, record: dict[str, Any]) -> None:
+    """In place of a copy, for a program that is learning too: each lesson reaches it at once."""
+    release()
+    check_contract(record)
+    held[0] = later(own_model(folder), record, True)
+
+
+def commit() -> Iterator[bytes]:
+    """Give the program what the copy has learned. Returns False if it has learned meanwhile."""
+    own, copy = staged["own"], held[0]
+
+    def adopt() -> bool:
+        if own._learned.changes[0] != staged["changes"]:
+            return False
+        saving.adopt(own, copy._state, copy.labels or [])
+        return True
+
+    return (yield from _between_calls(adopt))
+
+
+def save_model(folder: str | None = None) -> Iterator[bytes]:
+    """The program's model, or the copy."""
+    model = own_model(folder) if folder else held[0]
+    if hasattr(model, "_learned"):
+        yield from saver.save(model)
+
+
+def reset_model(folder: str) -> Iterator[bytes]:
+    model = own_model(folder)
+    learned = model._learned
+    start = memoryview(bytearray(len(learned.state)))
+    yield from _fill(learned.folder, learned.record, "start", start)
+    learned.saved_at = time.ticks_ms()  # puts an autosave off
+    slots: Any = yield from slot_paths(learned)
+
+    def restart() -> None:
+        saver.pause()
+        for _, path in slots:  # the older first, or a cut would bring it back
+            saving.remove(path)
+        saving.restart(model, start)
+
+    yield from _between_calls(restart)
+
+
+def swap(old_kernel: str) -> Iterator[bytes]:
+    """Make the program's own object, and each call of it that it has kept, run the copy's model."""
+    own, copy, record = staged["own"], held[0], staged["record"]
+    rate, gathered = own._rate, hasattr(copy, "_learned") and copy._learned.gathered
+
+    def become(_: None, __: None) -> None:
+        before, labels = dict(own.__dict__), own.labels and own.labels[:]
+        try:
+            own._quick = False
+            own._bind()
+            for name in _BOUND:
+                if name in before:
+                    delattr(own, name)
+            if labels:  # the program may hold this list, too
+                own.labels[:] = copy.labels
+                record["labels"] = own.labels
+            for _ in assemble(own, staged["path"], record, copy._memory, staged["kernel"]):
+                pass
+            if gathered:
+                own._learned.gathered = gathered
+            if rate is not None:
+                own.rate = rate
+        except BaseException:
+            for name, value in before.items():
+                setattr(own, name, value)
+            if labels:
+                own.labels[:] = labels
+            raise
+        finally:
+            own._bind()
+        if own in unsaved:
+            saver.pause()
+
+    yield from _between_calls(lambda: own._alone(become)(None, None))
+    if old_kernel != record["kernel"]:
+        sys.modules.pop(old_kernel[:-4], None)
+    release()
+
+
+def _fill(folder: str, record: dict[str, Any], role: str, into: Any) -> Iterator[bytes]:
+    crc: Any = yield from read_slowly(folder + record[role], into)
+    if content_name(role, crc) != record[role]:
+        raise damaged(folder + record[role])
+
+
+def _between_calls(work: Callable[[], Any]) -> Iterator[bytes]:
+    """Returns what `work` does. It runs as a soft timer's callback would, so none can strike."""
+    outcome: list[Any] = []
+
+    def run(_: None) -> None:
+        try:
+            outcome.append(work())
+        except BaseException as error:
+            outcome.append(error)
+
+    yield b""
+    schedule(run, None)
+    while not outcome:
+        yield b""
+    if isinstance(outcome[0], BaseException):
+        raise outcome[0]
+    return outcome[0]

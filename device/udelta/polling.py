@@ -1,0 +1,194 @@
+"""`udelta.poll()`: the board's end of the link beside a running program, in short steps."""
+
+import gc
+import os
+import sys
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import udelta
+from udelta.link_calls import Calls
+from udelta.link_commands import COMMANDS
+from udelta.link_frames import (
+    AGAIN,
+    BUSY,
+    BUSY_MS,
+    DAMAGED,
+    END,
+    HELLO,
+    IDLE_MS,
+    KNOCK,
+    LIVE_PAYLOAD,
+    LIVE_VERSION,
+    encode,
+)
+from udelta.link_rows import held
+from udelta.live_models import (
+    commit,
+    describe_own,
+    make_copy,
+    read_learned,
+    release,
+    reset_model,
+    save_model,
+    share,
+    swap,
+)
+from udelta.live_port import Port, incoming
+from udelta.live_saving import saver, unsaved
+from udelta.live_watching import teach, watch
+
+_TURN_US = 400  # no step is begun later than this in one poll
+_HOLD_MS = 60_000  # a copy is kept this long for a host that has fallen silent
+_LONGEST_WAIT_MS = 100
+
+_ready: Any = incoming.ipoll
+_awake = False  # something is under way, or is held for the host
+
+
+def poll(ms: int = 0) -> None:
+    """Serve the laptop for a moment. With `ms`, do so for that long, in place of a sleep."""
+    if _awake or unsaved or ms:
+        return _server.serve(ms)
+    for _ in _ready(0):
+        return _server.serve(0)
+
+
+def _facts() -> tuple[Any, ...]:
+    """As the host's script DESCRIBE gives them."""
+    about: Any = sys.implementation
+    machine, folder = getattr(about, "_machine", ""), udelta.FOLDER[:-1]
+    return about.version[:3], machine, sys.platform, about._mpy, 0, folder, [], 1, True
+
+
+def _free_ram() -> Iterator[bytes]:
+    """Returns the bytes that are free, and the size of the heap."""
+    gc.collect()
+    yield b""
+    free = gc.mem_free()
+    yield b""
+    return free, free + gc.mem_alloc()  # type: ignore[return-value]
+
+
+def _room() -> tuple[int, int]:
+    volume = os.statvfs(udelta.FOLDER[:-1])
+    return volume[0], volume[4]  # a block's bytes; the free blocks
+
+
+_COMMANDS = dict(
+    COMMANDS,
+    facts=_facts,
+    runtime=lambda: udelta.version,
+    heap=_free_ram,
+    room=_room,
+    own=describe_own,
+    learned=read_learned,
+    copy=make_copy,
+    share=share,
+    commit=commit,
+    swap=swap,
+    release=release,
+    save=save_model,
+    reset=reset_model,
+    watch=watch,
+    teach=teach,
+)
+
+
+class _LiveServer:
+    def __init__(self) -> None:
+        self.port = Port()
+        self.serving = False
+        self.calls: Any = None  # from a knock on
+        self.heard = self.spoke = time.ticks_ms()
+        self.forget()
+
+    def serve(self, ms: int) -> None:
+        global _awake
+        if self.serving:  # a timer polls, too
+            return
+        began, began_us = time.ticks_ms(), time.ticks_us()
+        try:
+            self.serving = _awake = True
+            while True:
+                worked = self.step()
+                if ms and (left := ms - time.ticks_diff(time.ticks_ms(), began)) > 0:
+                    if not worked:
+                        incoming.poll(int(min(left, _LONGEST_WAIT_MS)))
+                elif not worked or time.ticks_diff(time.ticks_us(), began_us) > _TURN_US:
+                    break
+        except BaseException as error:
+            self.forget()  # the host must knock again, so it never repeats half a step
+            if not isinstance(error, MemoryError):
+                raise
+        finally:
+            self.serving = False
+
+    def step(self) -> bool:
+        """Do one small thing. False if there was none to do."""
+        if self.task:
+            for _ in self.task:
+                return self.still_here()
+            self.task, self.reply = None, self.calls.reply(self.number)
+            self.heard = time.ticks_ms()
+            return True
+        if self.reply and self.port.write(self.reply):
+            self.reply, self.spoke = b"", time.ticks_ms()
+            return True
+        found = self.port.read()
+        if found:
+            self.heard = time.ticks_ms()
+            if found == KNOCK:
+                self.forget()
+                self.calls, self.reply = Calls(_COMMANDS, LIVE_PAYLOAD), encode(HELLO, LIVE_VERSION)
+            elif found == END:
+                self.take()
+            else:
+                self.still_here()
+            return True
+        if unsaved:
+            try:
+                saver.step()
+            except (OSError, MemoryError) as error:  # a full flash must not stop a control loop
+                print("udelta: autosave failed:", error)
+            return True
+        self.doze()
+        return False
+
+    def take(self) -> None:
+        is_probe = not self.port.count
+        frame = self.port.frame()
+        if frame and self.calls:
+            self.task, self.number = self.calls.take(*frame), frame[1]
+        elif self.calls and not self.reply:
+            self.reply = encode(AGAIN, 0 if is_probe else DAMAGED)
+
+    def still_here(self) -> bool:
+        """Tell the host so, if it has waited for long."""
+        if not 0 <= time.ticks_diff(time.ticks_ms(), self.spoke) < BUSY_MS:
+            self.port.write(encode(BUSY, 0))
+            self.spoke = time.ticks_ms()
+        return True
+
+    def doze(self) -> None:
+        """Give up what a host that has gone has left behind."""
+        global _awake
+        silence = time.ticks_diff(time.ticks_ms(), self.heard)
+        under_way = self.reply or (self.calls and self.calls.call)
+        if not (under_way or held[0]):
+            _awake = False
+        elif silence > (IDLE_MS if under_way else _HOLD_MS):
+            self.forget()
+
+    def forget(self) -> None:
+        calls, self.calls = self.calls, None
+        self.task: Any = None
+        self.reply, self.number, self.port.count = b"", 0, 0
+        release()
+        if calls:
+            calls.drop()
+
+
+_server = _LiveServer()
+udelta.saver = saver  # type: ignore[attr-defined]
