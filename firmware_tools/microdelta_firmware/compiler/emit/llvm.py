@@ -25,6 +25,7 @@ _PREDICATES = dict(
 
 # The code is copied into the board's heap as it is: no library calls, and no tables beside it.
 ATTRIBUTES = 'nounwind "no-builtins" "no-jump-tables"="true" "frame-pointer"="none"'
+_FEW_NODES = 12  # in a function that takes no more code than its call
 
 
 class _Writer:
@@ -176,7 +177,8 @@ def llvm_text(program: Program) -> str:
     ]
     for function in program.functions:
         # Code takes RAM on a board, so what is called from two places is never copied.
-        shared = calls.count(function) > 1 or function.separate
+        repeated = calls.count(function) > 1 and len(nodes.walk(function.body)) > _FEW_NODES
+        shared = repeated or function.separate
         parameters = "".join(f", i32 %a{p.number}" for p in function.parameters)
         parts.append(
             f"define internal i32 @{function.name}(ptr align 4 %work, ptr %data{parameters}) "
