@@ -3,7 +3,7 @@
 import time
 from posixpath import dirname, join, relpath
 
-from microdelta.board.backups import backup_folder
+from microdelta.backups import backup_folder
 from microdelta.board.program.outcome import Outcome, ProgramFailed
 from microdelta.board.program.package import Package
 from microdelta.board.program.snapshot import Snapshot
