@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from microdelta.data import Conventions, Dataset
+from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.model.fronts import Front
 from microdelta_firmware.model.scaling import Floats
 from microdelta_firmware.reference.forward import unscale
@@ -46,6 +47,9 @@ class Feed(ABC):
     @abstractmethod
     def rows(self, X: Any) -> Floats:
         """What the first layer's scaling is given, (samples, inputs)."""
+
+    def feature_names(self) -> tuple[str, ...]:
+        raise MicrodeltaError("Only a model that was trained with --window has features.")
 
     def measured(self, X: Any, y: Any) -> Any:
         """X, for a model that is told each answer in y after it has predicted it."""

@@ -32,6 +32,9 @@ class WindowFeed(Feed):
         frames.check(X, self.inputs, self.conventions, "X")
         return windows.rows(self.front.window, X, self.inputs)
 
+    def feature_names(self) -> tuple[str, ...]:
+        return self.front.window.feature_names(self.inputs)
+
     def for_board(self, X: Any) -> NDArray[Any]:
         """(samples,) of recordings, as a board would hold them."""
         recordings = held(self.front.window, X, self.inputs)

@@ -48,7 +48,7 @@ class Aim(ABC):
         """Whether made-up variants of the rows ask for bends that held-out rows do not show."""
         return False
 
-    def lighter_under(self, usual: Run, held: Patterns) -> float:
+    def lighter_under(self, light: Run, usual: Run, held: Patterns) -> float:
         """A lighter decay is taken if its held-out error is under this share of the usual one's."""
         return 0.9
 

@@ -48,7 +48,7 @@ def choose_decay(
     runs = {usual: trial(None, usual)}
     runs[light] = trial(runs[usual], light)
     errors = {decay: aim.network_error(run, held) for decay, run in runs.items()}
-    lighter_under = aim.lighter_under(runs[usual], held)
+    lighter_under = aim.lighter_under(runs[light], runs[usual], held)
     if min(errors.values()) < clearly * line:
         best = light if errors[light] < lighter_under * errors[usual] else usual
         return runs[best], best

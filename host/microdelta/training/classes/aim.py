@@ -21,6 +21,7 @@ from microdelta_firmware.model.layer import HARD
 from microdelta_firmware.model.scaling import Floats, Ints
 
 SEPARATED = 0.95  # a line's accuracy above which classes leave little noise to overfit
+MORE_RIGHT = 0.03  # of the held-out rows
 FLAWLESS = 0.997
 UNDERFIT = 0.1  # of the training rows, lost to a stronger decay
 
@@ -73,11 +74,14 @@ class Classes(Aim):
     def has_variants(self, lessons: Lessons, rows: Ints) -> bool:
         return len(lessons(rows[:1])) > 1
 
-    def lighter_under(self, usual: Run, held: Patterns) -> float:
-        if self._has_rare:  # decay costs a rare class most, and few of its rows are held to show it
+    def lighter_under(self, light: Run, usual: Run, held: Patterns) -> float:
+        # Decay costs a rare class most, and few of its rows are held to show it. Elsewhere, more
+        # right answers outweigh a slightly larger error, which comes of being surer.
+        before = _accuracy(usual, held)
+        if self._has_rare or _accuracy(light, held) > before + MORE_RIGHT:
             return 1.2
         # With no mistakes left to mend, smaller weights bear a later change better.
-        return 1.0 if _accuracy(usual, held) < FLAWLESS else 0.5
+        return 1.0 if before < FLAWLESS else 0.5
 
     def is_acceptable(self, stiff: Run, usual: Run, training: Patterns, held: Patterns) -> bool:
         """It must not have given up a rare class, or borders that the held-out rows bear out."""
