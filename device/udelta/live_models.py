@@ -130,9 +130,13 @@ def reset_model(folder: str) -> Iterator[bytes]:
 
 
 def swap(old_kernel: str) -> Iterator[bytes]:
-    """Make the program's own object, and each call of it that it has kept, run the copy's model."""
+    """Make the program's own object, and each call of it that it has kept, run the copy's model.
+
+    Returns the steps that the old one had learned.
+    """
     own, copy, record = staged["own"], held[0], staged["record"]
-    rate, gathered = own._rate, hasattr(copy, "_learned") and copy._learned.gathered
+    steps, rate = own.steps, own._rate
+    gathered = hasattr(copy, "_learned") and copy._learned.gathered
 
     def become(_: None, __: None) -> None:
         before, labels = dict(own.__dict__), own.labels and own.labels[:]
@@ -166,6 +170,7 @@ def swap(old_kernel: str) -> Iterator[bytes]:
     if old_kernel != record["kernel"]:
         sys.modules.pop(old_kernel[:-4], None)
     release()
+    return steps
 
 
 def _fill(folder: str, record: dict[str, Any], role: str, into: Any) -> Iterator[bytes]:

@@ -16,6 +16,7 @@ from microdelta.board import (
     learning,
     program,
     status,
+    swapping,
     timing,
     verifying,
     watching,
@@ -108,8 +109,7 @@ class Board:
         """
         _check_model(model)
         check_name(name)
-        self.stop()
-        return self._do(deploying.Deployer(self._remote, model, name, self._backend, progress).run)
+        return self._do(swapping.Swapper(self._remote, model, name, self._backend, progress).run)
 
     def predict(
         self, model: Model, X: Any, *, name: str | None = None, progress: Progress | None = None

@@ -10,13 +10,13 @@ from microdelta.board import room
 from microdelta.board.backups import Keeper
 from microdelta.board.installing import Files, RuntimeUpdate, Sender, changed
 from microdelta.board.interface import difference
-from microdelta.board.remote import Remote
+from microdelta.board.remote import Loaded, Remote
 from microdelta.board.stored import Stored
 from microdelta.model import Model, Progress
 from microdelta_firmware.board.bundle import Bundle, read_saved, saved_files
 from microdelta_firmware.board.link.calls import CallError
 from microdelta_firmware.board.link.flash import FOLDER
-from microdelta_firmware.compiler.targets import choose_target
+from microdelta_firmware.compiler.targets import Target, choose_target
 from microdelta_firmware.errors import MicrodeltaError, NeedsForce
 from udelta.layout import SAVED
 
@@ -51,8 +51,7 @@ class Deployer:
                 "microdelta does not run on an ESP8266: its firmware lacks `__file__`, and its RAM "
                 "is too small. Use an ESP32 or a Pico, or `microdelta export --c`."
             )
-        self._target = choose_target(facts.mpy, backend, facts.machine, facts.free_heap)
-        self._builder = f"{self._target.name} {_generator_digest()}"
+        self._backend = backend
         self._keeper = Keeper(remote.session.notify, force)
         self._sender = Sender(remote.flash, progress)
 
@@ -66,7 +65,9 @@ class Deployer:
             remote.load(old.record)
         else:
             self._replace(old, runtime)
-        loaded = remote.describe()
+        return self._done(remote.describe())
+
+    def _done(self, loaded: Loaded) -> Deployment:
         kept = loaded.steps != self._model.steps
         return Deployment(
             self._name, loaded.backend, self._sender.sent, loaded.steps, self._keeper.path, kept
@@ -95,6 +96,15 @@ class Deployer:
             and len(old.sizes.keys() - saved_files(old.record)) == len(old.files) + 1
             and old.is_intact()
         )
+
+    @functools.cached_property
+    def _target(self) -> Target:
+        facts = self._remote.session.facts
+        return choose_target(facts.mpy, self._backend, facts.machine, facts.free_heap)
+
+    @property
+    def _builder(self) -> str:
+        return f"{self._target.name} {_generator_digest()}"
 
     @functools.cached_property
     def _bundle(self) -> Bundle:
@@ -128,6 +138,11 @@ class Deployer:
             # The old model's record and files are all still there.
             flash.remove(bundle.folder, [slot, *bundle.files.keys() - old.sizes.keys()])
             raise
+        self._clear_away(old, slot)
+
+    def _clear_away(self, old: Stored, slot: str) -> None:
+        """Remove all of the old model that the new one, whose record is `slot`, does not use."""
+        flash, bundle = self._flash, self._bundle
         wanted = {*bundle.files, *saved_files(bundle.record), slot}
         stale = [name for name, size in old.sizes.items() if name not in wanted and size != FOLDER]
         # The old record goes first, so that none ever names a file that is gone. What was learned

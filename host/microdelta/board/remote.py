@@ -142,7 +142,7 @@ class Remote:
         folder, source = model_folder(record["name"]), "start"
         if record["state_bytes"] and self.in_use(record):
             source = "own"
-        elif self.flash.sizes(folder).keys() & saved_files(record):
+        elif "pending" in record or self.flash.sizes(folder).keys() & saved_files(record):
             source = "saved"
         try:
             self.ask("copy", folder, record, source)
