@@ -112,7 +112,7 @@ def main() -> None:
     parser.add_argument("--port")
     arguments = parser.parse_args()
     raw = arguments.data / "raw"
-    for task, target in ((magic_wand, 84), (gestures, 94), (vibration, 99)):
+    for task in (magic_wand, gestures, vibration):
         if task is not vibration and not raw.is_dir():
             print(f"{task.__name__}: skipped, as there is no {raw}. Name the folder with --data.")
             continue
@@ -121,18 +121,18 @@ def main() -> None:
         model, window = models[0], models[0].network.window
         test = cut_every(readings, window.length, window.hop)
         scores = [100 * each.evaluate(test.x, test.answers)["accuracy"] for each in models]
-        print(f"{task.__name__}: {np.mean(scores):.1f}% {np.round(scores, 1)} (target {target}%)")
+        print(f"{task.__name__}: {np.mean(scores):.1f}% {np.round(scores, 1)}")
         if task is not vibration:
-            print("  live:", replay(model, test, resting(test)), "(target: each once, rest never)")
+            print("  live:", replay(model, test, resting(test)))
         cost = bench(model, "pico")
         print(
             f"  Pico, modelled: {cost.predict_us:.0f} us for features and prediction"
-            f"{' (target 1,000)' * (task is magic_wand)}, {cost.push_cost} cycles a reading, "
+            f", {cost.push_cost} cycles a reading, "
             f"{cost.ram_bytes:,} bytes of RAM"
         )
         if arguments.verify:
             found = ", ".join(mismatches(model, test, arguments.verify))
-            print("  mismatches (target 0):", found, flush=True)
+            print("  mismatches:", found, flush=True)
         if arguments.port:
             with microdelta.connect(arguments.port) as board:
                 board.deploy(model, "streams")

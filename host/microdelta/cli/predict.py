@@ -26,6 +26,7 @@ from microdelta.summary import output_names
 @board_options
 @options.name_option
 @click.option("--confidence", is_flag=True, help="Add how sure the model is of each label, 0 to 1.")
+@click.option("--features", is_flag=True, help="Add the features of each window.")
 @options.missing_option
 @options.json_option
 def predict(
@@ -34,6 +35,7 @@ def predict(
     port: str | None,
     name: str | None,
     confidence: bool,
+    features: bool,
     missing: tuple[str, ...],
     as_json: bool,
 ) -> None:
@@ -53,6 +55,9 @@ def predict(
     if confidence:
         names.append("confidence")
         columns.append(model.confidence(samples.x).round(4))
+    if features:
+        names += model.feed.feature_names()
+        columns += list(model.rows(samples.x).astype(np.int64).T)
     if model.feed.KEEPS_LINES:
         columns = [_spread(column, choice.complete) for column in columns]
     else:

@@ -174,6 +174,24 @@ def test_tones_are_chosen_without_the_validation_rows():
     np.testing.assert_array_equal(first.window.kinds[-1].tones, second.window.kinds[-1].tones)
 
 
+def test_sounds_get_a_spectrum_and_short_takes_only_their_levels():
+    rng, labels = np.random.default_rng(0), ["low", "high"] * 15
+    place = np.arange(300)
+    # Noise around a pitch that wanders from take to take, at any loudness.
+    pitches = [rng.uniform(0.05, 0.45) for _ in labels]
+    sounds = [
+        rng.uniform(1, 9) * (np.sin(2 * np.pi * pitch * place) + np.convolve(noise, taps, "same"))
+        for pitch, noise, taps in zip(
+            pitches, rng.normal(size=(30, 300)), [[1, 0, 1], [1, 0, -1]] * 15, strict=True
+        )
+    ]
+    kinds = windows.plan(windows.from_recordings(sounds, labels), "file").window.kinds
+    assert kinds[-1].TAG == "spectrum"
+    takes = rng.normal(size=(30, 8, 5)) + np.resize([0, 1], 30)[:, None, None]
+    names = windows.plan(windows.from_recordings(takes, labels), "file").dataset.inputs
+    assert len(names) == 5 and all(name.endswith("level") for name in names)
+
+
 def test_one_channel_needs_no_axis_of_its_own():
     rng = np.random.default_rng(0)
     labels = ["soft", "loud"] * 6
