@@ -34,7 +34,7 @@ def on_qemu(name: str, models: Models) -> None:
         for backend in BACKENDS:
             with microdelta.connect(port, backend=backend) as board:
                 for (task, bits), model in models.items():
-                    board.deploy(model)
+                    board.deploy(model, force=True)
                     found = board.verify(model, DRIFTED, Y[task][ROWS:], steps=ROWS)
                     print(
                         f"{name:5} {found.backend:9} {task:11} {bits:2} bits: {found.mismatches} "
@@ -53,7 +53,7 @@ def on_a_noisy_line(model: microdelta.Model, seed: int, flash: Path) -> None:
         Proxy(port, faults=0.001, ring=128, stalls=0.02, seed=seed) as line,
         microdelta.connect(line.port, notify=lambda _: None) as board,
     ):
-        board.deploy(model)
+        board.deploy(model, force=True)
         board.learn(model, DRIFTED, y)
         same = board.pull().to_bytes() == twin.to_bytes()
     print(

@@ -37,7 +37,7 @@ def deploy_seconds(path: Path, port: str) -> float:
 def payload_share(board: microdelta.Board, X: np.ndarray, y: np.ndarray, learn: bool) -> float:
     """The readings' bytes over what the line could have carried during the whole call."""
     model = microdelta.train(X, y, hidden=(32,), epochs=2)
-    board.deploy(model, "stream")
+    board.deploy(model, "stream", force=True)
     size = Rows.of(model, X).size
     rows = np.arange(SECONDS * BAUD // 10 // size) % len(X)
     start = time.perf_counter()

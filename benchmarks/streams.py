@@ -100,7 +100,7 @@ def mismatches(model, test, count) -> Iterator[str]:
             yield f"{name} skipped ({reason})"
             continue
         with qemu.qemu_board(name) as port, microdelta.connect(port) as board:
-            board.deploy(model)
+            board.deploy(model, force=True)
             found = board.verify(model, test.x, test.answers)
         yield f"{name} {found.mismatches} in {found.rows}"
 
@@ -135,7 +135,7 @@ def main() -> None:
             print("  mismatches:", found, flush=True)
         if arguments.port:
             with microdelta.connect(arguments.port) as board:
-                board.deploy(model, "streams")
+                board.deploy(model, "streams", force=True)
                 print(f"  on {arguments.port}:", board.bench(model))
                 board.remove("streams")
 

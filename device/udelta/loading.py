@@ -16,7 +16,7 @@ from udelta.slots import Slots
 from udelta.undo import needs_undo
 
 _DAY_S = 86400
-_KEPT = ("name", "model", "start", "classes", "outputs", "state_bytes", "gather_bytes")
+_KEPT = ("name", "model", "start", "pending", "classes", "outputs", "state_bytes", "gather_bytes")
 _SHARED = ("backend", "_memory", "_run", "_alone", "_lock", "_quick", "_learned", "_state")
 _PARALLEL = ("rp2", "linux", "darwin")  # elsewhere threads take turns, and only at a jump
 
@@ -152,7 +152,7 @@ def _share(model: Any, folder: str, record: dict[str, Any]) -> None:
     start = record["state_offset"]
     learned.state = model._state = memoryview(model._memory)[start : start + record["state_bytes"]]
     learned.folder, learned.saved_at = folder, time.ticks_ms()
-    learned.record = {key: record[key] for key in _KEPT}
+    learned.record = {key: record[key] for key in _KEPT if key in record}
     learned.changes, learned.saved_changes = [0], 0
     learned.gathered, learned.naming = None, False
     learned.numbers = saving.numbered(record["labels"])

@@ -101,6 +101,7 @@ def restore(model: Any) -> None:
         )
     if not slots.header:
         read_checked(learned.folder, learned.record, "start", learned.state)
+        learned.gathered = _deployed_updates(learned)
         return
     with open(slots.path, "rb") as file:
         file.seek(slots.offset)
@@ -111,6 +112,15 @@ def restore(model: Any) -> None:
     if model.labels:
         model.labels.extend(slots.header["labels"])
         learned.numbers.update(numbered(model.labels))
+
+
+def _deployed_updates(learned: Any) -> bytearray | None:
+    """Those that the model's file had gathered and not applied."""
+    if "pending" not in learned.record:
+        return None
+    gathered = bytearray(learned.record["gather_bytes"])
+    read_checked(learned.folder, learned.record, "pending", memoryview(gathered))
+    return gathered
 
 
 def reset(model: Any) -> None:
@@ -151,7 +161,7 @@ def _restart(model: Any, start: memoryview) -> None:
 
 def restart(model: Any, start: memoryview) -> None:
     learned = model._learned
-    learned.gathered = None
+    learned.gathered = _deployed_updates(learned)
     learned.saved_changes = adopt(model, start, (model.labels or [])[: learned.record["classes"]])
 
 

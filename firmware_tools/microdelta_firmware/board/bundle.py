@@ -158,14 +158,18 @@ def saving_record(
 ) -> Record:
     """The part of a record by which saved states are found and checked."""
     return {
-        # The same for every target, so what was learned outlives a change of backend.
-        "model": hashlib.sha256(model_file + state).hexdigest()[:16],
+        "model": identity(model_file, state),
         "labels": list(labels or ()),
         "classes": len(labels or ()),
         "outputs": network.head.outputs + network.spare_outputs,
         "state_bytes": len(state),
         "gather_bytes": network.rule.gather_bytes(network),
     }
+
+
+def identity(model_file: bytes, state: bytes) -> str:
+    """The same for every target, so that what was learned outlives a change of backend."""
+    return hashlib.sha256(model_file + state).hexdigest()[:16]
 
 
 def _parts(network: "Network") -> list[str]:
@@ -188,9 +192,10 @@ def read_record(files: Files) -> Record | None:
     return record
 
 
-def is_intact(slot: bytes) -> bool:
-    """Whether this one of a record's two files is whole."""
-    return read_record({RECORD_FILES[0]: slot}) is not None
+def read_slot(content: bytes) -> tuple[Any, bytes] | None:
+    """The header and the body of one of a record's two files; None if it is not intact."""
+    slots = _checked(Slots, DEPLOYED, _opener({RECORD_FILES[0]: content}))
+    return None if slots.header is None else (slots.header, content[slots.offset :][: slots.size])
 
 
 def saved_files(record: Record) -> tuple[str, str]:

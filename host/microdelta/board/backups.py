@@ -27,7 +27,7 @@ class Keeper:
         """Back up every saved state in the folder but those `staying`, or raise."""
         names = [name for name in stored.sizes if name.startswith(SAVED) and name not in staying]
         saved = stored.flash.read(stored.folder, names)
-        left = {name: data for name, data in saved.items() if bundle.is_intact(data)}
+        left = {name: data for name, data in saved.items() if bundle.read_slot(data)}
         name = stored.name if stored.deployed else stored.folder.removeprefix(MODEL)
         paths = []
         for record, model_file in _models(stored) if left else ():

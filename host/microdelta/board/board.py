@@ -25,7 +25,7 @@ from microdelta.board.remote import Remote
 from microdelta.board.rows import Rows
 from microdelta.board.stored import Stored
 from microdelta.model import Model, Progress
-from microdelta_firmware.board.bundle import RECORD_FILES, check_name
+from microdelta_firmware.board.bundle import check_name, saved_files
 from microdelta_firmware.board.link.port import open_line
 from microdelta_firmware.board.link.session import Manners, Session
 from microdelta_firmware.compiler.targets import BACKENDS
@@ -101,15 +101,23 @@ class Board:
         self._do(lambda: self._remote.session.need_stop("The board's program is to be stopped."))
 
     def deploy(
-        self, model: Model, name: str = DEFAULT_NAME, *, progress: Progress | None = None
+        self,
+        model: Model,
+        name: str = DEFAULT_NAME,
+        *,
+        force: bool = False,
+        progress: Progress | None = None,
     ) -> deploying.Deployment:
         """Install a model for `udelta.load(name)`. Cut short, it leaves the old model or the new.
 
         What the board has learned is kept if the model is the same, and backed up here if not.
+        Replacing a model that has other inputs or another task needs `force`.
         """
         _check_model(model)
         check_name(name)
-        return self._do(swapping.Swapper(self._remote, model, name, self._backend, progress).run)
+        return self._do(
+            swapping.Swapper(self._remote, model, name, self._backend, progress, force).run
+        )
 
     def predict(
         self, model: Model, X: Any, *, name: str | None = None, progress: Progress | None = None
@@ -219,7 +227,8 @@ class Board:
         def work() -> Path | None:
             self._remote.save_own(self._remote.find(name))
             stored = self._remote.find(name)
-            keeper.keep(stored)
+            stored.pull()  # which refuses a model that is damaged
+            keeper.keep(stored, staying=stored.sizes.keys() - saved_files(stored.record))
             self._remote.unload()
             if stored.record["state_bytes"] and self._remote.in_use(stored.record):
                 self._remote.ask("reset", stored.folder)
@@ -229,9 +238,12 @@ class Board:
 
         return self._do(work)
 
-    def remove(self, name: str = DEFAULT_NAME) -> Path | None:
-        """Delete a model. Returns the backup of what it had learned, if anything."""
-        keeper = backups.Keeper(self._remote.session.notify)
+    def remove(self, name: str = DEFAULT_NAME, *, force: bool = False) -> Path | None:
+        """Delete a model. Returns the backup of what it had learned, if anything.
+
+        One that is too damaged for a backup needs `force`.
+        """
+        keeper = backups.Keeper(self._remote.session.notify, force)
         begun = False
 
         def work() -> Path | None:
@@ -244,9 +256,7 @@ class Board:
             keeper.keep(stored)
             self._remote.unload()
             begun = True
-            self._remote.flash.remove(stored.folder, [n for n in RECORD_FILES if n in stored.sizes])
-            if stored.folder in self._remote.flash.sizes():
-                self._remote.flash.remove_folder(stored.folder)
+            stored.delete()
             return keeper.path
 
         return self._do(work)

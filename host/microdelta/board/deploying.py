@@ -59,6 +59,7 @@ class Deployer:
         remote = self._remote
         remote.unload()
         old = Stored.named(self._flash, self._name, remote.session.notify)
+        self._check_interface(old)
         runtime = RuntimeUpdate(self._flash)
         if not runtime.files and self._is_current(old):
             self._update(runtime)

@@ -7,6 +7,7 @@ import numpy as np
 
 from microdelta.board.remote import Remote
 from microdelta.board.rows import as_type
+from microdelta.export import missing_values
 from microdelta.feeds.base import TimedCall
 from microdelta.model import Model
 
@@ -36,7 +37,10 @@ def measure(remote: Remote, model: Model, name: str | None) -> Timing:
     random = np.random.default_rng(0)
 
     def time(call: TimedCall, lessons: list[Any] | None = None) -> float:
-        data, count = as_type(call.rows, call.code or "f").tobytes(), len(call.rows)
+        rows = as_type(call.rows, call.code or "f").copy()
+        for value in sorted(missing_values(model).values, reverse=True):  # which a board refuses
+            rows[rows == value] -= 1
+        data, count = rows.tobytes(), len(rows)
         command = (call.method, call.code, len(data) // count, lessons or [None] * count)
         return round(max(float(remote.ask("time", *command, call.least, data=data)), 0), 2)
 

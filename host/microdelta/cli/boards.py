@@ -7,6 +7,7 @@ import click
 
 from microdelta.cli import options
 from microdelta.cli.connecting import board_options, connect
+from microdelta.cli.forcing import asking_first, force_option
 from microdelta.cli.output import emit, table
 
 _PROGRAMS = {
@@ -79,6 +80,7 @@ def pull(name: str, output: Path, port: str | None, as_json: bool) -> None:
         as_json,
         {"name": name, "steps": model.steps, "output": output},
         f"Wrote {output}: {name} after {model.steps:,} learning steps.",
+        *["It also holds updates that are accumulated and not yet applied."] * bool(model.pending),
     )
 
 
@@ -96,9 +98,14 @@ def reset(name: str, port: str | None, as_json: bool) -> None:
 @click.command()
 @name_argument
 @board_options
+@force_option
 @options.json_option
-def remove(name: str, port: str | None, as_json: bool) -> None:
+def remove(name: str, port: str | None, force: bool, as_json: bool) -> None:
     """Delete the model NAME from a board. What it learned is copied here first."""
-    with connect(port) as board:
-        backup = board.remove(name)
+
+    def work(force: bool) -> Path | None:
+        with connect(port) as board:
+            return board.remove(name, force=force)
+
+    backup = asking_first(work, force)
     emit(as_json, {"name": name, "backup": backup}, f"Removed {name}.")

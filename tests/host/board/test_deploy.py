@@ -127,6 +127,8 @@ def test_learning_is_kept_even_if_the_rest_is_damaged(board, flash):
         board.remove("m")
     assert saved.read_bytes() == state
     assert board.deploy(small_model("words"), "m").steps == 9
+    next(flash.rglob("file_*")).write_bytes(b"")
+    assert board.remove("m", force=True) is None and not saved.exists()
 
 
 def test_a_model_that_does_not_load_is_taken_back(flash):
@@ -191,7 +193,7 @@ def test_a_model_must_fit_beside_the_main_py_that_loads_it(flash):
             microdelta.connect(port, stop=True) as board,
             pytest.raises(MicrodeltaError, match=r"main\.py"),
         ):
-            board.deploy(sized((500,)), "m")
+            board.deploy(sized((500,)), "m", force=True)
 
 
 def test_too_little_flash_is_refused_with_a_size_that_fits():
