@@ -21,9 +21,13 @@ _DATE = (
     rf"|(?:{_MONTH} ++){{1,2}}\d\d?|\d\d?[ -]{_MONTH}[ -]\d{{2,4}})"
 )
 _TIME = r"\d\d?:\d\d?:\d\d?+(?:\.\d++|,\d{3}(?= ))?+(?: ?[AaPp][Mm]\b| ?UTC\b|Z|[-+]\d\d:?\d\d)?+"
-STAMP = rf"(?>(?:{_DATE}[ T_]?)?{_TIME}|{_DATE} \d\d?:\d\d|\d{{4}}-\d\d-\d\d(?![ T]\d\d?:))"
+_OPENS_A_STAMP = r"(?=[A-Z]|\d++(?:[-/:]|\.\d++\.| [A-Z]))"  # turns plain numbers away quickly
+STAMP = (
+    _OPENS_A_STAMP
+    + rf"(?>(?:{_DATE}[ T_]?)?{_TIME}|{_DATE} \d\d?:\d\d|\d{{4}}-\d\d-\d\d(?![ T]\d\d?:))"
+)
 
-_PLAIN = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
+_PLAIN = re.compile(r"[-+]?(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?\d++)?")
 _NUMBER = re.compile(
     r"(?P<open>\()?(?P<sign>[-+]?)[$€£]?"
     r"(?P<digits>\d{1,3}(?P<group>[,.' ])\d{3}(?:(?P=group)\d{3})*(?:(?!(?P=group))[.,]\d+)?"
@@ -125,7 +129,9 @@ def spellings(rows: Sequence[Sequence[str]]) -> list[Spelling]:
 
 
 def _spelling(column: Sequence[str]) -> Spelling:
-    if all(map(is_plain_number, map(str.strip, column))):
+    if all(map(_PLAIN.fullmatch, map(str.strip, column))):
+        if "." not in "".join(column):
+            return Spelling()
         proofs = (_decimal_mark(cell.strip().lstrip("+-")) for cell in column)
         return Spelling(decimal=next(filter(None, proofs), None) or _mark_by_size(column))
     cells = [cell for cell in column if not is_missing(cell)]

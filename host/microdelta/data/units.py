@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 # Each unit's usual symbol, then its other spellings, as `_plain` leaves them.
 _SPELLINGS = """
@@ -51,6 +52,7 @@ def _plain(unit: str) -> str:
     return re.sub(r"[ .·]|\^(?=[-\d])", "", text).replace("μ", "u")
 
 
+@lru_cache(1024)
 def symbol(unit: str) -> str:
     """What all spellings of one unit share."""
     text = _plain(unit)
@@ -64,11 +66,13 @@ def differ(first: str, second: str) -> bool:
     return bool(first and second) and symbol(first) != symbol(second)
 
 
+@lru_cache(1024)
 def is_unit(text: str) -> bool:
     plain = _plain(text)
     return bool(_SYMBOL.fullmatch(plain)) or (len(plain) > 1 and plain.lower() in _SYMBOLS)
 
 
+@lru_cache(1024)
 def split_name(name: str) -> tuple[str, str]:
     """A column's name without its unit, and that unit or ""."""
     match = _AT_THE_END.fullmatch(name) if len(name) < 200 else None

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from microdelta.data import Conventions, Dataset, Table
 from microdelta.data.select.choice import Choice
-from microdelta.data.select.selection import Names, choose, listed, why_not_input
+from microdelta.data.select.inputs import why_not_input
+from microdelta.data.select.selection import Names, choose, listed
 from microdelta.data.table import Column, listing
 from microdelta.importing.onnx_files.opening import Graph
 from microdelta.importing.onnx_files.operators import Scores

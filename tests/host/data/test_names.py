@@ -57,6 +57,8 @@ def test_takes_are_no_classes(folder, names, labels):
         "0000 0001 0002",
         " ".join(map(str, range(20))),
         "run1 run2",
+        "walk_001 walk_002",
+        "run1/log run2/log",
         "LOG_1 LOG_2",
         "2024-03-14 2024-03-15",
         "take1/data1 take2/data1",

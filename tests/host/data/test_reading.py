@@ -194,6 +194,10 @@ def test_a_last_value_that_was_cut_short_is_skipped(read, form, end):
     assert (len(table), table.skipped[-1].reason) == (30, "cut off")
 
 
+def test_a_last_row_that_ends_as_the_others_do_is_whole(read):
+    assert len(read("n,a,step\n,,0.5\n" + "\n".join(f"{i},{i % 7}.5," for i in range(30)))) == 31
+
+
 def test_a_last_label_that_was_cut_short_is_no_class(read):
     table = read("a,state\n" + "1,walking\n2,idle\n" * 15 + "3,walk")
     assert data.select(table).labels == ("idle", "walking")

@@ -11,19 +11,19 @@ from microdelta.data.table.sheet import Sheet, from_columns
 from microdelta_firmware.errors import MicrodeltaError
 
 OPENING = 4096  # bytes that show the format
-_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{(?=.*"payload"\s*:\s*\{)', re.DOTALL)
-_OWN_KEY = re.compile(rb'"(?:protected|interval_ms)"')
+_KEYS = [re.compile(key) for key in (rb'"payload"\s*:\s*\{', rb'"(?:protected|interval_ms)"')]
+_LISTS = re.compile(rb'"(?:sensors|values)"\s*:\s*\[')  # which a log of MQTT messages lacks
 
 
 def recognises(path: Path, content: bytes) -> bool:
-    return bool(_START.match(content, 0, OPENING) and _OWN_KEY.search(content, 0, OPENING))
+    return all(key.search(content, 0, OPENING) for key in (*_KEYS, _LISTS))
 
 
 def read(path: Path, content: bytes) -> Sheet:
     limits.check("bytes of JSON", len(content), path)
     try:
         payload = json.loads(content)["payload"]
-        names = [_text(sensor["name"]) for sensor in payload["sensors"]]
+        names = [_text(sensor["name"] or "") for sensor in payload["sensors"]]
         units = [_text(sensor.get("units") or "") for sensor in payload["sensors"]]
         values = np.array(payload["values"], float)  # one sensor's may be a flat list
         values = values.reshape(len(values), len(names))
@@ -41,4 +41,4 @@ def read(path: Path, content: bytes) -> Sheet:
 
 
 def _text(value: object) -> str:
-    return str(value).encode(errors="replace").decode().strip()
+    return "".join(filter(str.isprintable, str(value))).strip()

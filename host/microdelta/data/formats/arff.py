@@ -1,6 +1,7 @@
 """Weka's attribute-relation files (.arff)."""
 
 import re
+from dataclasses import replace
 from itertools import dropwhile
 
 from microdelta.data.cells import Spelling
@@ -46,6 +47,9 @@ class Arff(Separated):
 
     def clean(self, block: Block, skip: Skip) -> Block:
         block = block.part(int(block.numbers.searchsorted(self._header_ends, "right")))
+        text = "".join(block.lines)
+        if not any(mark in text for mark in "%{'\"\t"):  # as most are
+            return replace(block, lines=[line.replace(",", "\t") for line in block.lines])
         for number, line in block:
             if _is_comment(line):
                 skip(number, line, "a comment", Effect.NONE)

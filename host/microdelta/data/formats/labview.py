@@ -66,7 +66,7 @@ class LabView(Separated):
             if cells[0] == X_VALUE and _filled(cells) != self._heading:
                 raise Unreadable("has segments with different channels. Split the file there.")
             return None
-        if not any(map(is_number, cells[:2])) and not any(map(is_number, cells)):
+        if not line[-1].isdigit() and not any(map(is_number, cells)):
             return None
         cells += [""] * (len(self._heading) - len(cells))
         return "\t".join([cells[i] for i in self._kept]).replace(",", ".").replace('"', "'")

@@ -12,7 +12,8 @@ from microdelta.data.conventions import Conventions, word_input
 from microdelta.data.dataset import Dataset
 from microdelta.data.labels import encode_labels
 from microdelta.data.select import frames
-from microdelta.data.select.selection import are_classes, check_task
+from microdelta.data.select.selection import check_task
+from microdelta.data.select.targets import are_classes
 from microdelta.data.select.words import MOST_WORDS
 from microdelta.data.table import is_unnamed, listing, unnamed
 from microdelta.data.units import split_name

@@ -44,13 +44,14 @@ def name_column(table: Table, origin: str, known: Sequence[Label] = ()) -> Colum
     return Column(origin, True, "", nothing, table.source.astype(np.int32), names)
 
 
-def are_takes(names: Sequence[str], most: int = FEW_NUMBERED) -> bool:
+def are_takes(names: Sequence[str]) -> bool:
     """Whether these labels, one for each file, only tell one recording from the next."""
     distinct = set(names)
     if all(_RUN.fullmatch(name) or not _without_marks(name) for name in distinct):
         return True
     numbered = len({re.sub(r"\d+", "", name) for name in distinct}) == 1
-    counted = len(distinct) > most or any(re.search(r"(?<!\d)00\d\d", name) for name in distinct)
+    padded = any(re.search(r"(?<![\d.])0\d+$", name) for name in distinct) and _count_up(names)
+    counted = len(distinct) > FEW_NUMBERED or padded
     return numbered and counted and len(distinct) == len(names)
 
 

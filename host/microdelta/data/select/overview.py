@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from microdelta.data.select.choice import Choice
-from microdelta.data.select.selection import Names, choose, why_not_input
+from microdelta.data.select.inputs import why_not_input
+from microdelta.data.select.selection import Names, choose
 from microdelta.data.table import Column, Skipped, Table, rates
 from microdelta_firmware.errors import MicrodeltaError
 

@@ -101,6 +101,7 @@ def ticks(column: Column, rows: slice = slice(None)) -> Floats:
 def jumps(clock: Floats) -> NDArray[np.bool_]:
     steps = np.diff(clock, prepend=clock[0])
     forward = steps[steps > 0]
-    usual = np.quantile(forward, 0.9, method="lower") if len(forward) else np.inf
+    place = int(0.9 * (len(forward) - 1))
+    usual = np.partition(forward, place)[place] if len(forward) else np.inf
     found: NDArray[np.bool_] = (steps < 0) | (steps > 3 * usual)
     return found

@@ -146,7 +146,7 @@ def _copy(file: Sheet, index: int, column: Column, start: int) -> None:
 def _mark_missing(column: Column, missing: Sequence[str]) -> None:
     values = [Spelling(decimal=".").number(text) for text in missing]
     absent = np.isin(column.numbers, [value for value in values if value is not None])
-    column.numbers[absent | (np.abs(column.numbers) >= LARGEST)] = np.nan
+    column.numbers[absent | ~(np.abs(column.numbers) < LARGEST)] = np.nan
     if column.codes is None:
         return
     blank = NO_LABEL | set(map(fold, missing))

@@ -69,7 +69,7 @@ def _measured(column: Column, clock: Floats, recording: Ints) -> Rate | None:
     doubt = 2 * float(steps.std()) / step / math.sqrt(len(steps))  # of the mean, as a share
     if not doubt < 0.3:
         return None
-    stated = _seconds_a_tick(column, float(np.nanmedian(clock)))
+    stated = _seconds_a_tick(column, float(np.fmax.reduce(clock)))
     # A clock in whole numbers counts the coarsest unit in which a step is at most a second.
     thousands = min(3, max(1, math.ceil(math.log10(step / 1.01) / 3)))
     assumed = 1.0 if step < 1 or np.any(steps % 1) else 1000.0**-thousands

@@ -88,9 +88,10 @@ class Separated(Layout):
 
     def rows(self, block: Block, skip: Skip) -> Iterator[Row]:
         probe = (self._numeric or [0])[-1]
+        unit = self.spellings[probe].unit + " "
         for number, line in block:
             cells = split(line, self.separator)
-            usual = len(cells) == self.width and cells[probe][-1:].isdigit()
+            usual = len(cells) == self.width and cells[probe].rstrip(unit)[-1:].isdigit()
             if usual and cells[probe] != self.names[probe] and line[0] != "#":
                 yield number, cells
             elif problem := self._problem(cells, number):

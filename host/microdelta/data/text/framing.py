@@ -19,12 +19,14 @@ _FRAMED = re.compile(r"^(?:\s*+(?:[<{]|/\*))?(.*?),?(?:[;>}#!|*]|\*/|[})][,;])\s
 
 def find(lines: list[str], plain: Guess) -> tuple[Unframe, Guess] | None:
     """A way to rewrite each line that shows more numbers than `plain`, and the rows it gives."""
+    if plain.rows and plain.words == 0:
+        return None
     if _mostly(_FRAMED, lines):
         found = guess(list(map(_inside, lines)))
         ends_a_label = plain.separator != ";" and all(row[-1].endswith(";") for row in plain.rows)
         if found.numbers > plain.numbers or (found.rows and ends_a_label):
             return _inside, found
-    if _mostly(_STAMPED, lines) and not (plain.rows and plain.words == 0):
+    if _mostly(_STAMPED, lines):
         rest = guess([_STAMPED.sub("", line) for line in lines])
         if rest.numbers > plain.numbers:
             unframe = partial(_parted, rest.separator)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -114,6 +115,8 @@ class Parser:
         if self.layout.spellings[-1].is_text:
             return last not in before and any(word.startswith(last) for word in before if last)
         places = {_decimal_places(value) for value in before[-200:] if value[-1:].isdigit()}
+        if not last and not before[-1]:  # a separator ends each row
+            return False
         return (
             len(places) == 1 and last[-1:] in "0123456789.-" and _decimal_places(last) < min(places)
         )
@@ -127,6 +130,9 @@ class Parser:
         converters: dict[int | str, Callable[[str], float]] = {
             i: self._words[i].__getitem__ for i in texts
         }
+        for index, spelling in enumerate(spellings):
+            if spelling.unit and index not in texts:
+                converters[index] = partial(_without_unit, spelling.unit)
         for index in {0, layout.width - 1} - set(texts):  # a separator may open or end each line
             if not any(row[index].strip() for row in layout.sample):
                 converters[index] = lambda cell: float(cell.strip() or "nan")
@@ -189,6 +195,10 @@ class Parser:
                 "thousands. Save the file with decimal points and no thousands separators.",
             )
             return 0.0
+
+
+def _without_unit(unit: str, cell: str) -> float:
+    return float(cell.removesuffix(unit))
 
 
 def _quoted(line: str) -> str:
