@@ -50,7 +50,9 @@ def narrowest(
     if options.bits == 8 or keeps(narrow, floats, *judged):
         return narrow
     wide = quantize(floats, readings, classes, options, 16)
-    if floats.targets is None or y is None or not options.is_free:
+    # On its own rows a network may have no error at all, beside which any rounding would show.
+    judgeable = y is not None and (unseen is not None or len(floats.layers) == 1)
+    if floats.targets is None or not (judgeable and options.is_free):
         return wide
     if _keeps_quantities(wide, floats, *judged, loss=PRECISE_LOSS):
         return wide

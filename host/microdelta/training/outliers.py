@@ -15,7 +15,7 @@ FAR_DISTANCE = 3  # and they lie this many times the range of the other rows bey
 MIN_ROWS = 20
 
 LINE_ROWS = 5000
-LINE_FACTOR = 2  # a far target is within this factor of what the usual rows' line says
+LINE_FACTOR = 1.5  # a far target is within this factor of what the usual rows' line says
 EVENT_ROWS = 3  # different ones, at least, make an event where no line foresees it
 TREND_ROWS = 5
 TREND = 0.85  # the correlation of their ranks, in an event that rises and falls
@@ -66,6 +66,11 @@ def glitches(x: Array, y: Array) -> Mask:
     usual = usual[spread(len(usual), LINE_ROWS)]
     foreseen = _line(inputs.offsets(x[usual]), targets.offsets(y[usual]), dx)
     real_y = odd_y & _alike(foreseen, dy, LINE_FACTOR)
+    # Where most rows that are far on both sides disagree, the others agree by chance.
+    both = far_x.any(axis=1) & far_y.any(axis=1)
+    distinct = np.flatnonzero(both)[np.unique(dx[both], axis=0, return_index=True)[1]]
+    if 3 * real_y[distinct].any(axis=1).sum() < 2 * len(distinct):
+        real_y[both] = False
     real_x = odd_x & real_y.any(axis=1, keepdims=True)
     for target in range(y.shape[1]):
         pairs = odd_x & odd_y[:, [target]] & (far_x | far_y[:, [target]])

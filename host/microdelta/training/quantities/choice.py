@@ -14,7 +14,6 @@ from microdelta.data import Dataset
 from microdelta.training.aim import Lessons, luck
 from microdelta.training.floats import FloatLayer, FloatNetwork, random_layers
 from microdelta.training.options import Options
-from microdelta.training.outliers import glitches
 from microdelta.training.patterns import spread
 from microdelta.training.quantities import smooth
 from microdelta.training.quantities.curves import Curve
@@ -22,18 +21,21 @@ from microdelta.training.quantities.holding import folds
 from microdelta.training.quantities.smooth import Fitted
 from microdelta.training.quantities.space import Space, wide_columns
 from microdelta.training.runs import Run
-from microdelta.training.session import SCORED_ROWS, Session, Trained, Trial
+from microdelta.training.session import LINEAR_NOTE, SCORED_ROWS, Session, Trained, Trial
 from microdelta.training.validation import Split
-from microdelta_firmware.model.scaling import Ints
+from microdelta_firmware.model.scaling import Floats, Ints
 
 # Ratios of mean squared errors.
 CLEARLY_BETTER = 0.8
+WORTH_IT = 0.9  # the precise format, with its slower prediction and its simpler learning
 AS_GOOD = 1.06
 SAFE_LEAD = 0.1  # over the line: too large to be lost where the inputs wander
 SAME = 0.02  # the difference of two models, beside the error of one
 BEYOND_MINIBATCH = 0.003**2  # in variances: an error that only the smooth curve gets under
 
 SHORT_ROWS = 400  # with fewer, one held-out stretch is too small a sample to judge by
+STRETCHES, SURE = 16, 1.5  # a lead has to be that many standard errors over so many stretches
+PUZZLE_ROWS = 5  # so few cannot predict each other, and are simply fitted
 FOLD_STEPS = 60
 RARE_EVENT = 4.0  # deviations of a target
 SECOND_ORDER_SHARE = 0.5  # of the progress
@@ -51,10 +53,6 @@ def train(
     report: Callable[[float], None],
 ) -> Trained:
     """As `Session.train`, with the second-order trainer beside it."""
-    assert dataset.y is not None
-    real = ~glitches(dataset.x, dataset.y)
-    if real.sum() <= len(dataset.inputs) + 1:  # too few even for a line
-        return Session(options, report).train(dataset, parts, lessons)
 
     def network() -> Trained:
         def rest(share: float) -> None:
@@ -62,7 +60,7 @@ def train(
 
         return Session(options, rest).train(dataset, parts, lessons)
 
-    trained = _Choice(dataset.take(real), parts and parts.among(real), options).choose(network)
+    trained = _Choice(dataset, parts, options).choose(network)
     report(1)
     return trained
 
@@ -116,19 +114,32 @@ class _Choice:
         if curve is not None and (error < BEYOND_MINIBATCH or self._parts is None):
             return self._finish_curve(curve)
         trained = network()
-        rival = self._error((trained.trial or trained).run.floats)
+        rival = self._errors((trained.trial or trained).run.floats)
         short = shape is not None and len(self._all) < SHORT_ROWS
-        if curve is not None:
-            lucky = CLEARLY_BETTER * luck(len(self._judged))
-            ahead = error < lucky * rival or (short and lucky * error < rival)
-            return self._finish_curve(curve) if ahead else self._or_line(trained, rival, False)
-        return self._or_line(trained, rival, short)
+        if curve is None:
+            return self._or_line(trained, float(rival.mean()), short)
+        if short:  # the folds have spoken for the curve, so it only has to keep up
+            ahead = CLEARLY_BETTER * luck(len(rival)) * error < rival.mean()
+        else:
+            ahead = _is_ahead(
+                self._errors(self._space.floats(curve.curve, curve.parameters)), rival
+            )
+        return (
+            self._finish_curve(curve)
+            if ahead
+            else self._or_line(trained, float(rival.mean()), False)
+        )
 
     def _or_line(self, trained: Trained, error: float, straight: bool) -> Trained:
         """The network, unless the line is better. `straight`: no fold showed a bend."""
-        if not trained.note:  # it is a free network
+        line_error = self._line_error
+        if trained.trial is not None:  # on few or noisy rows, its ridge line may be the better one
+            line_error = min(line_error, float(self._errors(trained.trial.linear).mean()))
+        if trained.note != LINEAR_NOTE:  # it is a free network
+            if straight and self._parts is None and len(self._all) > PUZZLE_ROWS:
+                return self._finish_line()  # its error is only that on its own rows
             needed = CLEARLY_BETTER * luck(len(self._judged)) if straight else AS_GOOD
-            return trained if error <= needed * self._line_error else self._finish_line()
+            return trained if error <= needed * line_error else self._finish_line()
         # It was trained to equal a line, and has to have got there.
         rows = self._space.sample(self._all, SCORED_ROWS)
         line = smooth.line(self._space, self._all)
@@ -139,7 +150,7 @@ class _Choice:
             self._space, rows
         )
         better = self._parts is not None and error < CLEARLY_BETTER * self._line_error
-        if better or (same and error <= AS_GOOD * self._line_error):
+        if better or (same and error <= AS_GOOD * line_error):
             return trained
         return self._finish_line()
 
@@ -172,7 +183,7 @@ class _Choice:
             return found if np.all(lead[:, 0] < CLEARLY_BETTER * lead[:, 1]) else None
         return found
 
-    def _lead(self, shape: Curve, contests: list[tuple[Ints, ...]]) -> np.ndarray:
+    def _lead(self, shape: Curve, contests: list[tuple[Ints, ...]]) -> Floats:
         """For each pair of training and unseen rows, the curve's error and the line's."""
         space, errors = self._space, []
         for training, unseen in contests:
@@ -185,10 +196,11 @@ class _Choice:
             errors.append([each.error(space, unseen) for each in pair])
         return np.array(errors)
 
-    def _error(self, floats: FloatNetwork) -> float:
+    def _errors(self, floats: FloatNetwork) -> Floats:
+        """Each judged row's mean square."""
         space, rows = self._space, self._judged
         found = space.targets.standardize(floats.predict(space.dataset.x[rows]), np.float64)
-        return float(np.mean(np.square(found.T - space.y(rows))))
+        return np.asarray(np.mean(np.square(found.T - space.y(rows)), axis=0))
 
     def _finish_curve(self, tried: Fitted) -> Trained:
         curve, final = tried.curve, tried
@@ -202,6 +214,15 @@ class _Choice:
             self._space, self._parts, self._line, smooth.line(self._space, self._all)
         )
         return replace(trained, run=_with_hidden(trained.run, self._options))
+
+
+def _is_ahead(errors: Floats, others: Floats) -> bool:
+    """By enough to matter, and beyond chance. Neighbouring rows are alike, so they count as one."""
+    if errors.mean() < SAFE_LEAD * others.mean():
+        return True
+    leads = np.array([part.mean() for part in np.array_split(others - errors, STRETCHES)])
+    sure = leads.mean() > SURE * leads.std() / np.sqrt(STRETCHES)
+    return bool(sure and errors.mean() < WORTH_IT * others.mean())
 
 
 def _with_hidden(run: Run, options: Options) -> Run:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from microdelta.training.activations import ACTIVATIONS
-from microdelta_firmware.model.scaling import Floats
+from microdelta_firmware.model.scaling import Floats, Ints
 
-STEEPNESS = 2.0  # of a new unit's net, in deviations
+STEEPNESS = 1.0  # of a new unit's net, in deviations
 
 
 @dataclass(frozen=True)
@@ -27,11 +27,12 @@ class Curve:
         return self.units * self.inputs + self.outputs * (self.units + self.inputs)
 
     @property
-    def decayed(self) -> Floats:
-        """All but the line, so that strong decay leaves just that."""
-        mask = np.ones(self.size)
-        self.matrices(mask)[1][:, self.units :] = 0
-        return mask
+    def groups(self) -> Ints:
+        """Each input's bends decay on their own. The line never does, so strong decay leaves it."""
+        groups = np.zeros(self.size)
+        inner, outer = self.matrices(groups)
+        inner[:], outer[:, : self.units] = 2 + np.arange(self.inputs), 1
+        return groups.astype(np.int64)
 
     def matrices(self, parameters: Floats) -> tuple[Floats, Floats]:
         """Views of `inner` and `outer`."""
@@ -79,7 +80,7 @@ class Fit:
 
     def __init__(self, curve: Curve, x: Floats, y: Floats) -> None:
         self._curve, self._x, self._y = curve, x, y
-        self.decayed = curve.decayed
+        self.groups = curve.groups
 
     def errors(self, parameters: Floats) -> Floats:
         return (self._y - self._curve.forward(parameters, self._x)[1]).ravel()

@@ -23,7 +23,7 @@ class FreeRun:
     def __init__(self, curve: Curve, basis: Floats, z: Floats, y: Floats, lags: int) -> None:
         self._curve, self._basis, self._z, self._y, self._lags = curve, basis, z, y, lags
         self._past = slice(-1 - lags * curve.outputs, -1)
-        self.decayed = curve.decayed
+        self.groups = curve.groups
 
     def errors(self, parameters: Floats) -> Floats:
         return (self._y - self._run(parameters)[1]).transpose(1, 0, 2).ravel()
@@ -65,7 +65,7 @@ class Both:
 
     def __init__(self, ahead: Fit, free: FreeRun, weight: float) -> None:
         self._ahead, self._free, self._weight = ahead, free, weight
-        self.decayed = free.decayed
+        self.groups = free.groups
 
     def errors(self, parameters: Floats) -> Floats:
         ahead, free = self._ahead.errors(parameters), self._free.errors(parameters)

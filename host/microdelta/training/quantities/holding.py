@@ -13,6 +13,15 @@ SWEEP_CORRELATION = 0.995
 
 
 def hold(dataset: Dataset) -> tuple[Mask, str]:
+    """A rare event that no other row comes near stays in, or no trial could learn it."""
+    assert dataset.y is not None
+    held, method = _stretches(dataset)
+    low, high = dataset.y[~held].min(axis=0), dataset.y[~held].max(axis=0)
+    beyond = np.any((dataset.y < 2 * low - high) | (dataset.y > 2 * high - low), axis=1)
+    return (held & ~beyond if 2 * beyond.sum() < held.sum() else held), method
+
+
+def _stretches(dataset: Dataset) -> tuple[Mask, str]:
     if _is_sweep(dataset):
         # Its end is a range that no other row covers, which says nothing about later data.
         place = np.arange(len(dataset)) * SWEEP_STRETCHES / len(dataset) % 1

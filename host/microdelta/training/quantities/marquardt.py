@@ -9,20 +9,22 @@ from typing import Protocol
 
 import numpy as np
 
-from microdelta_firmware.model.scaling import Floats
+from microdelta_firmware.model.scaling import Floats, Ints
 
 FIRST_DAMPING = 1e-2  # for each row
 MOST_DAMPING = 1e3  # a step that is still uphill at this much is at a minimum
 LEAST_DECAY = 1e-12  # for each row; keeps weights that cancel each other within fixed point
-WARM_UP = 8  # steps before the decay is set, since an untrained network looks like noise
+WARM_UP = 3  # steps before the decay is set, since an untrained network looks like noise
 DECAY_EVERY = 4  # steps
 PATIENCE = 12  # steps, in which the cost has to fall
 STALLED = 0.997  # to this share of what it was
+PRIOR = 0.05  # weights of the usual size, that each group is taken to have beside its own
+LEAST_SIZE = 0.3  # of a usual weight's square
 PROBE = 0.1  # of a step, at which the errors' curvature along it is measured
 
 
 class Problem(Protocol):
-    decayed: Floats  # (parameters,): 1 for those that weight decay pulls to 0, else 0
+    groups: Ints  # (parameters,): those with one number share a weight decay; 0 has none
 
     def errors(self, parameters: Floats) -> Floats:
         """Wanted less found, flat."""
@@ -33,15 +35,14 @@ class Problem(Protocol):
 
 def descend(problem: Problem, parameters: Floats, warm: bool = False) -> Iterator[Floats]:
     """The parameters after each step, down to a minimum. A `warm` start is near it."""
-    damping, decay = FIRST_DAMPING * (1e-4 if warm else 1), LEAST_DECAY
+    damping, pull = FIRST_DAMPING * (1e-4 if warm else 1), LEAST_DECAY * (problem.groups > 0)
     gains: list[float] = []
     while len(gains) < PATIENCE or np.prod(gains[-PATIENCE:]) < STALLED:
         errors, slopes = problem.linearized(parameters)
         count = len(errors)
         curvature = slopes @ slopes.T / count
         if (warm or len(gains) >= WARM_UP) and len(gains) % DECAY_EVERY == 0:
-            decay = _evidence(curvature, problem.decayed, parameters, errors, decay)
-        pull = decay * problem.decayed
+            pull = _evidence(curvature, problem.groups, parameters, errors, pull)
         downhill = slopes @ errors / count - pull * parameters
         cost = _cost(errors, pull, parameters)
         while True:
@@ -66,12 +67,15 @@ def _cost(errors: Floats, pull: Floats, parameters: Floats) -> float:
 
 
 def _evidence(
-    curvature: Floats, decayed: Floats, parameters: Floats, errors: Floats, decay: float
-) -> float:
-    """The decay that is the noise's variance over the weights', as far as the rows show them."""
-    doubt = np.diag(np.linalg.inv(curvature + np.diag(decay * decayed + LEAST_DECAY)))
-    known = max(float(decayed @ (1 - decay * doubt)), 1.0)  # weights that the rows determine
-    free = max(len(errors) - known - np.sum(1 - decayed), 1)
-    noise = float(errors @ errors) / free
-    size = float(decayed @ np.square(parameters)) / known
-    return float(np.clip(noise / max(size, LEAST_DECAY) / len(errors), LEAST_DECAY, 1))
+    curvature: Floats, groups: Ints, parameters: Floats, errors: Floats, pull: Floats
+) -> Floats:
+    """Each parameter's decay: the noise's variance over that of its group's weights."""
+    doubt = np.diag(np.linalg.inv(curvature + np.diag(pull + LEAST_DECAY)))
+    known = np.bincount(groups, np.clip(1 - pull * doubt, 0, 1))  # weights that the rows determine
+    noise = float(errors @ errors) / max(len(errors) - known.sum(), 1)
+    squares = np.bincount(groups, np.square(parameters))
+    # Each group is drawn towards the size of all, or chance would switch small ones off for good.
+    usual = max(squares[1:].sum() / max(known[1:].sum(), 1), LEAST_SIZE)
+    size = (squares + PRIOR * usual) / (known + PRIOR)
+    decay = np.clip(noise / np.maximum(size, LEAST_DECAY) / len(errors), LEAST_DECAY, 1)
+    return np.where(groups > 0, decay[groups], 0)

@@ -15,7 +15,7 @@ from microdelta.training.runs import CHECKS, Run
 from microdelta_firmware.model.scaling import Floats, Ints
 
 UNITS = (16, 8, 4)  # the first that is small enough is taken
-ROWS_PER_UNIT = 6
+ROWS_PER_PARAMETER = 2
 MOST_PARAMETERS = 450  # a step's cost grows with their square
 DOUBLED_PARAMETERS = 200
 # A run's length, from its cost in multiplications: a second or so of one core.
@@ -66,10 +66,11 @@ def shape(space: Space, options: Options) -> Curve | None:
     """The curve that the options allow; None if there is none, or it is too large."""
     if len(options.hidden_units) != 1 or options.activation == "linear" or len(space.basis) < 2:
         return None
-    most = max(len(space.dataset) // ROWS_PER_UNIT, UNITS[-1])
-    for units in options.hidden or [units for units in UNITS if units <= most]:
+    sizes = options.hidden or UNITS
+    for units in sizes:
         curve = space.curve(units, options.activation or "bipolar")
-        if curve.size <= MOST_PARAMETERS:
+        determined = ROWS_PER_PARAMETER * curve.size <= len(space.dataset) * curve.outputs
+        if curve.size <= MOST_PARAMETERS and (determined or units == sizes[-1]):
             return curve
     return None
 

@@ -38,8 +38,9 @@ class Space:
         variances, directions = np.linalg.eigh(covariance)
         sizes = np.sqrt(variances.clip(0) + LEAST_VARIANCE)
         sizes = np.maximum(sizes, np.abs(directions.T @ z[varying]).max(axis=1) / CLIP)
+        # Turned back afterwards, each of a curve's inputs is as like one sensor as it can be.
         self.basis = np.zeros((len(varying) + 1, len(z) + 1))  # from z to a curve's x
-        self.basis[:-1, varying], self.basis[-1, -1] = (directions / sizes).T, 1
+        self.basis[:-1, varying], self.basis[-1, -1] = directions / sizes @ directions.T, 1
 
     def z(self, rows: Ints) -> Floats:
         """Standardized inputs and then a 1, (inputs + 1, rows)."""
