@@ -9,6 +9,8 @@ from udelta.model import Model
 class Part(Model):
     """Each `predict` is the next row. It takes its own last output as true, unless told."""
 
+    _remembers = True
+
     def _start(self, record: dict[str, Any]) -> None:
         self._lone_output: list[Any] = [0]
 

@@ -7,7 +7,7 @@ import numpy as np
 from microdelta.training.activations import ACTIVATIONS
 from microdelta_firmware.model.scaling import Floats, Ints
 
-STEEPNESS = 1.0  # of a new unit's net, in deviations
+STEEP = 8.0  # a step's net, for one deviation of its input
 
 
 @dataclass(frozen=True)
@@ -40,13 +40,20 @@ class Curve:
         inner, outer = parameters[:cut], parameters[cut:]
         return inner.reshape(self.units, self.inputs), outer.reshape(self.outputs, -1)
 
-    def start(self, line: Floats, x: Floats, rng: np.random.Generator) -> Floats:
-        """Parameters that equal `line` (outputs, inputs). Each unit bends at one of the rows."""
-        parameters = np.zeros(self.size)
-        inner, outer = self.matrices(parameters)
-        inner[:, :-1] = rng.normal(0, STEEPNESS / np.sqrt(self.inputs - 1), inner[:, :-1].shape)
+    def gentle(self, line: Floats, x: Floats, rng: np.random.Generator) -> Floats:
+        """Parameters that equal `line`, with each unit bending slowly at one of the rows."""
+        parameters, inner = self._around(line)
+        inner[:, :-1] = rng.normal(0, (self.inputs - 1) ** -0.5, inner[:, :-1].shape)
         inner[:, -1] = -np.sum(inner * x.T[rng.integers(x.shape[1], size=self.units)], axis=1)
-        outer[:, self.units :] = line
+        return parameters
+
+    def steep(self, line: Floats, x: Floats) -> Floats:
+        """The same with steps spread along each input in turn, which find ripples and corners."""
+        parameters, inner = self._around(line)
+        for axis in range(min(self.inputs - 1, self.units)):
+            units = inner[axis :: self.inputs - 1]
+            places = np.quantile(x[axis], (np.arange(len(units)) + 0.5) / len(units))
+            units[:, axis], units[:, -1] = STEEP, -STEEP * places
         return parameters
 
     def forward(self, parameters: Floats, x: Floats) -> tuple[Floats, Floats]:
@@ -73,6 +80,12 @@ class Curve:
             by_outer[output, : self.units, output] = hidden
             by_outer[output, self.units :, output] = x
         return slopes
+
+    def _around(self, line: Floats) -> tuple[Floats, Floats]:
+        parameters = np.zeros(self.size)
+        inner, outer = self.matrices(parameters)
+        outer[:, self.units :] = line.reshape(self.outputs, -1)
+        return parameters, inner
 
 
 class Fit:

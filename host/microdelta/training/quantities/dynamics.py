@@ -27,7 +27,8 @@ FREE_ROWS = 5000
 JUDGED_STRETCH, JUDGED_ROWS = 1000, 20_000
 STEPS, FREE_STEPS, LAST_STEPS = 30, 16, 6
 # The weight of one step's errors beside a free run's, each relative to its own size.
-WEIGHTS = (0.5, 3.0)
+WEIGHTS = (0.5, 1.0, 2.0)
+SPOILED = 1.5  # times a free run's mean squared error
 OVERDRIVE = 1.5  # times the inputs' swing, at which a model still has to stay in range
 ADRIFT, ADRIFT_FACTOR = 0.02, 1e4  # a free run's error in variances, and beside one step's
 MOST_WIDTH = 512
@@ -107,9 +108,9 @@ class _Search:
             tuned = self._judge(
                 self._tuned(plain.fitted, self._training, weight, FREE_STEPS), weight
             )
-            if (not tuned.stays, tuned.free) >= (not plain.stays, plain.free):
+            if tuned.free >= plain.free and tuned.stays <= plain.stays:
                 break
-            if tuned.ahead <= AS_GOOD * line_error:
+            if tuned.ahead <= AS_GOOD * line_error and tuned.stays >= plain.stays:
                 return tuned
         return plain
 
@@ -132,7 +133,10 @@ class _Search:
         else:
             final = smooth.line(space, self._all)
         before, after = (self._judge(each, None, self._all) for each in (fitted, final))
-        return final if after.stays >= before.stays and after.free <= 1.5 * before.free else fitted
+        line_error = smooth.line(space, self._all).error(space, self._held)
+        keeps_up = after.ahead <= max(before.ahead, AS_GOOD * line_error)
+        runs = after.stays >= before.stays and after.free <= SPOILED * before.free
+        return final if keeps_up and runs else fitted
 
     def _judge(self, fitted: Fitted, weight: float | None, rows: Ints | None = None) -> _Candidate:
         if rows is None:

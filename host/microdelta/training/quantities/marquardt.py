@@ -11,10 +11,9 @@ import numpy as np
 
 from microdelta_firmware.model.scaling import Floats, Ints
 
-FIRST_DAMPING = 1e-2  # for each row
+FIRST_DAMPING, LATER_DAMPING = 1e-2, 1e-6  # for each row
 MOST_DAMPING = 1e3  # a step that is still uphill at this much is at a minimum
 LEAST_DECAY = 1e-12  # for each row; keeps weights that cancel each other within fixed point
-WARM_UP = 3  # steps before the decay is set, since an untrained network looks like noise
 DECAY_EVERY = 4  # steps
 PATIENCE = 12  # steps, in which the cost has to fall
 STALLED = 0.997  # to this share of what it was
@@ -33,15 +32,19 @@ class Problem(Protocol):
         """The errors, and the slopes of what is found: (parameters, errors)."""
 
 
-def descend(problem: Problem, parameters: Floats, warm: bool = False) -> Iterator[Floats]:
-    """The parameters after each step, down to a minimum. A `warm` start is near it."""
-    damping, pull = FIRST_DAMPING * (1e-4 if warm else 1), LEAST_DECAY * (problem.groups > 0)
+def descend(problem: Problem, parameters: Floats, warm_up: int = 0) -> Iterator[Floats]:
+    """The parameters after each step, down to a minimum.
+
+    An untrained network's errors look like noise, so it takes `warm_up` steps with no decay.
+    """
+    damping = FIRST_DAMPING if warm_up else LATER_DAMPING
+    pull = LEAST_DECAY * (problem.groups > 0)
     gains: list[float] = []
     while len(gains) < PATIENCE or np.prod(gains[-PATIENCE:]) < STALLED:
         errors, slopes = problem.linearized(parameters)
         count = len(errors)
         curvature = slopes @ slopes.T / count
-        if (warm or len(gains) >= WARM_UP) and len(gains) % DECAY_EVERY == 0:
+        if len(gains) >= warm_up and (len(gains) - warm_up) % DECAY_EVERY == 0:
             pull = _evidence(curvature, problem.groups, parameters, errors, pull)
         downhill = slopes @ errors / count - pull * parameters
         cost = _cost(errors, pull, parameters)

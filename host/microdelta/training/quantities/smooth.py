@@ -22,6 +22,9 @@ DOUBLED_PARAMETERS = 200
 WORK = 8e9
 LEAST_STEPS, MOST_STEPS = 25, 200
 EXACT = 2e-5**2  # a mean squared error, in variances, near that of the precise format's rounding
+GENTLE_WARM_UP, STEEP_WARM_UP = 3, 12
+WELL_FITTED = 0.01  # of the line's error
+WORTH_STEEPNESS = 0.8  # of the error
 WORTH_DOUBLING = 0.5  # of the error
 
 
@@ -35,9 +38,9 @@ class Fitted:
     def parameters(self) -> Floats:
         return self.path[-1]
 
-    def then(self, problem: Problem, steps: int) -> "Fitted":
+    def then(self, problem: Problem, steps: int, warm_up: int = 0) -> "Fitted":
         """After at most that many more steps."""
-        course = descend(problem, self.parameters, warm=len(self.path) > 1)
+        course = descend(problem, self.parameters, warm_up)
         path = tuple(islice(course, steps))
         return Fitted(self.curve, self.path + path, settled=len(path) < steps)
 
@@ -83,9 +86,22 @@ def steps(curve: Curve, rows: int) -> int:
 def fitted(
     space: Space, curve: Curve, rows: Ints, rng: np.random.Generator, count: int | None = None
 ) -> Fitted:
-    """From the least-squares line on."""
-    start = Fitted(curve, (space.start(curve, rows, rng),))
-    return start.then(space.fit(curve, rows), count or steps(curve, len(rows)))
+    """From the least-squares line on: with gentle bends, and steep ones if those leave much."""
+    problem, count = space.fit(curve, rows), count or steps(curve, len(rows))
+    straight, x = space.line(rows), space.x(space.sample(rows, MOST_ERRORS))
+
+    def attempt(start: Floats, warm_up: int) -> tuple[Fitted, float]:
+        found = Fitted(curve, (start,)).then(problem, min(count, LEAST_STEPS + warm_up), warm_up)
+        return found, float(np.mean(np.square(problem.errors(found.parameters))))
+
+    found, error = attempt(curve.gentle(straight, x, rng), GENTLE_WARM_UP)
+    line_error = float(np.mean(np.square(problem.errors(found.path[0]))))
+    # Free parameters fit noise too. This is how much of the error they would leave by that alone.
+    chance = max(1 - curve.size / (len(rows) * curve.outputs), 0) ** 2
+    if error > WELL_FITTED * line_error and chance:
+        other, its_error = attempt(curve.steep(straight, x), STEEP_WARM_UP)
+        found = other if its_error < WORTH_STEEPNESS * chance * error else found
+    return found if found.settled else found.then(problem, max(count + 1 - len(found.path), 0))
 
 
 def with_more_units(

@@ -62,10 +62,6 @@ class Space:
         x = self.x(rows)
         return np.asarray(np.linalg.lstsq(x @ x.T, x @ self.y(rows).T, rcond=1e-13)[0].T.ravel())
 
-    def start(self, curve: Curve, rows: Ints, rng: np.random.Generator) -> Floats:
-        line = self.line(rows).reshape(curve.outputs, -1)
-        return curve.start(line, self.x(self.sample(rows, MOST_ERRORS)), rng)
-
     def fit(self, curve: Curve, rows: Ints, most: int = MOST_ERRORS) -> Fit:
         rows = self.sample(rows, most)
         return Fit(curve, self.x(rows), self.y(rows))
