@@ -10,13 +10,18 @@ from udelta.link_frames import MAX_PAYLOAD
 held: list[Any] = [None]  # the model that they run
 
 
+def detail(model: Any, name: str) -> Any:
+    """None if this kind of model lacks it. Asking the model itself would import its refusals."""
+    return getattr(model, name) if hasattr(type(model), name) else None
+
+
 def describe(model: Any = None) -> dict[str, Any]:
     model = model or held[0]
     return {
         "backend": model.backend,
         "labels": model.labels,
-        "steps": model.steps,
-        "recent_score": getattr(model, "recent_score", None),
+        "steps": detail(model, "steps") or 0,
+        "recent_score": detail(model, "recent_score"),
     }
 
 

@@ -108,7 +108,7 @@ def commit() -> Iterator[bytes]:
 def save_model(folder: str | None = None) -> Iterator[bytes]:
     """The program's model, or the copy."""
     model = own_model(folder) if folder else held[0]
-    if hasattr(model, "_learned"):
+    if hasattr(type(model), "save"):
         yield from saver.save(model)
 
 
@@ -135,8 +135,8 @@ def swap(old_kernel: str) -> Iterator[bytes]:
     Returns the steps that the old one had learned.
     """
     own, copy, record = staged["own"], held[0], staged["record"]
-    steps, rate = own.steps, own._rate
-    gathered = hasattr(copy, "_learned") and copy._learned.gathered
+    steps, rate = describe(own)["steps"], own._rate
+    gathered = record["state_bytes"] and copy._learned.gathered
 
     def become(_: None, __: None) -> None:
         before, labels = dict(own.__dict__), own.labels and own.labels[:]

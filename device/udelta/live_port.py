@@ -5,9 +5,10 @@ import sys
 from binascii import a2b_base64
 from typing import Any
 
-from udelta.link_frames import END, HEAD_BYTES, KNOCK, MAX_PAYLOAD, OVERHEAD, TOP_BIT, decode
+from udelta.link_frames import END, HEAD_BYTES, KNOCK, TOP_BIT, decode
 
-_LETTERS = 24  # that are read in one step. Each takes a call, since a longer read would wait
+_LETTERS = 12  # that are read in one step. Each takes a call, since a longer read would wait
+_MOST_LETTERS = 332  # of the longest frame, in base64
 
 incoming = select.poll()
 incoming.register(sys.stdin, select.POLLIN)
@@ -15,7 +16,9 @@ incoming.register(sys.stdin, select.POLLIN)
 
 class Port:
     def __init__(self) -> None:
-        self.letters = bytearray((MAX_PAYLOAD + OVERHEAD + 2) // 3 * 4)
+        self.letters = bytearray(_MOST_LETTERS + 1)
+        self.ready: Any = incoming.ipoll
+        self.read_into: Any = sys.stdin.buffer.readinto  # type: ignore[attr-defined]
         self.count = 0
         self.one = bytearray(1)
         self.outgoing = select.poll()
@@ -24,23 +27,24 @@ class Port:
 
     def read(self) -> int:
         """Take in some letters. Gives END or KNOCK if one came, else how many letters, negated."""
-        ready: Any = incoming.ipoll
-        read_into: Any = sys.stdin.buffer.readinto  # type: ignore[attr-defined]
-        one, letters, start = self.one, self.letters, self.count
-        count = start
+        ready = self.ready
+        read_into = self.read_into
+        one = self.one
+        letters = self.letters
+        start = count = self.count
         for _ in range(_LETTERS):
             for _ in ready(0):
-                read_into(one)
                 break
             else:
                 break
+            read_into(one)
             letter = one[0]
-            if letter == END or letter == KNOCK:  # noqa: SIM109
+            if TOP_BIT <= letter < END:
+                letters[count] = letter - TOP_BIT
+                count += count < _MOST_LETTERS
+            elif letter == END or letter == KNOCK:  # noqa: SIM109
                 self.count = count
                 return letter
-            if letter >= TOP_BIT and count < len(letters):
-                letters[count] = letter - TOP_BIT
-                count += 1
         self.count = count
         return start - count
 

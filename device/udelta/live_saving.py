@@ -22,6 +22,8 @@ unsaved: list[Any] = []  # models; the first one's save may be under way
 class Saver:
     """saving.py hands it autosaves, and has it `pause` before writing for itself."""
 
+    wake: Any  # polling.py's, so that `step` is called
+
     def __init__(self) -> None:
         self.steps: Any = None
         self.stepped_at = time.ticks_ms()
@@ -32,6 +34,7 @@ class Saver:
             self.stepped_at = time.ticks_ms()
         if model not in unsaved:
             unsaved.append(model)
+        self.wake()
         return 0 <= time.ticks_diff(time.ticks_ms(), self.stepped_at) < IDLE_MS
 
     def pause(self) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from udelta.link_frames import NO_CHOICE, TICKS_MASK
-from udelta.link_rows import taught
+from udelta.link_rows import detail, taught
 from udelta.live_models import own_model
 from udelta.taps import tap
 
@@ -43,8 +43,8 @@ def watch(folder: str, more: list[Any], details: list[str]) -> Iterator[Any]:
                 else:
                     fields.append((model.labels or more).index(answer))
                 for name in details:
-                    detail = getattr(model, name, None)
-                    fields.append(unknown[0] if detail is None else detail)
+                    value = detail(model, name)
+                    fields.append(unknown[0] if value is None else value)
                 rows.append(struct.pack(form, *fields))
                 skipped[0] = -1
         except (MemoryError, TypeError):  # never the program's trouble
@@ -65,7 +65,7 @@ def teach(folder: str, count: int, form: str, more: list[Any], size: int) -> Ite
     yield lesson
     wanted = taught(lesson, form, (model.labels or []) + more)
     readings: list[Any] = []
-    has_history = hasattr(model, "observe")
+    has_history = hasattr(type(model), "observe")
 
     def seen(reading: Any, _: Any, current: bool) -> None:
         try:

@@ -39,20 +39,31 @@ from udelta.live_port import Port, incoming
 from udelta.live_saving import saver, unsaved
 from udelta.live_watching import teach, watch
 
-_TURN_US = 400  # no step is begun later than this in one poll
+_TURN_US = 300  # no step is begun later than this in one poll, since some take a millisecond
+_SLOW_LOOP_US = 3000  # a program that is away longer than this has time to spare,
+_READING_US = 1300  # so reading, whose steps are short, goes on until this
 _HOLD_MS = 60_000  # a copy is kept this long for a host that has fallen silent
 _LONGEST_WAIT_MS = 100
 
-_ready: Any = incoming.ipoll
-_awake = False  # something is under way, or is held for the host
+_wanted: Any = incoming.ipoll  # gives something to iterate over if there is work; see `_wake`
 
 
 def poll(ms: int = 0) -> None:
     """Serve the laptop for a moment. With `ms`, do so for that long, in place of a sleep."""
-    if _awake or unsaved or ms:
+    for _ in _wanted(0):
         return _server.serve(ms)
-    for _ in _ready(0):
-        return _server.serve(0)
+    if ms:
+        _server.serve(ms)
+
+
+def _wake(awake: bool = True) -> None:
+    """Awake, each poll is served. Asleep, only one that finds input, which is quicker to tell."""
+    global _wanted
+    _wanted = _always if awake else incoming.ipoll
+
+
+def _always(_: int) -> tuple[int]:
+    return (0,)
 
 
 def _facts() -> tuple[Any, ...]:
@@ -102,28 +113,31 @@ class _LiveServer:
         self.serving = False
         self.calls: Any = None  # from a knock on
         self.heard = self.spoke = time.ticks_ms()
+        self.left_at = time.ticks_us()
         self.forget()
 
     def serve(self, ms: int) -> None:
-        global _awake
         if self.serving:  # a timer polls, too
             return
         began, began_us = time.ticks_ms(), time.ticks_us()
+        reading_us = _READING_US if time.ticks_diff(began_us, self.left_at) > _SLOW_LOOP_US else 0
         try:
-            self.serving = _awake = True
+            self.serving = True
+            _wake()
             while True:
                 worked = self.step()
+                spent_us = time.ticks_diff(time.ticks_us(), began_us)
                 if ms and (left := ms - time.ticks_diff(time.ticks_ms(), began)) > 0:
                     if not worked:
                         incoming.poll(int(min(left, _LONGEST_WAIT_MS)))
-                elif not worked or time.ticks_diff(time.ticks_us(), began_us) > _TURN_US:
+                elif not worked or spent_us > max(_TURN_US, reading_us * (self.port.count > 0)):
                     break
         except BaseException as error:
             self.forget()  # the host must knock again, so it never repeats half a step
             if not isinstance(error, MemoryError):
                 raise
         finally:
-            self.serving = False
+            self.serving, self.left_at = False, time.ticks_us()
 
     def step(self) -> bool:
         """Do one small thing. False if there was none to do."""
@@ -173,11 +187,10 @@ class _LiveServer:
 
     def doze(self) -> None:
         """Give up what a host that has gone has left behind."""
-        global _awake
         silence = time.ticks_diff(time.ticks_ms(), self.heard)
         under_way = self.reply or (self.calls and self.calls.call)
         if not (under_way or held[0]):
-            _awake = False
+            _wake(bool(unsaved))
         elif silence > (IDLE_MS if under_way else _HOLD_MS):
             self.forget()
 
@@ -191,4 +204,5 @@ class _LiveServer:
 
 
 _server = _LiveServer()
+saver.wake = _wake
 udelta.saver = saver  # type: ignore[attr-defined]

@@ -15,7 +15,7 @@ def tap(model: Any, seen: Callable[[Any, Any, bool], None]) -> Callable[[], None
     Gives the function that takes the tap off again.
     """
     run, quick, inferred = model._run, model._quick, [0]
-    jobs = {name: getattr(model, name) for name in _PREDICTING_JOBS if hasattr(model, name)}
+    jobs = {name: model.__dict__[name] for name in _PREDICTING_JOBS if name in model.__dict__}
 
     def counting(memory: bytearray, operation: int, data: Any) -> int:
         # This is inside a job, so it makes no jump.

@@ -40,6 +40,8 @@ WAS_BITTEN = "import machine as _m,sys as _s;print(_s.platform!='rp2'and _m.rese
 # Until the collector runs, each new object lies above the garbage, and one that lasts then splits
 # the heap. This keeps them low until a model has loaded. SAMD firmware refuses it, harmlessly.
 KEEP_HEAP_WHOLE = "import gc;gc.threshold(gc.mem_free()>>4)"
+# A soft reset does not undo that on every port, and the program would collect far too often.
+COLLECT_AS_USUAL = "import gc;gc.threshold(-1)"
 
 USES_UDELTA = "print('udelta'in __import__('sys').modules)"
 

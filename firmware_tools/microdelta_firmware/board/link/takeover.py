@@ -89,12 +89,13 @@ class Takeover:
         """Start main.py if it was running, or if asked. Else leave a clean, usual prompt."""
         if not self.saved:
             self.stop(False, lambda: None)
+        self._repl.interrupt()
+        self._repl.send(scripts.COLLECT_AS_USUAL)
         if start or self._was_main:
             self._repl.restart()
             return
         if self._interrupted:
             self._tell(_NOT_STARTED)
-        self._repl.interrupt()
         self._repl.soft_reset()
         self._repl.leave()
 

@@ -8,6 +8,7 @@ from microdelta.board.program.outcome import Outcome, ProgramFailed
 from microdelta.board.program.package import Package
 from microdelta.board.program.snapshot import Snapshot
 from microdelta_firmware.board.link.flash import Flash
+from microdelta_firmware.board.link.scripts import COLLECT_AS_USUAL
 from microdelta_firmware.board.link.session import Session
 from microdelta_firmware.errors import MicrodeltaError
 from udelta.rig import EVENT
@@ -84,7 +85,8 @@ def _listen(session: Session, seconds: float) -> tuple[bytes, bytes, bool]:
     """What the program printed, its traceback, and whether it ended in time."""
     session.refresh()
     folder = join(session.facts.folder, _FOLDER)
-    session.run(f"import sys,gc;sys.path.insert(0,{folder!r});getattr(gc,'threshold',int)(-1);r=0")
+    session.run(f"import sys;r=sys.path.insert(0,{folder!r})")
+    session.repl.send(COLLECT_AS_USUAL)
     start = f"import sys,rig_main;rig_main.run(sys.path[0],{session.watchdog})\x04"
     session.line.write(start.encode())
     said, fed_all, deadline = bytearray(), False, time.monotonic() + seconds
