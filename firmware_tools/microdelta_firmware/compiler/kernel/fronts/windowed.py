@@ -197,9 +197,12 @@ class _Stream:
         place, left, out = k.let(self._back(back)), k.let(count), k.cursor(self._recording)
         with k.loop(left):
             size = k.minimum(left, self._window.length - place)
-            with k.along(k.cursor(self._ring, place * channels), size * channels) as value:
-                out[0] = value[0]
-                out.advance()
+            turn = channels if channels <= _UNROLLED else 1
+            first = k.cursor(self._ring, place * channels)
+            with k.along(first, size * (channels // turn), turn) as values:
+                for index in range(turn):
+                    out[index] = values[index]
+                out.advance(turn)
             place.set(0)
             left.add(-size)
         return count
