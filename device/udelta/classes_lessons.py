@@ -24,8 +24,3 @@ class Part(Model):
     def _teach_class(self, operation: int, reading: Any) -> None:
         while result := self._learn(operation, reading):
             reading = self._mended(reading, result)
-
-    def _read_and_change(self, operation: int, reading: Any) -> int:
-        result = self._read(reading)
-        self._change_if[result == 0](operation)
-        return result

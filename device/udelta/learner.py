@@ -97,6 +97,11 @@ class Part(Model):
         self._ask(ops.NOTHING, None)  # undoes what a Ctrl-C left unfinished
         return struct.unpack_from("<ii", self._state)
 
+    def _read_and_change(self, operation: int, reading: Any) -> int:
+        result = self._read(reading)
+        self._change_if[result == 0](operation)
+        return result
+
     def _change(self, operation: int, _: None = None) -> int:
         """In a job: one operation that changes the state."""
         changes = self._learned.changes

@@ -98,8 +98,14 @@ class Model:
 
     @property
     def confidence(self) -> float | None:
-        """How sure the last prediction was, 0 to 1; None for regression."""
-        return self._ask(ops.CONFIDENCE, None) / ops.ONE if self.labels else None
+        """How sure the last prediction was, 0 to 1; None for a model that cannot say."""
+        sure = self._ask(ops.CONFIDENCE, None)
+        return sure / ops.ONE if sure >= 0 else None
+
+    @property
+    def familiar(self) -> bool:
+        """False if the last reading was unlike anything learned. Its confidence is then 0."""
+        return self._ask(ops.FAMILIAR, None) != 0
 
     @property
     def min_confidence(self) -> float:
@@ -107,8 +113,8 @@ class Model:
 
     @min_confidence.setter
     def min_confidence(self, least: float) -> None:
-        if not 0 <= least <= 1 or (least and not self.labels):
-            raise ValueError("min_confidence is 0 to 1, and for classes only.")
+        if not 0 <= least <= 1 or (least and self.confidence is None):
+            raise ValueError("min_confidence is 0 to 1, and for a model that has a confidence.")
         self._least = -int(-least * ops.ONE // 1)
         self._bind()
 

@@ -29,6 +29,7 @@ RATE = 3  # set the constant of the plain rules; `data` holds it as an int32, Q2
 SCORE = 8  # how strange the last reading was, Q14, with 1 at the limit of what is normal
 WAITING = 9  # the lessons that a one-class model needs before it is ready
 UNUSUAL = 10  # which of the last reading's values was farthest from normal
+FAMILIAR = 11  # 0 if the last reading was unlike all that the model has learned, else 1
 RESTART = 20  # forget the samples so far: the history of lags, or a running mean of scores
 
 # READ, then INFER.

@@ -30,6 +30,14 @@ class Part(Model):
         if self._autosave_ms:
             self._autosave()
 
+    def _bind(self) -> None:
+        self._infer_if = (int, self._infer_if_sure if self._least else self._infer)
+        Model._bind(self)
+
+    def _infer_if_sure(self, _: int) -> Any:
+        answers = (self._infer(0), ops.NO_ANSWER)
+        return answers[self._run(self._memory, ops.CONFIDENCE, None) < self._least]
+
     def _infer(self, _: int) -> Any:
         self._run(self._memory, ops.INFER, None)
         self._run(self._memory, ops.RESULT, self._values)

@@ -8,6 +8,7 @@ from microdelta.data import Dataset
 from microdelta.data.select.normal import ANOMALY
 from microdelta.data.table import listing
 from microdelta.model import Model, Progress
+from microdelta.monitoring.familiarity import with_familiarity
 from microdelta.monitoring.fitting import fit_one_class
 from microdelta.quantize import width
 from microdelta.quantize.network import spare_outputs
@@ -110,6 +111,7 @@ def _fit_table(
         len(dataset), shown.epochs, shown.curve, shown.held_curve, validation, trained.note
     )
     names = dataset.inputs, dataset.targets, dataset.labels
+    network = with_familiarity(network, trained.rows.x, dataset.labels is not None, options.seed)
     network = _with_lags(network, dataset, options)
     return Model(network, *names, floats=floats, history=history, missing=dataset.missing)
 

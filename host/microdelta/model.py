@@ -100,11 +100,16 @@ class Model(Contents):
 
     def confidence(self, X: Any) -> Floats:
         """What a board gives as `model.confidence` after each row, 0 to 1."""
-        return self.task.confidence(self._each_block(self._learner().scores, X))
+        return self.task.confidence(self._each_block(self._learner().scores, X)) * self.familiar(X)
+
+    def familiar(self, X: Any) -> NDArray[np.bool_]:
+        """What a board gives as `model.familiar`: False for a row unlike anything learned."""
+        return self.strangeness(X) <= 1
 
     def strangeness(self, X: Any) -> Floats:
-        """What a board gives as `model.score` after each row: above 1 is beyond what it knows."""
-        return self._each_block(self._learner().head.strangeness, X) / ONE
+        """Above 1 for a row beyond what the model knows. An anomaly model's `score` on a board."""
+        blocks = map(self._learner().strangeness, self._blocks(self.rows(X)))
+        return np.concatenate(list(blocks)) / ONE
 
     def unusual(self, X: Any) -> NDArray[Any]:
         """For an anomaly model, the name of the input or feature that is farthest from normal."""

@@ -95,7 +95,7 @@ def test_confidence_and_its_threshold(load):
 def test_predict_into(load):
     port, host = load("pair")
     run(port, "out = array('f', [0, 0]); m.predict_into(ROW, out)")
-    assert ask(port, "list(out), m.confidence") == (host.predict([ROW])[0].tolist(), None)
+    assert ask(port, "list(out), m.confidence") == (host.predict([ROW])[0].tolist(), 1)
     for out in ("array('f', [0])", "array('i', [0, 0])", "[0.0, 0.0]", "bytearray(8)", "None"):
         assert "array('f') of length 2" in refusal(port, f"m.predict_into(ROW, {out})"), out
     load("words")
@@ -185,7 +185,6 @@ def test_a_frozen_model_says_so_and_loads_no_learning_code(load, powered):
         ("'words', rate=float('nan')", "rates from 0.000001 to 15"),
         ("'words', autosave_s=0", "autosave_s is a time"),
         ("'words', min_confidence=80", "min_confidence is 0 to 1"),
-        ("'level', min_confidence=0.5", "for classes only"),
     ],
 )
 def test_load_refuses(load, arguments, message):

@@ -5,6 +5,7 @@ from typing import Self
 
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.model.body import MISFIT, Body
+from microdelta_firmware.model.familiarity import Familiarity
 from microdelta_firmware.model.fronts import FRONTS
 from microdelta_firmware.model.heads import HEADS
 from microdelta_firmware.model.layer import Layer
@@ -18,10 +19,13 @@ class Network(Body):
     """All that a board needs to predict and learn, but for names. Making one checks it."""
 
     rule: Rule = field(default_factory=Frozen)
+    familiarity: Familiarity | None = None  # without it, every reading is familiar
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not self.rule.fits(self):
+        if not self.rule.fits(self) or not (
+            self.familiarity is None or self.familiarity.fits(self)
+        ):
             raise MicrodeltaError(MISFIT)
 
     @property
@@ -34,6 +38,7 @@ class Network(Body):
             "layers": [tagged(layer) for layer in self.layers],
             "head": tagged(self.head),
             "rule": tagged(self.rule),
+            "familiarity": self.familiarity and self.familiarity.stored(),
         }
 
     @classmethod
@@ -43,4 +48,5 @@ class Network(Body):
             fields.parts("layers", one_of([Layer, PreciseLayer])),
             fields.part("head", one_of(HEADS)),
             fields.part("rule", one_of(RULES)),
+            fields.part("familiarity", Familiarity.read) if fields.has("familiarity") else None,
         )

@@ -20,6 +20,7 @@ def state_fields(network: Network) -> tuple[StateField, ...]:
     for index, layer in enumerate(network.layers):
         fields += layer.state(index)
     fields += network.rule.state(network)
+    fields += network.familiarity.state() if network.familiarity else []
     return tuple(sorted(fields, key=lambda field: field.shape != ()))
 
 

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.model import tables
-from microdelta_firmware.model.layer import HARD, SMOOTH, Layer
+from microdelta_firmware.model.layer import HARD, SMOOTH, SUM_LIMIT, Layer
 from microdelta_firmware.model.precise import PreciseLayer
 from microdelta_firmware.model.scaling import GAIN_BITS, Ints, Scaling
 from microdelta_firmware.reference import precise
@@ -17,15 +17,20 @@ def clip(values: Ints, low: ArrayLike, high: ArrayLike) -> Ints:
     return result
 
 
-def scale(scaling: Scaling, readings: ArrayLike) -> Ints:
-    """Readings in the sensor's units to integers. Anything out of range saturates."""
+def counts(scaling: Scaling, readings: ArrayLike) -> Ints:
+    """Readings as counts from the scaling's low end, within +-2^29."""
     with np.errstate(over="ignore"):
         values = np.asarray(readings, np.float32).astype(np.float64)
     if np.isnan(values).any():
         raise MicrodeltaError("A reading holds a NaN. Leave that row out, or fill the gap.")
-    counts = np.floor(np.ldexp(values, scaling.exponent)) - scaling.origin
-    counts = np.clip(counts, 0, scaling.span).astype(np.int64)
-    return scaling.low + (counts * scaling.gain >> GAIN_BITS)
+    found = np.floor(np.ldexp(values, scaling.exponent)) - scaling.origin
+    return np.asarray(np.clip(found, -SUM_LIMIT, SUM_LIMIT), np.int64)
+
+
+def scale(scaling: Scaling, readings: ArrayLike) -> Ints:
+    """Readings in the sensor's units to integers. Anything out of range saturates."""
+    within = clip(counts(scaling, readings), 0, scaling.span)
+    return scaling.low + (within * scaling.gain >> GAIN_BITS)
 
 
 def unscale(scaling: Scaling, outputs: Ints) -> NDArray[np.float32]:

@@ -1,7 +1,11 @@
 """A network with its state: the host's twin of a kernel and its memory."""
 
+from numpy.typing import ArrayLike
+
 from microdelta_firmware.model.network import Network
 from microdelta_firmware.model.scaling import Ints
+from microdelta_firmware.reference.familiarity import FamiliarityReference
+from microdelta_firmware.reference.forward import scale
 from microdelta_firmware.reference.heads import HEADS
 from microdelta_firmware.reference.heads.base import Wanted
 from microdelta_firmware.reference.memory import Memory
@@ -16,6 +20,8 @@ class Learner:
         self.memory = Memory(network, state)
         self.head = HEADS[type(network.head)](self.memory)
         self.rule = RULES[type(network.rule)](self.head)
+        known = network.familiarity
+        self.familiarity = FamiliarityReference(self.head, known) if known else None
         self.rate = 0  # the handbook's c in Q22; 0 stands for the model's own
 
     @property
@@ -32,14 +38,29 @@ class Learner:
     def predict(self, x: Ints) -> Ints:
         return self.head.predict(x)
 
+    def strangeness(self, rows: ArrayLike) -> Ints:
+        """Q14, with 1 at the limit of what it knows, for the rows that it scales to x."""
+        x = scale(self.network.inputs, rows)
+        return (
+            self.familiarity.strangeness(rows, x) if self.familiarity else self.head.strangeness(x)
+        )
+
     def learn(self, x: Ints, wanted: Wanted) -> None:
+        self._get_to_know(x, wanted)
         self.rule.learn(x, wanted)
 
     def step(self, x: Ints, wanted: Wanted) -> None:
+        self._get_to_know(x, wanted)
         self.rule.step(x, wanted, self.rate)
 
     def gather(self, x: Ints, wanted: Wanted) -> None:
+        self._get_to_know(x, wanted)
         self.rule.gather(x, wanted, self.rate)
 
     def apply(self) -> None:
         self.rule.apply()
+
+    def _get_to_know(self, x: Ints, wanted: Wanted) -> None:
+        if self.familiarity and self.network.learns:
+            self.head.accept(wanted)  # a lesson that is refused changes nothing
+            self.familiarity.learn(x)

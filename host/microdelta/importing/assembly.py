@@ -13,6 +13,7 @@ from microdelta.data.table import unnamed
 from microdelta.fitting import named_options
 from microdelta.importing.chain import Chain, Layer, numbers
 from microdelta.model import Model
+from microdelta.monitoring.familiarity import with_familiarity
 from microdelta.quantize import width
 from microdelta.tasks.answers import class_numbers, quantities
 from microdelta.training import adaptable, search
@@ -52,6 +53,7 @@ def assemble(
         if known != names:
             raise MicrodeltaError(f"y holds {known[len(names)]!r}, which is not one of the labels.")
     network = width.narrowest(floats, (rows.x, wanted), settings)
+    network = with_familiarity(network, rows.x, names is not None)
     model = Model(network, rows.inputs, targets, names, floats=floats)
     return replace(model, missing=rows.missing, conventions=rows.conventions)
 

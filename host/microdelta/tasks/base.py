@@ -26,7 +26,7 @@ class Task(ABC):
     PREDICTS: ClassVar[str]
     # What a board's model tells of its last prediction, each with the method of `Model` that gives
     # the same for X. `verify` compares these, and `watch` shows them.
-    DETAILS: ClassVar[dict[str, str]] = {}
+    DETAILS: ClassVar[dict[str, str]] = {"familiar": "familiar"}
     TAKES_ANSWERS: ClassVar[bool] = True  # False if a board's `learn` takes only the reading
 
     network: Network
@@ -89,7 +89,7 @@ class Task(ABC):
 
     def doubts(self, strangeness: Floats, y: Any) -> dict[str, Any]:
         """The keys of `eval --json` that come from how strange each row is."""
-        return {}
+        return {"unfamiliar": float(np.mean(strangeness > 1))}
 
     def printable(self, predicted: NDArray[Any]) -> NDArray[Any]:
         return predicted

@@ -25,7 +25,7 @@ class Classifying(Task):
     METRIC = SCORE_NAME = "accuracy"
     TRIVIAL = "always the commonest class"
     PREDICTS = "classes"
-    DETAILS: ClassVar[dict[str, str]] = {"confidence": "confidence"}
+    DETAILS: ClassVar[dict[str, str]] = {"confidence": "confidence", **Task.DETAILS}
 
     labels: Labels
 

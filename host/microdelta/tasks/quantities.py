@@ -9,7 +9,7 @@ from microdelta import scores
 from microdelta.tasks.answers import quantities
 from microdelta.tasks.base import Task
 from microdelta_firmware.model.heads import Quantities
-from microdelta_firmware.model.scaling import Ints
+from microdelta_firmware.model.scaling import Floats, Ints
 from microdelta_firmware.reference import forward
 from microdelta_firmware.reference.learner import Learner
 
@@ -59,6 +59,10 @@ class Regressing(Task):
     @staticmethod
     def beats(score: float, other: float) -> bool:
         return score < other
+
+    def confidence(self, sums: Ints) -> Floats:
+        """Whole, for a familiar reading."""
+        return np.ones(len(sums))
 
     def printable(self, predicted: NDArray[Any]) -> NDArray[Any]:
         """The shortest decimals that give the same float32."""

@@ -2,6 +2,7 @@
 
 from microdelta_firmware.compiler.ir import Expr, Program
 from microdelta_firmware.compiler.kernel.core import Core
+from microdelta_firmware.compiler.kernel.familiarity import FamiliarityKernel
 from microdelta_firmware.compiler.kernel.formats import LAYERS
 from microdelta_firmware.compiler.kernel.fronts import FRONTS
 from microdelta_firmware.compiler.kernel.heads import HEADS
@@ -21,6 +22,8 @@ def describe(network: Network, core: Core, wraps: bool, missing: Missing = NONE_
     layers = (LAYERS[type(network.layers[0])] if network.layers else NoLayers)(k, network, core)
     head = HEADS[type(network.head)](layers)
     inputs = Scaler(k, network.inputs, layers.x)
+    known = FamiliarityKernel(head, network.familiarity) if network.familiarity else None
+    inputs.watcher = known
     # The entry tries them in this order, so the most frequent come first.
     operations: Operations = {
         **FRONTS[type(network.front)](k, network.front, inputs, head),
@@ -28,6 +31,8 @@ def describe(network: Network, core: Core, wraps: bool, missing: Missing = NONE_
         **head.operations(),
         **RULES[type(network.rule)](head),
     }
+    if known:
+        operations = known.around(operations)
 
     def entry(op: Expr, kind: Expr, size: Expr) -> int:
         missing.refuse(k, op, kind, size)

@@ -43,8 +43,18 @@ class Destination(Protocol):
     def __setitem__(self, index: Value, value: Value, /) -> None: ...
 
 
+class Watcher(Protocol):
+    """What is told of the values that saturate."""
+
+    def begin_row(self) -> None: ...
+
+    def saturate(self, column: Expr, counts: Expr, span: Expr) -> None: ...
+
+
 class Scaler:
     """One Scaling in a kernel. A row starts at element `first` of the caller's data."""
+
+    watcher: Watcher | None = None
 
     def __init__(
         self, k: Program, scaling: Scaling, destination: Destination, first: Value = 0
@@ -95,6 +105,8 @@ class Scaler:
     def _scale(self, counts: Callable[[View, Expr], Expr], turn: int = 1) -> None:
         """`turn` columns, which must divide their number, are written out in the loop."""
         k, turns = self._k, self._k.let(0)
+        if self.watcher:
+            self.watcher.begin_row()
         with k.along(self._table, len(self._scaling) // turn, turn * _COLUMN_WORDS) as columns:
             for part in range(turn):
                 column = columns.skip(part * _COLUMN_WORDS)
@@ -108,6 +120,8 @@ class Scaler:
         within = k.let(counts - column[0])
         span = k.let(2 * self._scaling.high >> halves[_GAIN] if self._precise else halves[_SPAN])
         with k.when(within.outside(span), seldom=True):
+            if self.watcher:
+                self.watcher.saturate(index, within, span)
             within.set(k.select(within < 0, 0, span))
             k.pin(within)  # so that this stays a branch
         x = within << halves[_GAIN] if self._precise else within * halves[_GAIN] >> GAIN_BITS

@@ -36,6 +36,7 @@ class OneClassKernel(HeadKernel):
     def operations(self) -> Operations:
         return {
             ops.SCORE: lambda _: self._score[0],
+            ops.FAMILIAR: lambda _: self.k.select(self._score[0] > ONE, 0, 1),
             ops.WAITING: lambda _: self.count("waiting"),
             ops.UNUSUAL: self._unusual,
             ops.RESTART: lambda _: self.forget_stream(),

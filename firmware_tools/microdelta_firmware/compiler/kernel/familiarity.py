@@ -1,0 +1,177 @@
+"""Whether a reading is like those that a network has learned.
+
+A prediction only notes a few of its inputs. The search waits until somebody asks for its result.
+"""
+
+from microdelta_firmware.compiler.ir import I32, U8, U16, Expr, Value, View
+from microdelta_firmware.compiler.kernel.heads.base import HeadKernel
+from microdelta_firmware.compiler.kernel.held import held
+from microdelta_firmware.compiler.kernel.request import Operations, Request
+from microdelta_firmware.model import familiarity as rule
+from microdelta_firmware.model.familiarity import MIDDLE, OPEN, TOP, WORD, Familiarity
+from microdelta_firmware.model.precise import PreciseScaling
+from udelta import ops
+
+_NONE, _PLAIN, _WILD = range(3)  # what a reading is; _NONE before the first
+
+
+class FamiliarityKernel:
+    """It stands in for the head's `infer` and `accept`, so make it before anything uses them."""
+
+    def __init__(self, head: HeadKernel, known: Familiarity) -> None:
+        self._k = k = head.k
+        self._head, self._known, self._layers = head, known, head.layers
+        self._held = held(head.layers, known.state())
+        self._radii = k.constant(U16, known.radii.ravel())
+        self._present, self._last, self._group = (k.scratch(I32, 1) for _ in range(3))
+        # The last prediction's signature, and then a lesson's.
+        self._signatures = k.scratch(U8, known.width * (1 + head.layers.network.learns))
+        self._scans = isinstance(head.layers.network.inputs, PreciseScaling)
+        self._plain_infer, head.infer = head.infer, k.function(self._infer)
+        self._plain_accept = head.accept
+        head.accept = self._accept  # type: ignore[method-assign]
+        self._distance = k.function(self._describe_distance, 4)
+        self._familiar = k.function(self._describe_familiar, separate=True)
+        self._learn = k.function(self._describe_learn, separate=True)
+
+    def begin_row(self) -> None:
+        """The first layer's Scaler calls this and the next."""
+        if not self._scans:
+            self._present[0] = _PLAIN
+
+    def saturate(self, column: Expr, counts: Expr, span: Expr) -> None:
+        """`counts` are outside 0..span."""
+        if not self._scans:
+            k, above = self._k, self._k.let(counts > 0)
+            size = k.select(above, counts - span, -counts)
+            with k.when(size >> self._held["familiar_reach"][2 * column + above]):
+                self._present[0] = _WILD
+
+    def around(self, operations: Operations) -> Operations:
+        """The model's operations, with those that ask this too."""
+        k, sure = self._k, operations.get(ops.CONFIDENCE, lambda _: ops.ONE)
+
+        def confidence(request: Request) -> Expr | int | None:
+            with k.when(self._familiar().eq(0)):
+                k.give(0)
+            return sure(request)
+
+        return operations | {ops.CONFIDENCE: confidence, ops.FAMILIAR: lambda _: self._familiar()}
+
+    def _accept(self, label: Expr) -> None:
+        self._plain_accept(label)
+        self._learn()
+
+    def _infer(self) -> Value:
+        k, known, x = self._k, self._known, self._layers.x
+        self._note_inputs(self._signatures)
+        if self._scans:
+            self._present[0] = _PLAIN
+            with k.each(x.count) as column:
+                with k.when((x[column] - (x.low + 1)).outside(x.high - x.low - 2), seldom=True):
+                    with k.when(self._held["familiar_reach"][2 * column + (x[column] > 0)].eq(0)):
+                        self._present[0] = _WILD
+        self._last[0] = self._present[0]
+        result = self._plain_infer()
+        if known.sums:
+            self._group[0] = result
+        return result
+
+    def _note_inputs(self, signature: View) -> None:
+        known, x = self._known, self._layers.x
+        fits = x.low >> known.input_shift >= -MIDDLE and x.high >> known.input_shift <= TOP - MIDDLE
+        for place, column in enumerate(known.columns.tolist(), known.first_input):
+            value = (x[column] >> known.input_shift) + MIDDLE
+            signature[place] = value if fits else self._k.clip(value, 0, TOP)
+
+    def _note_sums(self, signature: View, sums: View, winner: Expr) -> None:
+        k, known = self._k, self._known
+        if known.sums:
+            top = k.let(sums[winner] - known.sum_middle)
+            with k.each(known.sums) as row:
+                shifted = (top - sums[row]) >> known.sum_shift
+                value = k.clip(shifted, -rule.SUM_REACH, rule.SUM_REACH) * known.sum_gain
+                signature[row] = k.clip((value >> rule.SUM_GAIN_BITS) + MIDDLE, 0, TOP)
+
+    def _describe_distance(self, own: Expr, other: Expr, words: Expr, radius: Expr) -> Expr:
+        """Between two places in the signatures and the centres. It stops once past the radius."""
+        k, total = self._k, self._k.let(0)
+        centre = k.cursor(self._held["familiar_centres"], other)
+        with k.along(k.cursor(self._signatures, own), words, WORD) as values:
+            for index in range(WORD):
+                total.add(k.absolute(values[index] - centre[index]))
+            with k.when(total > radius):
+                k.give(total)
+            centre.advance(WORD)
+        return total
+
+    def _search(self, own: int, group: Expr, joins: bool) -> None:
+        """Leaves the function with 1 if a prototype knows the signature that starts at `own`."""
+        k, known = self._k, self._known
+        groups, size = known.radii.shape
+
+        def meet(prototype: Expr, radius: Value) -> None:
+            place = k.let(prototype * known.width)
+            distance = self._distance(own, place, known.width // WORD, radius)
+            with k.when(distance <= radius):
+                if joins:
+                    with k.when(2 * distance > radius):
+                        self._draw(place)
+                k.give(1)
+
+        if size:
+            with k.when(group < groups), k.each((group + 1) * size, group * size) as trained:
+                radius = k.let(self._radii[trained])
+                with k.when(radius):
+                    meet(trained, radius)
+        if known.taught:
+            with k.each(
+                self._held["familiar_used"][0] + known.radii.size, known.radii.size
+            ) as each:
+                meet(each, known.taught_radius)
+                if known.same_radius and not joins:
+                    first, words = known.first_input, (known.width - known.first_input) // WORD
+                    place, radius = k.let(each * known.width + first), k.let(known.same_radius)
+                    with k.when(self._distance(own + first, place, words, radius) <= radius):
+                        k.give(1)
+
+    def _describe_familiar(self) -> Value:
+        k = self._k
+        with k.when(self._last[0].ne(_PLAIN)):
+            k.give(k.select(self._last[0].eq(_NONE), 1, 0))
+        self._note_sums(self._signatures, self._head.sums, self._group[0])
+        self._search(0, k.let(self._group[0]), joins=False)
+        return 0
+
+    def _draw(self, place: Expr) -> None:
+        k, width = self._k, self._known.width
+        centre, lesson = (
+            k.cursor(self._held["familiar_centres"], place),
+            self._signatures.skip(width),
+        )
+        with k.each(width) as index:
+            step = (lesson[index] - centre[index] + (1 << (rule.MOVE_BITS - 1))) >> rule.MOVE_BITS
+            centre[index] = centre[index] + step
+
+    def _describe_learn(self) -> None:
+        k, known, layers, x = self._k, self._known, self._layers, self._layers.x
+        lesson, group = self._signatures.skip(known.width), k.let(0)
+        with k.each(x.count) as column:
+            with k.when((x[column] - (x.low + 1)).outside(x.high - x.low - 2), seldom=True):
+                self._held["familiar_reach"][2 * column + (x[column] > 0)] = OPEN
+        self._note_inputs(lesson)
+        if known.sums:
+            layers.forward()
+            with k.each(layers.outputs) as row, k.when(layers.sums[row] > layers.sums[group]):
+                group.set(row)
+            self._note_sums(lesson, layers.sums, group)
+        self._search(known.width, group, joins=True)
+        if known.taught:
+            used, turn = self._held["familiar_used"], self._held["familiar_next"]
+            centre = k.cursor(
+                self._held["familiar_centres"], (known.radii.size + turn[0]) * known.width
+            )
+            with k.each(known.width) as index:
+                centre[index] = lesson[index]
+            used[0] = k.maximum(used[0], turn[0] + 1)
+            turn[0] = k.select(turn[0] + 1 < known.taught, turn[0] + 1, 0)
