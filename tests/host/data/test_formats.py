@@ -71,7 +71,9 @@ SIDE_NOTES = "".join(
         )
     )
 )
+RECORDS = [{"a": a, "b": b} for a, b in ROWS]
 SAMPLES = {
+    "table.json": json.dumps(RECORDS).encode(),
     "f.wav": sound(np.array(ROWS) / 2),
     "f.npy": saved(np.save, ROWS),
     "f.npz": saved(np.savez, X=ROWS, y=["a", "b"] * 6),
@@ -171,6 +173,36 @@ def test_a_scope_with_its_settings_in_the_header(read):
     assert (found.inputs, found.targets, rate(table)) == (("CH1",), ("CH2",), pytest.approx(1e5))
 
 
+@pytest.mark.parametrize(
+    ("header", "names"),
+    [
+        ("x-axis,1,2\nsecond,Volt,Volt\n", ["1", "2"]),
+        (
+            "Model,MSO2024\nSample Interval,1e-06,\nRecord Length,12,\nTIME,CH1,CH2\n",
+            ["CH1", "CH2"],
+        ),
+    ],
+)
+def test_a_scopes_settings_are_no_rows(read, header, names):
+    table = read("f.csv", header + "".join(f"{i}e-6,{a},{b}\n" for i, (a, b) in enumerate(ROWS)))
+    found = data.select(table)
+    assert ([*found.inputs, *found.targets], np.c_[found.x, found.y].tolist()) == (names, ROWS)
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        RECORDS,
+        {"device": "a", "readings": RECORDS},
+        [["a", "b"], *ROWS],
+        {"a": [a for a, _ in ROWS], "b": [b for _, b in ROWS]},
+    ],
+)
+def test_json_that_is_one_table(read, value):
+    table = read("f.json", json.dumps(value))
+    assert (table.names, numbers(table)) == (["a", "b"], ROWS)
+
+
 NOISE = np.random.default_rng(0).normal(0, 30, 2000)
 
 
@@ -189,6 +221,7 @@ NOISE = np.random.default_rng(0).normal(0, 30, 2000)
         ("f.npz", saved(np.savez, train=ROWS, test=ROWS[1:]), r"train \(12, 2\), test \(11, 2\)"),
         ("f.json", acquisition([[1, 2], [3]]), "a value for each sensor"),
         ("f.json", acquisition()[:-30], "not a whole Edge Impulse"),
+        ("f.log", "".join(f">v:{i}:1.5;{i + 1}:2.5\n" for i in range(20)), "no rows of numbers"),
         ("f.lvm", labview() + "X_Value\tother\n", "different channels"),
         ("f.arff", ARFF.partition("1,1.5")[0], "f.arff is an ARFF file with no"),
     ],

@@ -6,7 +6,16 @@ from functools import partial
 from pathlib import Path
 
 from microdelta.data import limits
-from microdelta.data.formats import acquisition, arff, labview, npy, scopes, wav, workbook
+from microdelta.data.formats import (
+    acquisition,
+    arff,
+    json_tables,
+    labview,
+    npy,
+    scopes,
+    wav,
+    workbook,
+)
 from microdelta.data.formats.foreign import refuse_foreign
 from microdelta.data.table.sheet import Sheet
 from microdelta.data.text.opening import Text
@@ -41,13 +50,13 @@ def read_file(
         content = file.read(-1 if path.is_file() else limits.LIMITS["bytes"] + 1)
     limits.check("bytes", len(content), path)
     if path.suffix.lower() in workbook.SUFFIXES:
-        content, title = workbook.sheet_as_csv(path, content)
-        sheet = Text(path, content, (), advance).read()
-        return replace(sheet, description=f"{title}, {sheet.description.partition(', ')[2]}")
+        return _converted(path, *workbook.sheet_as_csv(path, content), advance)
     for module in WHOLE_FILES:
         if module.recognises(path, content):
             whole: Sheet = module.read(path, content)
             return whole
+    if table := json_tables.as_csv(path, content):
+        return _converted(path, table, "JSON", advance)
     refuse_foreign(path, content)
     sheet = Text(path, content, STATED_LAYOUTS, advance, spelled).read()
     if path.is_file():
@@ -55,3 +64,12 @@ def read_file(
     else:  # a pipe gives its bytes only once
         sheet.spelled = lambda column: Text(path, content, STATED_LAYOUTS, spelled=column).read()
     return sheet
+
+
+def _converted(path: Path, table: bytes, title: str, advance: Callable[[float], None]) -> Sheet:
+    sheet = Text(path, table, (), advance).read()
+    return replace(
+        sheet,
+        description=f"{title}, {sheet.description.partition(', ')[2]}",
+        spelled=lambda column: Text(path, table, spelled=column).read(),
+    )

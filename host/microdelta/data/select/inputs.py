@@ -28,7 +28,8 @@ def default_inputs(
             reasons[column] = "text" if only_numbers else "a label" if gives_away else None
     inputs = [column for column, reason in reasons.items() if reason is None]
     if not inputs:  # a sweep of one value looks like a counter
-        inputs = [c for c, why in reasons.items() if why == clocks.COUNTER or not c.named][-1:]
+        inputs = [c for c, why in reasons.items() if why == clocks.COUNTER or not c.named]
+        inputs = [column for column in inputs if column.kind == "number"][-1:]
     if not inputs:
         found = listing([f"{column.name} ({reason})" for column, reason in reasons.items()])
         raise MicrodeltaError(

@@ -41,7 +41,9 @@ def role(table: Table, column: Column) -> str | None:
     steps = steps[np.isfinite(steps)]
     rises, falls = int((steps > 0).sum()), int((steps < 0).sum())
     rising = rises > 1 and 15 * falls <= rises  # a clock may wrap, or start again
-    in_seconds = column is table.columns[0] and units.symbol(column.unit) in SECONDS
+    # An oscilloscope may write its time again beside each channel.
+    opening = table.columns[0].numbers[head]
+    in_seconds = units.symbol(column.unit) in SECONDS and np.array_equal(values, opening, True)
     if in_seconds or _MAYBE_TIME.search(name) or re.match(r"t\b(?!.*(?:°|\b[CFK]\b))", column.name):
         # It may also start again with each short recording, run newest first, or be shuffled.
         paced = len(steps) >= FEWEST_ROWS and _is_paced(steps)

@@ -144,14 +144,7 @@ class Delimited(Separated):
     ) -> None:
         super().__init__(found.separator, found.rows, [""] * len(found.rows[0]))
         self._unframe = unframe
-        above = []
-        for line in map(unframe or str, block.lines):
-            cells = split(line, self.separator)
-            # NumPy writes its header as a comment.
-            above.append(split(line[2:], self.separator) if line[:2] == "# " else cells)
-            if self._fits(cells) and not self._is_comment(cells[0]) and self._holds_numbers(cells):
-                break
-        first = above.pop()
+        above, first = self._opening(map(unframe or str, block.lines))
         above = [[] if self._has_a_label(cells) else cells for cells in above]
         self._header = header.find(above, first, self.sample, self._numeric, self.separator)
         self._start = len(above) + (self._header.index == len(above))  # of the rows, in the block
@@ -171,6 +164,25 @@ class Delimited(Separated):
         if self._unframe:
             block = block.rewritten([self._unframe(line).strip() or line for line in block.lines])
         return self._without_summary(block, skip) if block.last else block
+
+    def _opening(self, lines: Iterator[str]) -> tuple[list[list[str]], list[str]]:
+        """The cells of the lines above the first row, and that row's."""
+        seen: list[list[str]] = []
+        rows: list[int] = []  # those of them that hold numbers as a row does
+        for line in lines:
+            cells = split(line, self.separator)
+            # NumPy writes its header as a comment.
+            seen.append(split(line[2:], self.separator) if line[:2] == "# " else cells)
+            if self._fits(cells) and not self._is_comment(cells[0]) and self._holds_numbers(cells):
+                rows.append(len(seen) - 1)
+                if all(is_number(cells[i]) or is_missing(cells[i]) for i in self._numeric):
+                    break
+            if rows and len(seen) > rows[0] + header.REACH:
+                break
+        # A setting such as `Record Length,2500,` looks like a row, but has a header below it.
+        below_words = rows and rows[-1] == len(seen) - 1 and rows[-1] - 1 not in rows
+        start = rows[-1 if below_words else 0] if rows else len(seen) - 1
+        return seen[:start], seen[start]
 
     def _has_a_label(self, cells: list[str]) -> bool:
         """Whether a line is a damaged row, and so no header."""

@@ -11,10 +11,11 @@ Unframe = Callable[[str], str]
 
 # A time or a count, parted from the first value by something else than the separator.
 _STAMPED = re.compile(
-    rf"^\s*+\[?({STAMP}|\d++(?:\.\d++)?+)\]?(?::(?!\d)|\s++(?:-?>|-(?= )|\|)?)\s*+"
+    rf"^\s*+(?:\[ *+)?({STAMP}(?: \d{{4}}(?= ))?|\d++(?:\.\d++)?+)\]?"
+    r"(?::(?!\d)|\s++(?:-?>|-(?= )|\|)?)\s*+(?:\[?(?:INFO|DEBUG|DATA)\]?:?\s++(?:- )?)?"
 )
-# 1,2,3; and <1,2,3> and {1,2,3}, and /*1,2,3*/
-_FRAMED = re.compile(r"^(?:\s*+(?:[<{]|/\*))?(.*?),?(?:[;>}#!|*]|\*/|[})][,;])\s*+$")
+# 1,2,3; and <1,2,3> and {1,2,3}, and /*1,2,3*/ and NMEA's $IMU,1,2,3*4F
+_FRAMED = re.compile(r"^(?:\s*+(?:[<{]|/\*))?(.*?),?(?:[;>}#!|*]|\*/|\*[0-9A-F]{2}|[})][,;])\s*+$")
 
 
 def find(lines: list[str], plain: Guess) -> tuple[Unframe, Guess] | None:

@@ -131,6 +131,9 @@ class Pairs(Layout):
         self.sample = [cells for _, cells in self.rows(sample, lambda *_: None)]
         self.spellings = spellings(self.sample)
         self._held = []
+        openings = [texts[0] for _, texts in examples.values()]
+        if len(self.sample) == 1 and len(openings) > 2 * len(set(openings)):
+            self.sample = []  # no two lines have one shape, and end to end they are no row
         self.unclear = _unclear_comma(
             [line for line in sample.lines if is_named(line)], usual, value
         )
