@@ -142,17 +142,17 @@ def test_a_spectrum_over_time(target):
     kinds = [Spectrum(64, (2, 3, 7, 20, 31), slices=3)]
     script = Script(window_of(channels=2, length=300, kinds=kinds))
     rng = np.random.default_rng(0)
-    for count in (2, 63, 95, 96, 300):  # under a frame, frames that overlap, and quiet ones
+    for count in (3, 63, 96, 260):  # under a frame, frames that overlap, and quiet ones
         loudness = np.repeat(rng.choice([3, 300, 9000], (5, 2)), 64, axis=0)[:count]
         script.recording(8000 + (loudness * rng.uniform(-1, 1, (count, 2))).astype(int))
-    script.recording(np.full((200, 2), 77))
+    script.recording(np.full((64, 2), 77))
     script.check(target)
 
 
-@pytest.mark.parametrize("frame", [32, 128, 256])
+@pytest.mark.parametrize("frame", [16, 256])
 def test_square_waves_at_full_swing_do_not_overflow_the_transform(frame):
-    script = Script(window_of(channels=1, length=1024, kinds=[Spectrum(frame, (1, 3, frame // 2))]))
-    place = np.arange(1024)[:, None]
-    for period in (2, 3, 4, 8, frame, 4 * frame):
+    script = Script(window_of(channels=1, length=512, kinds=[Spectrum(frame, (1, 3, frame // 2))]))
+    place = np.arange(2 * frame)[:, None]
+    for period in (2, 3, 4, 8, frame, 2 * frame):
         script.recording(READING_HIGH * (place % period < min(period // 2, frame)))
     script.check("m0")

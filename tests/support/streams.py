@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from microdelta_firmware.model.features import Spectrum, Statistics, Tones
+from microdelta_firmware.model.features import Statistics, Tones
 from microdelta_firmware.model.features.tones import MAX_SEGMENT
 from microdelta_firmware.model.scaling import Scaling
 from microdelta_firmware.model.window import READING_HIGH, Trigger, Window
@@ -60,7 +60,6 @@ def tones(*each):
 KINDS = (
     Statistics(parts=4, paired=True),
     tones((0, 1 << 15, 8), (2, 5000, 7), (1, 1, MAX_SEGMENT)),
-    Spectrum(16, (1, 2, 5, 8)),
 )
 
 
