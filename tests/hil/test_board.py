@@ -12,7 +12,7 @@ NAME = "microdelta-hil-test"
 @pytest.fixture
 def deployed(board, microdelta_backend):
     def deploy(model):
-        done = board.deploy(model, NAME)
+        done = board.deploy(model, NAME, force=True)
         assert microdelta_backend in (None, done.backend)
         return model
 

@@ -27,6 +27,7 @@ class Program:
         self._bulk = Region()
         self.functions: list[nodes.Function] = []  # each after those that it calls
         self.routines: dict[str, Any] = {}  # by name, what the core is to write each one for
+        self.operations: tuple[int, ...] = ()  # those that its last function picks among
         self._blocks: list[nodes.Block] = []
         self._numbers = itertools.count(1)
 

@@ -45,4 +45,5 @@ def describe(network: Network, core: Core, wraps: bool, missing: Missing = NONE_
         return ops.WRONG_TYPE
 
     k.define(entry, 3)
+    k.operations = tuple(operations)
     return k
