@@ -53,6 +53,7 @@ class Part(Model):
     def accumulate(self, reading: Any, wanted: Any) -> None:
         """The cumulative rule: gather this sample's update, and leave the weights until `apply`."""
         if self._learned.gathered is None:
+            self.rate = self._rate if self._learned.record["gather_bytes"] else 1  # or refuse
             self._learned.gathered = bytearray(self._learned.record["gather_bytes"])
         self._ask(ops.RATE, self._rate_data)  # each load has its own
         self._teach(ops.GATHER, reading, wanted)
@@ -86,9 +87,11 @@ class Part(Model):
 
     @rate.setter
     def rate(self, rate: float | None) -> None:
-        from udelta.rates import rate_number
+        from udelta.rates import NO_PLAIN_RULES, rate_number
 
         number = 0 if rate is None else rate_number(rate)
+        if number and not self._learned.record["gather_bytes"]:
+            raise ValueError(NO_PLAIN_RULES)
         self._rate, self._rate_data = rate, bytearray(struct.pack("<i", number))
         self._bind()
 

@@ -2,6 +2,8 @@
 
 from array import array
 
+NO_PLAIN_RULES = "This model has no plain rules: leave out the rate, or train it with --bits 16."
+
 
 def rate_number(rate: float) -> int:
     """c in Q22. It is rounded to float32 first, which is all that most boards have."""

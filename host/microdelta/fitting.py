@@ -12,6 +12,7 @@ from microdelta.monitoring.familiarity import with_familiarity
 from microdelta.monitoring.fitting import fit_one_class
 from microdelta.quantize import width
 from microdelta.quantize.network import spare_outputs
+from microdelta.quantize.rules.priors import informed
 from microdelta.recall import Tally
 from microdelta.tasks import TASKS
 from microdelta.training import Options, trainers
@@ -112,7 +113,7 @@ def _fit_table(
     )
     names = dataset.inputs, dataset.targets, dataset.labels
     network = with_familiarity(network, trained.rows.x, dataset.labels is not None, options.seed)
-    network = _with_lags(network, dataset, options)
+    network = _with_lags(informed(network, *rows, validation), dataset, options)
     return Model(network, *names, floats=floats, history=history, missing=dataset.missing)
 
 

@@ -14,6 +14,7 @@ from microdelta.data.select import frames
 from microdelta.feeds import FEEDS
 from microdelta.feeds.base import Feed
 from microdelta.files import write_atomically
+from microdelta.learning_run import learn_rows
 from microdelta.storage import container
 from microdelta.storage.contents import Contents
 from microdelta.tasks import TASKS
@@ -147,17 +148,11 @@ class Model(Contents):
         """
         self.check_can_learn(every)
         X = self.feed.measured(X, y)
-        x, learner = self.scaled(X), self._learner()
-        wanted, labels = self.lessons(y, len(x), every)
-        found = [learner.predict(x[:0])]
-        for lesson, start in enumerate(range(0, len(x), every)):
-            found.append(learner.predict(x[start : start + every]))
-            if lesson < len(wanted):
-                learner.learn(x[start + every - 1], wanted[lesson])
-            if progress:
-                progress(min(start + every, len(x)), len(x))
-        self.state, self.labels, self.floats = learner.state, labels, None
-        return self.task.answers(learner.head.real(np.concatenate(found)))
+        rows = self.rows(X)
+        lessons, labels = self.lessons(y, len(rows), every)
+        found, self.state = learn_rows(self.network, self.state, rows, lessons, every, progress)
+        self.labels, self.floats = labels, None
+        return self.task.answers(found)
 
     def check_can_learn(self, every: int) -> None:
         if not self.network.learns:
@@ -165,8 +160,8 @@ class Model(Contents):
         if not isinstance(every, int | np.integer) or every < 1:
             raise MicrodeltaError(f"every cannot be {every!r}. Give a whole number from 1.")
 
-    def lessons(self, y: Any, rows: int, every: int) -> tuple[Ints, Labels | None]:
-        """The class numbers or scaled targets of the rows that `learn` learns; the labels after."""
+    def lessons(self, y: Any, rows: int, every: int) -> tuple[NDArray[Any], Labels | None]:
+        """The class numbers or quantities of the rows that `learn` learns; the labels after."""
         frames.check(y, self.targets, self.conventions, "y")
         return self.task.lessons(y, rows, slice(every - 1, None, every))
 

@@ -32,6 +32,10 @@ class Learner:
     def state(self) -> bytes:
         return self.memory.to_bytes()
 
+    def scaled(self, rows: ArrayLike) -> Ints:
+        """The first layer's inputs, from the rows that a front end's last scaling is given."""
+        return scale(self.network.inputs, rows)
+
     def scores(self, x: Ints) -> Ints:
         return self.head.scores(x)
 

@@ -28,6 +28,7 @@ from microdelta_firmware.model.scaling import Floats, Ints
 BIAS_LIMIT = SUM_LIMIT // 4 - 1
 PRODUCT_LIMIT = SUM_LIMIT - SUM_LIMIT // 4
 SHIFTS = range(-14, 25)
+BIAS_INPUTS = 16  # learning may take a bias as far as this many of the largest products
 LEAST_LEARNING_WEIGHT = 0.25  # learning may reach this much even if training left none so large
 
 
@@ -97,7 +98,9 @@ def quantize_layer(
     bias = np.round(mean_net / sum_unit - (stored >> dropped) @ mean_x).astype(np.int64)
     if activation not in HARD and shift > 0:
         bias += 1 << (shift - 1)
-    bias_limit = min(BIAS_LIMIT, max(2 * int(np.abs(bias).max()), 2 * top * given.largest))
+    bias_limit = min(
+        BIAS_LIMIT, max(2 * int(np.abs(bias).max()), BIAS_INPUTS * top * given.largest)
+    )
     return Layer(
         stored,
         bias,

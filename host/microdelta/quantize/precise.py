@@ -55,7 +55,8 @@ def quantize_precise(floats: FloatNetwork, readings: Array, options: Options) ->
     body = Body(Row(inputs, floats.inputs.clip / FULL), tuple(layers), Quantities(targets))
     if options.learn == "none":
         return Network(body.front, body.layers, body.head)
-    rule = plan_rule(body, reference.scale(inputs, readings), None, Wishes(replay=options.replay))
+    wishes = Wishes(replay=options.replay, correct=True)
+    rule = plan_rule(body, reference.scale(inputs, readings), None, wishes)
     return Network(body.front, body.layers, body.head, rule)
 
 

@@ -3,14 +3,27 @@
 It predicts exactly as it did, keeps all that it has learned, and then learns by today's rule.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
+from microdelta.quantize.rules import Wishes, plan_rule
+from microdelta.quantize.rules.replaying import pacing_after
+from microdelta.quantize.rules.stepping import expecting
+from microdelta_firmware.model.body import Body
+from microdelta_firmware.model.fronts import FRONTS
+from microdelta_firmware.model.heads import HEADS
+from microdelta_firmware.model.layer import Layer
 from microdelta_firmware.model.network import Network
-from microdelta_firmware.model.rules.backprop import ERROR_LIMIT
+from microdelta_firmware.model.rules import Correcting, Frozen, Replaying, Rule
+from microdelta_firmware.model.rules.handbook import RATE_BITS
+from microdelta_firmware.model.scaling import Ints
 from microdelta_firmware.model.state import initial_state, state_layout
-from microdelta_firmware.model.stored import Stored, read_part, require
+from microdelta_firmware.model.stored import Fields, Stored, one_of, read_part, require
 
 _WEIGHT_OFFSET = 32768
+_ENOUGH_ROWS, _MADE_UP_ROWS = 16, 64
+_TYPICAL_ERROR = 0.67  # the median size of a normal error, for an RMSE of 1
 _COUNTERS = (
     *("steps", "classes", "random", "fast", "slow"),
     *("label", "run", "newest", "recent", "kept"),
@@ -19,16 +32,17 @@ _COUNTERS = (
 
 def migrate(model: Stored) -> Stored:
     old = model["network"]
-    network = {
+    parts = {
         "front": _front(old),
         "layers": [{"kind": "dense", "bits": old["bits"], **layer} for layer in old["layers"]],
         "head": _head(old),
-        "rule": _rule(old),
     }
+    body = read_part(parts, _read_body)
+    network = Network(body.front, body.layers, body.head, _rule(body, model))
     state = model["state"].tobytes()
     if state:
-        state = _state(old, state, read_part(network, Network.read))
-    return {**model, "network": network, "state": np.frombuffer(state, np.int8)}
+        state = _state(old, state, network)
+    return {**model, "network": network.stored(), "state": np.frombuffer(state, np.int8)}
 
 
 def _front(old: Stored) -> Stored:
@@ -50,43 +64,36 @@ def _head(old: Stored) -> Stored:
     return {"kind": "quantities", "scaling": old["targets"]}
 
 
-def _rule(old: Stored) -> Stored:
-    learning = old["learning"]
+def _read_body(fields: Fields) -> Body:
+    front, head = fields.part("front", one_of(FRONTS)), fields.part("head", one_of(HEADS))
+    return Body(front, fields.parts("layers", one_of([Layer])), head)
+
+
+def _rule(body: Body, model: Stored) -> Rule:
+    """Planned anew, on rows like the training data, with the old replay and handbook's rate."""
+    learning, history = model["network"]["learning"], model["history"]
     if learning is None:
-        return {"kind": "frozen"}
-    steps, (default_loss, plain_loss) = learning["steps"], _losses(old)
-    normalised = [_some(s, "coarse", "gain", "shift", "bias_gain", "least_energy") for s in steps]
-    handbook = [
-        {"gain": s["plain_gain"], "shift": s["plain_shift"], **_some(s, "bias_input", "bias_shift")}
-        for s in steps
-    ]
-    gradient = {
-        "error_shifts": [step["error_shift"] for step in steps[:-1]],
-        "normalised": {"loss": default_loss, "layers": normalised},
-        "handbook": {"loss": plain_loss, "rate": learning["rate"], "layers": handbook},
-    }
-    if old["targets"] is not None:
-        return {"kind": "stepping", "gradient": gradient}
-    replay = _some(learning, "ring", "examples", "kept_rows", "kept_classes")
-    return {"kind": "replaying", "gradient": gradient, **replay}
+        return Frozen()
+    require(bool(body.learners))
+    wishes = Wishes(rate=learning["rate"] / (1 << RATE_BITS), lms=learning["lms"])
+    rule = plan_rule(body, _usual_rows(body, learning["kept_rows"]), None, wishes)
+    if isinstance(rule, Replaying):
+        replay = {name: learning[name] for name in ("ring", "examples")}
+        replay |= {name: learning[name].astype(np.int64) for name in ("kept_rows", "kept_classes")}
+        return replace(rule, pacing=pacing_after(history["rows"] * (replay["ring"] > 0)), **replay)
+    if isinstance(rule, Correcting) and history["validation"] and body.head.outputs == 1:
+        return expecting(rule, body, np.array([history["validation"]["fixed"] * _TYPICAL_ERROR]))
+    return rule
 
 
-def _losses(old: Stored) -> tuple[Stored, Stored]:
-    """The default rule's, and the handbook's."""
-    learning = old["learning"]
-    if old["layers"][-1]["activation"] == "softmax":
-        loss = {"kind": "cross_entropy", "smoothing": learning["off"]}
-        return loss, {**loss, "smoothing": 0}
-    aims = {**_some(learning, "off", "on"), "limit": learning["error_limit"]}
-    if learning["lms"]:
-        loss = {"kind": "net", "shift": learning["net_shift"], **aims}
-        return loss, {**loss, "limit": ERROR_LIMIT}
-    loss = {"kind": "output", "lift": -learning["steps"][-1]["error_shift"], **aims}
-    return loss, {**loss, "kind": "delta", "limit": ERROR_LIMIT}
-
-
-def _some(stored: Stored, *names: str) -> Stored:
-    return {name: stored[name] for name in names}
+def _usual_rows(body: Body, kept: Ints) -> Ints:
+    """The kept rows or, with too few, standardized inputs that each vary on their own."""
+    inputs = body.inputs
+    if len(kept) >= _ENOUGH_ROWS:
+        require(kept.shape[1:] == (len(inputs),))
+        return kept.astype(np.int64)
+    rows = np.random.RandomState(0).normal(0, 1 / body.front.unit, (_MADE_UP_ROWS, len(inputs)))
+    return np.clip(rows, inputs.low, inputs.high).astype(np.int64)
 
 
 def _state(old: Stored, state: bytes, network: Network) -> bytes:

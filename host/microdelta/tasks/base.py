@@ -51,12 +51,8 @@ class Task(ABC):
         """Predictions for the user, from those that a kernel or the float network hands over."""
 
     @abstractmethod
-    def lessons(self, y: Any, rows: int, taught: slice) -> tuple[Ints, Labels | None]:
-        """What the rule is given for the taught rows of y, and the labels afterwards."""
-
-    def board_lessons(self, y: Any, rows: int, taught: slice) -> tuple[NDArray[Any], Labels | None]:
-        """As `lessons`, for a board: places in `choices`, or numbers in the user's own units."""
-        return self.lessons(y, rows, taught)
+    def lessons(self, y: Any, rows: int, taught: slice) -> tuple[NDArray[Any], Labels | None]:
+        """For the taught rows of y, places in `choices` or real numbers; and the labels after."""
 
     def any_answers(self, predicted: NDArray[Any], y: Any) -> NDArray[Any]:
         """A y that can be learned for the rows so predicted, made up where this y will not do."""

@@ -8,9 +8,7 @@ from numpy.typing import NDArray
 from microdelta import scores
 from microdelta.tasks.answers import quantities
 from microdelta.tasks.base import Task
-from microdelta_firmware.model.heads import Quantities
 from microdelta_firmware.model.scaling import Floats, Ints
-from microdelta_firmware.reference import forward
 from microdelta_firmware.reference.learner import Learner
 
 
@@ -30,12 +28,7 @@ class Regressing(Task):
         """(rows,) for one target, and (rows, targets) for more."""
         return found[:, 0] if found.shape[1] == 1 else found
 
-    def lessons(self, y: Any, rows: int, taught: slice) -> tuple[Ints, None]:
-        assert isinstance(self.network.head, Quantities)
-        wanted, _ = self.board_lessons(y, rows, taught)
-        return forward.scale(self.network.head.scaling, wanted), None
-
-    def board_lessons(self, y: Any, rows: int, taught: slice) -> tuple[NDArray[Any], None]:
+    def lessons(self, y: Any, rows: int, taught: slice) -> tuple[NDArray[Any], None]:
         return quantities(y, rows, self.targets)[taught], None
 
     def any_answers(self, predicted: NDArray[Any], y: Any) -> NDArray[Any]:

@@ -25,11 +25,19 @@ class Shares(NamedTuple):
     hidden: float  # through all the others together
     alone: float  # through the last layer, when no other learns
     bias: float  # a bias counts as this many inputs
+    size: float  # the root mean square of an input, in counts of its coarsened copy
+    floor: float = (
+        0.0  # of the first layer's usual energy, added so that a tiny u gets no huge step
+    )
 
     def slower(self, times: float) -> "Shares":
-        return Shares(self.last / times, self.hidden / times, self.alone / times, self.bias)
+        return self._replace(
+            last=self.last / times, hidden=self.hidden / times, alone=self.alone / times
+        )
 
 
-CLASS_SHARES = Shares(last=0.9, hidden=4.0, alone=2.0, bias=1.0)
-# A sensor's drift is mostly an offset, which a bias follows without disturbing anything else.
-REGRESSION_SHARES = Shares(last=0.125, hidden=0.25, alone=0.3, bias=12.0)
+CLASS_SHARES = Shares(last=0.85, hidden=4.2, alone=3.0, bias=1.0, size=10.0, floor=0.025)
+CLASS_MARGIN = 2.0  # between two softmax sums: a lead that needs no step
+CONFIDENT_ROWS = 120  # trained on n times as many, a network starts from an nth of the full pace
+OVERFIT = 0.3  # a network that did this much worse on held-out rows has little to lose
+REGRESSION_SHARES = Shares(last=0.95, hidden=0.2, alone=1.0, bias=7.0, size=2.5)

@@ -70,7 +70,7 @@ def pupil(name, bits):
     task, options = MODELS[name]
     X, y = task(60)
     model = microdelta.train(X, y, bits=bits, epochs=8, **options)
-    wanted, _ = model.lessons(np.roll(y, 1), len(X), 1)
+    wanted = Learner(model.network).head.scaled(model.lessons(np.roll(y, 1), len(X), 1)[0])
     return Learner(model.network), model.scaled(X), wanted
 
 

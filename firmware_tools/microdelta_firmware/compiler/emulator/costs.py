@@ -64,7 +64,7 @@ class _Counter:
         costs["predict_cost"] = self._mean(lambda _: self._predict())
         if self._network.learners:
             costs["learn_step_cost"] = self._mean(
-                lambda label: runner.call("step", label, FULL_PACE)
+                lambda label: (runner.call("forward"), runner.call("step", label, FULL_PACE))
             )
             runner.restart(self._state)
         if self._network.learns:

@@ -1,6 +1,6 @@
 """The buffer that holds a layer's inputs."""
 
-from microdelta_firmware.compiler.ir import I16, I32, U8, Expr, Program, Value
+from microdelta_firmware.compiler.ir import I16, I32, U8, Expr, Program, Value, View
 
 
 class Signal:
@@ -25,3 +25,12 @@ class Signal:
 
     def __setitem__(self, index: Value, value: Value) -> None:
         self.halves[index ^ self.narrow] = value - self.base
+
+    def in_word(self, word: View, half: int) -> Expr:
+        """The first (0) or the second (1) value of one of `words`."""
+        if self.narrow:
+            return word.cast(U8)[(half ^ 1) << 1] + self.base
+        return word.cast(I16)[half]
+
+    def put(self, word: View, half: int, value: Value) -> None:
+        word.cast(I16)[half ^ self.narrow] = value - self.base

@@ -1,6 +1,6 @@
 """The ways to find the last layer's errors, each within +-2^14, from its sums and a lesson."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 from microdelta_firmware.model.layer import LEAST_SHIFT, MOST_SHIFT, Layer
@@ -14,17 +14,20 @@ class CrossEntropy:
 
     TAG: ClassVar[str] = "cross_entropy"
 
-    smoothing: int  # the probability that each wrong class should keep, Q14
+    doublings: int  # of the sums, before the softmax: a class that is right then gets less error
+
+    def sharpened(self, last: Layer) -> Layer:
+        return replace(last, shift=max(last.shift - self.doublings, LEAST_SHIFT))
 
     def fits(self, last: Layer) -> bool:
-        return last.activation == "softmax" and 0 <= self.smoothing * last.rows <= ERROR_LIMIT
+        return last.activation == "softmax" and 0 <= self.doublings <= MOST_SHIFT
 
     def stored(self) -> Stored:
-        return {"smoothing": self.smoothing}
+        return {"doublings": self.doublings}
 
     @classmethod
     def read(cls, fields: Fields) -> Self:
-        return cls(fields.integer("smoothing"))
+        return cls(fields.integer("doublings"))
 
 
 @dataclass(frozen=True)

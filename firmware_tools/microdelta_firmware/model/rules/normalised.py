@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from microdelta_firmware.model.body import Body
+from microdelta_firmware.model.layer import Layer
 from microdelta_firmware.model.rules.backprop import ERROR_BITS, GAIN_BITS, MOST_SHIFT
 from microdelta_firmware.model.rules.losses import LOSSES, Loss
 from microdelta_firmware.model.stored import Fields, Stored, one_of, tagged
@@ -31,7 +32,7 @@ class LayerStep:
     coarse: int
     gain: int
     shift: int
-    bias_gain: int  # a bias moves by d times this
+    bias_gain: int  # a bias moves by d times this, less its `bias_fraction` bits
     least_energy: int  # the bias's part of the energy
 
     @property
@@ -91,6 +92,11 @@ class Normalised:
     @classmethod
     def read(cls, fields: Fields) -> Self:
         return cls(fields.part("loss", one_of(LOSSES)), fields.parts("layers", LayerStep.read))
+
+
+def bias_fraction(layer: Layer) -> int:
+    """The fraction bits of a `bias_gain`: an 8-bit layer's would be about 1 without them."""
+    return layer.dropped_bits // 2
 
 
 def factor_range(weight_limit: int) -> tuple[int, int]:

@@ -1,4 +1,4 @@
-"""The default rule for classes: steps on old rows and then the new one, paced by its mistakes."""
+"""The default rule for classes: a step on the new sample, and more on old rows after a mistake."""
 
 from dataclasses import dataclass
 from typing import ClassVar, Self
@@ -7,22 +7,28 @@ import numpy as np
 
 from microdelta_firmware.model.body import Body
 from microdelta_firmware.model.heads import Classes
+from microdelta_firmware.model.rules.centring import centring_fits, centring_state
 from microdelta_firmware.model.rules.gradient import Gradient, GradientRule
-from microdelta_firmware.model.scaling import Ints, Scaling
+from microdelta_firmware.model.rules.normalised import FULL_PACE
+from microdelta_firmware.model.rules.pacing import Pacing
+from microdelta_firmware.model.scaling import Ints
 from microdelta_firmware.model.state_field import StateField, counter, within
 from microdelta_firmware.model.stored import Fields, Stored
-from microdelta_firmware.model.tables import ONE
 
-# The pace follows two running shares of wrong predictions, Q14.
-RESTING_PACE, DOUBTING_PACE = 40, 8
-FAST_BITS, SLOW_BITS = 3, 5  # they remember about 8 and 32 samples
-PACE_PER_MISS = 560  # for a fast share that is higher than the slow one by 1
-DOUBT = 11469  # 0.7 of the share that guessing gets wrong
-SUSPECT_BITS = 3  # a reading that is mostly saturated, or repeats the last, gets 1/8 of the pace
-SAME_BITS = 7  # it repeats if the mean difference is within 1/128 of the inputs' range
+MARGIN_LIMIT = 1 << 28
 
-KEPT_REPLAYS, RECENT_REPLAYS = 1, 6  # before each new sample
-CROWDED_REPLAYS = 14  # kept rows in place of those, while one class could crowd out the others
+# Work on old rows is owed for each sample, times its pace, and is counted in sixths of a step.
+MISTAKE_WORK, CLOSE_WORK, CLEAR_WORK = 84, 42, 4  # if it was wrong, barely right, clearly right
+LOOK_WORK, UPDATE_WORK = 2 * FULL_PACE, 5 * FULL_PACE  # a pass forward; the update after it
+MOST_WORK = 60 * FULL_PACE  # in one call; the rest waits for the next
+MOST_OWED = 180 * FULL_PACE
+
+# The share of old rows that are kept ones, in 64ths. It is highest while one class, in a long run
+# or newly taught, could crowd out the others.
+SHARE_BITS = 6
+BUSY_KEPT_SHARE, IDLE_KEPT_SHARE, ALL_KEPT = 4, 13, 64
+
+NEW_MARGIN_BITS = 1  # a class taught later needs half the lead, and so takes less from others
 RUN_ROWS = 2  # of the ring, at most, that a run of equal labels takes
 LONG_RUN = 32  # equal labels in a row, or a new class's first examples
 MAX_REPLAY_ROWS = 1 << 14
@@ -35,6 +41,8 @@ class Replaying(GradientRule):
 
     TAG: ClassVar[str] = "replaying"
 
+    pacing: Pacing
+    margin: int  # a row whose class leads by this much, in counts of a sum, gets no step
     ring: int  # rows
     examples: int  # rows kept for each class that is taught later
     kept_rows: Ints  # (kept, inputs), scaled rows that stand for the training data
@@ -44,6 +52,9 @@ class Replaying(GradientRule):
         return (
             super().fits(body)
             and isinstance(body.head, Classes)
+            and centring_fits(body, self.gradient.normalised)
+            and self.pacing.fits()
+            and 0 < self.margin <= MARGIN_LIMIT
             and self.kept_classes.ndim == 1
             and self.kept_rows.shape == (len(self.kept_classes), len(body.inputs))
             and min(self.ring, self.examples) >= 0
@@ -56,14 +67,16 @@ class Replaying(GradientRule):
         kept, last_in_ring = len(self.kept_rows), max(self.ring - 1, 0)
         return [
             *super().state(body),
-            counter("fast", ONE),  # the share of wrong predictions among the last few samples
-            counter("slow", ONE),  # and among the last few dozen
+            *self.pacing.state(),
+            counter("owed", MOST_OWED, low=-LOOK_WORK - UPDATE_WORK),
+            counter("replayed", last_in_ring),  # the row of the ring that was last gone over
             counter("label", body.layers[-1].rows - 1),  # the last sample's class
             counter("run", LONG_RUN),  # how many samples in a row had it
             counter("newest", last_in_ring, start=last_in_ring),  # the last sample's row
             counter("recent", self.ring),  # rows in use in the ring
             counter("kept", self._rows(body) - self.ring, start=kept),  # and after it
             StateField("taught", "<i4", (body.spare_outputs,), 0, LONG_RUN),  # of each new class
+            *centring_state(body, self.gradient.normalised),
             *self._memory(body),
         ]
 
@@ -78,6 +91,8 @@ class Replaying(GradientRule):
     def stored(self) -> Stored:
         return {
             "gradient": self.gradient.stored(),
+            "pacing": self.pacing.stored(),
+            "margin": self.margin,
             "ring": self.ring,
             "examples": self.examples,
             "kept_rows": self.kept_rows,
@@ -88,6 +103,8 @@ class Replaying(GradientRule):
     def read(cls, fields: Fields) -> Self:
         return cls(
             gradient=fields.part("gradient", Gradient.read),
+            pacing=fields.part("pacing", Pacing.read),
+            margin=fields.integer("margin"),
             ring=fields.integer("ring"),
             examples=fields.integer("examples"),
             kept_rows=fields.integer_array("kept_rows"),
@@ -110,8 +127,3 @@ class Replaying(GradientRule):
             StateField("rows", dtype, rows.shape, inputs.low, inputs.high, rows),
             StateField("labels", "<u2", labels.shape, 0, body.layers[-1].rows - 1, labels),
         ]
-
-
-def same_distance(inputs: Scaling) -> int:
-    """The most that the differences between two rows add up to, if one repeats the other."""
-    return (len(inputs) * (inputs.high - inputs.low)) >> SAME_BITS

@@ -47,6 +47,10 @@ class HeadReference(ABC):
         """Predictions as a kernel hands them over."""
         return predicted
 
+    def scaled(self, lessons: NDArray[Any]) -> Ints:
+        """Lessons for the rule, from those that a kernel is handed."""
+        return lessons
+
     def accept(self, wanted: Wanted) -> Wanted:
         """Check a lesson, and make room for it."""
         return wanted

@@ -12,7 +12,13 @@ from microdelta_firmware.model.rules.backprop import (
 from microdelta_firmware.model.rules.gradient import GradientRule
 from microdelta_firmware.model.rules.handbook import CHANGE_LIMIT
 from microdelta_firmware.model.rules.losses import Loss
-from microdelta_firmware.model.rules.normalised import FULL_PACE, SLIGHT_INPUTS, factor_range
+from microdelta_firmware.model.rules.normalised import (
+    FULL_PACE,
+    SLIGHT_INPUTS,
+    LayerStep,
+    bias_fraction,
+    factor_range,
+)
 from microdelta_firmware.model.scaling import Ints
 from microdelta_firmware.reference.forward import clip
 from microdelta_firmware.reference.heads.base import HeadReference, Wanted
@@ -45,14 +51,21 @@ class GradientReference(RuleReference):
             layer = self.network.layers[index]
             if layer is not self.head.last and layer.inputs >= SLIGHT_INPUTS:
                 error = normalised.without_slight(error)
-            d, u = normalised.factors(step, inputs, error, pace, random)
+            u, bias_gain = self.direction(index, step, inputs)
+            d = normalised.factors(step, u, error, pace, random)
             d = clip(d, *factor_range(layer.weight_limit))
             weights, bias = (
                 self.memory.weights[index][: len(d)],
                 self.memory.biases[index][: len(d)],
             )
             weights[:] = clip(weights + d[:, None] * u, -layer.weight_limit, layer.weight_limit)
-            bias[:] = clip(bias + d * step.bias_gain, -layer.bias_limit, layer.bias_limit)
+            fraction = bias_fraction(layer)
+            change = (d * bias_gain + (1 << fraction) // 2) >> fraction
+            bias[:] = clip(bias + change, -layer.bias_limit, layer.bias_limit)
+
+    def direction(self, index: int, step: LayerStep, x: Ints) -> tuple[Ints, int]:
+        """The u that a step moves a layer's rows along, and what a bias moves by for a d of 1."""
+        return normalised.coarsened(step, x), step.bias_gain
 
     def step(self, x: Ints, wanted: Wanted, rate: int) -> None:
         self._move(self._changes(x, wanted, rate))

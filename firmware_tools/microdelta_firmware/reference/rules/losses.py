@@ -24,8 +24,8 @@ def output_error(loss: Loss, head: HeadReference, total: Ints, wanted: Wanted) -
 
 
 def _cross_entropy(loss: CrossEntropy, head: HeadReference, total: Ints, wanted: Wanted) -> Ints:
-    shares = odds(head.last, total)
-    error = loss.smoothing - ((shares * _reciprocal(int(shares.sum()))) >> ONE_BITS)
+    shares = odds(loss.sharpened(head.last), total)
+    error = -((shares * _reciprocal(int(shares.sum()))) >> ONE_BITS)
     # Errors that add up to exactly 0 cannot push all the rows towards a limit together.
     error[wanted] -= error.sum()
     return error

@@ -13,14 +13,18 @@ from microdelta_firmware.model.scaling import Ints
 from microdelta_firmware.reference.rules.backprop import dithered
 
 
-def factors(step: LayerStep, x: Ints, error: Ints, pace: int, random: int) -> tuple[Ints, Ints]:
-    """(d, u), for weights += outer(d, u)."""
-    u = (x + (1 << step.coarse) // 2) >> step.coarse
+def coarsened(step: LayerStep, x: Ints) -> Ints:
+    result: Ints = (x + (1 << step.coarse) // 2) >> step.coarse
+    return result
+
+
+def factors(step: LayerStep, u: Ints, error: Ints, pace: int, random: int) -> Ints:
+    """d, for weights += outer(d, u)."""
     energy = step.least_energy + int(u @ u)
     octaves = energy.bit_length() - ENERGY_BITS
     reciprocal = RECIPROCAL_LINE - (energy >> octaves)
     gain = ((step.gain >> octaves) * reciprocal * pace) >> (ENERGY_BITS + PACE_BITS)
-    return dithered(error * gain, step.shift, random), u
+    return dithered(error * gain, step.shift, random)
 
 
 def without_slight(error: Ints) -> Ints:

@@ -1,16 +1,16 @@
-"""The default rule for classes: how large a step to take, and on which rows."""
-
-from collections.abc import Iterator
+"""The default rule for classes: which rows to go over, and for how long."""
 
 import numpy as np
 
+from microdelta_firmware.model.rules import pacing
 from microdelta_firmware.model.rules import replaying as rule
 from microdelta_firmware.model.rules.backprop import RANDOM_BITS
-from microdelta_firmware.model.rules.normalised import FULL_PACE
+from microdelta_firmware.model.rules.normalised import FULL_PACE, LayerStep
 from microdelta_firmware.model.scaling import Ints
-from microdelta_firmware.model.tables import ONE, ONE_BITS
 from microdelta_firmware.reference.heads.base import HeadReference, Wanted
+from microdelta_firmware.reference.rules.centring import Centring
 from microdelta_firmware.reference.rules.gradient import GradientReference
+from microdelta_firmware.reference.rules.pacing import Pacer
 
 
 class ReplayingReference(GradientReference):
@@ -19,62 +19,74 @@ class ReplayingReference(GradientReference):
         constants, arrays = self.network.rule, self.memory.arrays
         assert isinstance(constants, rule.Replaying)
         self._ring, self._examples = constants.ring, constants.examples
+        self._margin = constants.margin
         self._rows = arrays["rows"][:, : len(self.network.inputs)]
         self._labels, self._taught = arrays["labels"], arrays["taught"]
+        self._centring = Centring(self.memory, constants.gradient.normalised)
+        self._pacer = Pacer(constants.pacing, self.count)
 
     def learn(self, x: Ints, wanted: Wanted) -> None:
-        label = int(self.begin(wanted))
-        wrong, repeated = self._is_wrong(x, label), self._repeats(x)
-        pace = self._pace(wrong)
-        if repeated or self._is_saturated(x):
-            pace >>= rule.SUSPECT_BITS
-        long_run = self._remember(x, label, repeated)
-        new_class = self._keep_example(x, label)
-        if long_run and not (wrong or new_class):
+        label, count = int(self.begin(wanted)), self.count
+        inputs, total = self.memory.forward(x, self.head.outputs)
+        ahead, lead = _standing(total, label)
+        self._pacer.score(ahead > 0)
+        if self._is_saturated(x):
             return
-        crowded = long_run or new_class
-        for row in self._draw(crowded):
-            self.update(self._rows[row].astype(np.int64), int(self._labels[row]), pace)
-        if not crowded or self._is_wrong(x, label):
-            self.update(x, label, pace, waking=wrong and pace >= rule.RESTING_PACE)
+        count["run"] = min(count["run"] + 1, rule.LONG_RUN) if label == count["label"] else 1
+        count["label"] = label
+        if ahead:
+            surprise = ahead > 1 or lead < -2 * self._margin
+            self._pacer.mistake(surprise, self._doubt(x, label, surprise))
+        else:
+            self._pacer.right_answer()
+        self._remember(inputs, label)
+        new_class = self._keep_example(x, label)
+        pace = FULL_PACE if new_class else self._pacer.pace()
+        if not pace:
+            return
+        work, kept_share = rule.CLEAR_WORK, rule.IDLE_KEPT_SHARE
+        if lead < self._needed(label):
+            self.update(x, label, pace, waking=ahead > 0)
+            work = rule.MISTAKE_WORK if ahead or new_class else rule.CLOSE_WORK
+            kept_share = rule.BUSY_KEPT_SHARE
+        count["owed"] = min(count["owed"] + work * pace, rule.MOST_OWED)
+        crowded = new_class or count["run"] == rule.LONG_RUN
+        self._go_over(rule.ALL_KEPT if crowded else kept_share, pace)
 
-    def _is_wrong(self, x: Ints, label: int) -> bool:
-        return int(self.head.predict(x)) != label
+    def direction(self, index: int, step: LayerStep, x: Ints) -> tuple[Ints, int]:
+        return self._centring.direction(index, step, x)
 
-    def _pace(self, wrong: bool) -> int:
-        """Hurry while mistakes are on the rise, which is what drift looks like.
-
-        Mistakes that last are noise, and nearly as many as guessing makes are a fault.
-        """
-        count = self.count
-        count["fast"] += (wrong * ONE - count["fast"]) >> rule.FAST_BITS
-        count["slow"] += (wrong * ONE - count["slow"]) >> rule.SLOW_BITS
-        if count["slow"] * count["classes"] > rule.DOUBT * (count["classes"] - 1):
-            return rule.DOUBTING_PACE
-        rise = max(count["fast"] - count["slow"], 0)
-        return min(rule.RESTING_PACE + (rise * rule.PACE_PER_MISS >> ONE_BITS), FULL_PACE)
+    def _needed(self, label: int) -> int:
+        return self._margin >> (rule.NEW_MARGIN_BITS * (label >= self.network.head.outputs))
 
     def _is_saturated(self, x: Ints) -> bool:
         inputs = self.network.inputs
         return 2 * int(np.count_nonzero((x == inputs.low) | (x == inputs.high))) > len(x)
 
-    def _repeats(self, x: Ints) -> bool:
-        if not self.count["recent"]:
-            return False
-        distance = int(np.abs(x - self._rows[self.count["newest"]]).sum())
-        return distance <= rule.same_distance(self.network.inputs)
+    def _doubt(self, x: Ints, label: int, surprise: bool) -> int:
+        """What a mistake adds to the doubt. Within a run, the nearest row would prove nothing."""
+        run, recent = self.count["run"], self.count["recent"]
+        if run > 1:
+            return -pacing.INSISTED * (surprise and run >= pacing.INSISTING_RUN)
+        alike = self._labels[:recent] == label
+        distances = np.abs(x - self._rows[:recent]).sum(axis=1)
+        if np.any(distances[~alike] <= pacing.same_distance(self.network.inputs)):
+            return pacing.CONTRADICTED
+        if not alike.any():
+            return 0
+        chance = (int(alike.sum()) << pacing.HALVING_BITS) // recent
+        earned = int(alike[distances.argmin()]) * pacing.HALVING - chance
+        return pacing.UNCONFIRMED - ((earned * pacing.CONFIRMED) >> pacing.HALVING_BITS)
 
-    def _remember(self, x: Ints, label: int, repeated: bool) -> bool:
-        """Put the sample in the ring. True if it is part of a long run of equal labels."""
+    def _remember(self, inputs: list[Ints], label: int) -> None:
         count = self.count
-        count["run"] = min(count["run"] + 1, rule.LONG_RUN) if label == count["label"] else 1
-        count["label"] = label
-        if self._ring:
-            if count["run"] <= rule.RUN_ROWS and not repeated:
+        if count["run"] <= rule.RUN_ROWS:
+            self._centring.follow(inputs)
+            if self._ring:
                 count["newest"] = (count["newest"] + 1) % self._ring
                 count["recent"] = min(count["recent"] + 1, self._ring)
-            self._rows[count["newest"]], self._labels[count["newest"]] = x, label
-        return count["run"] == rule.LONG_RUN
+        if self._ring:
+            self._rows[count["newest"]], self._labels[count["newest"]] = inputs[0], label
 
     def _keep_example(self, x: Ints, label: int) -> bool:
         """True for the first examples of a class that was not trained."""
@@ -88,15 +100,30 @@ class ReplayingReference(GradientReference):
         self._taught[spare] += 1
         return True
 
-    def _draw(self, crowded: bool) -> Iterator[int]:
+    def _go_over(self, kept_share: int, pace: int) -> None:
+        """Look at old rows while work is owed, and step on those that are not clearly right."""
         count = self.count
-        for _ in range(rule.CROWDED_REPLAYS if crowded else rule.KEPT_REPLAYS):
-            if count["kept"]:
-                yield self._ring + self._below(count["kept"])
-        for _ in range(0 if crowded else rule.RECENT_REPLAYS):
-            if count["recent"] > 1:
-                row = self._below(count["recent"] - 1)
-                yield row + (row >= count["newest"])  # any but the new sample itself
+        until = max(count["owed"] - rule.MOST_WORK, 0)
+        while count["recent"] and count["owed"] > until:
+            row = self._draw(kept_share)
+            x, label = self._rows[row].astype(np.int64), int(self._labels[row])
+            count["owed"] -= rule.LOOK_WORK
+            if _standing(self.head.scores(x), label)[1] < self._needed(label):
+                self.update(x, label, pace)
+                count["owed"] -= rule.UPDATE_WORK
 
-    def _below(self, size: int) -> int:
-        return ((self.random() >> (RANDOM_BITS - rule.DRAW_BITS)) * size) >> rule.DRAW_BITS
+    def _draw(self, kept_share: int) -> int:
+        """Any kept row, or the ring's next, going back in time."""
+        count = self.count
+        if count["kept"] and self.random() >> (RANDOM_BITS - rule.SHARE_BITS) < kept_share:
+            draw = self.random() >> (RANDOM_BITS - rule.DRAW_BITS)
+            return self._ring + ((draw * count["kept"]) >> rule.DRAW_BITS)
+        count["replayed"] = (count["replayed"] or count["recent"]) - 1
+        return count["replayed"]
+
+
+def _standing(total: Ints, label: int) -> tuple[int, int]:
+    """How many classes beat this one (the first of equals wins), and its lead over the others."""
+    own = int(total[label])
+    ahead = int(np.count_nonzero(total + (np.arange(len(total)) < label) > own))
+    return ahead, int((own - np.delete(total, label)).min(initial=rule.MARGIN_LIMIT))

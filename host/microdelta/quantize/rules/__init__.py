@@ -20,4 +20,6 @@ _PLANS: dict[type[Head], Callable[[Body, Ints, Ints | None, Wishes], Rule]] = {
 
 def plan_rule(body: Body, x: Ints, y: Ints | None, wishes: Wishes) -> Rule:
     """x is scaled rows like those trained on, and y their class numbers if they have any."""
-    return _PLANS[type(body.head)](body, x, y, wishes) if body.learners else Frozen()
+    if body.learners or wishes.correct:
+        return _PLANS[type(body.head)](body, x, y, wishes)
+    return Frozen()

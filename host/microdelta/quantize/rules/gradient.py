@@ -28,7 +28,6 @@ from microdelta_firmware.reference.forward import activate, sums
 from microdelta_firmware.reference.rules.backprop import times_slope
 from udelta import rates
 
-COARSE_SIZE = 2.5  # the root mean square that a coarsened input should have
 MEASURED_ROWS = 256
 LEAST_REACH = 0.25  # a hidden layer with less effect on the outputs gets no larger step for it
 NET_UNIT = 2**-12  # that LMS measures a net in
@@ -47,7 +46,7 @@ class _Stage(NamedTuple):
 
     layer: Layer
     x: Ints  # (rows, inputs), a sample
-    largest: int
+    width: int  # of its inputs' range
     unit: float
 
     @property
@@ -55,9 +54,8 @@ class _Stage(NamedTuple):
         return math.ldexp(self.layer.sum_unit / self.unit, -self.layer.dropped_bits)
 
 
-def softmax_losses(last: Layer, classes: int) -> Losses:
-    smoothing = min(adaptable.LABEL_SMOOTHING / classes, 0.5 / last.rows)
-    return Losses(CrossEntropy(round(smoothing * ONE)), CrossEntropy(0), 1 / ONE, 1)
+def softmax_losses() -> Losses:
+    return Losses(CrossEntropy(doublings=1), CrossEntropy(doublings=0), 1 / ONE, 1)
 
 
 def net_losses(last: Layer, signed: bool) -> Losses:
@@ -82,9 +80,8 @@ def plan_gradient(
     """x is scaled rows like those trained on. `rate` is the handbook's c."""
     seen = layer_inputs(body, x[:: 1 + len(x) // MEASURED_ROWS])
     units = [body.front.unit, *(layer.output_unit for layer in body.layers)]
-    stages = [
-        _Stage(body.layers[i], seen[i], body.largest_input(i), units[i]) for i in body.learners
-    ]
+    widths = [high - low for low, high in map(body.input_range, range(len(body.layers)))]
+    stages = [_Stage(body.layers[i], seen[i], widths[i], units[i]) for i in body.learners]
     steps, changes = zip(*reversed(list(_constants(stages, losses, shares))), strict=True)
     number = rate_number(adaptable.RATE if rate is None else rate)
     return Gradient(
@@ -131,7 +128,8 @@ def _constants(
     probe /= math.sqrt(max(used.sum(), 1))
     for index in reversed(range(len(stages))):
         stage = stages[index]
-        yield _layer_step(stage, share * unit, shares.bias), _change(stage, losses.slope * unit)
+        step = _layer_step(stage, share * unit, shares if index == 0 else shares._replace(floor=0))
+        yield step, _change(stage, losses.slope * unit)
         if index:
             below = stages[index - 1].layer
             probe = probe @ stage.layer.weights * stage.weight_unit * _slopes(below, stage.x)
@@ -141,14 +139,19 @@ def _constants(
             unit *= math.ldexp(stage.weight_unit, lost_bits) * _slope_factor(below)
 
 
-def _layer_step(stage: _Stage, net_per_error: float, bias_weight: float) -> normalised.LayerStep:
-    """To move a net this far for an error of 1. The bias counts as `bias_weight` more inputs."""
+def _layer_step(
+    stage: _Stage, net_per_error: float, shares: adaptable.Shares
+) -> normalised.LayerStep:
+    """To move a net this far for an error of 1."""
     power, dropped = float(np.mean(np.square(stage.x))) + 1, stage.layer.dropped_bits
-    fitting = stage.largest.bit_length() - normalised.COARSE_BITS
-    coarse = max(round(math.log2(math.sqrt(power) / COARSE_SIZE)), fitting, 0)
-    bias_gain = round(math.ldexp(bias_weight * power, -coarse - dropped))
+    fitting = stage.width.bit_length() - normalised.COARSE_BITS
+    coarse = max(round(math.log2(math.sqrt(power) / shares.size)), fitting, 0)
+    whole = dropped - normalised.bias_fraction(stage.layer)
+    bias_gain = round(math.ldexp(shares.bias * power, -coarse - whole))
     bias_gain = min(max(bias_gain, 1), normalised.BIAS_GAIN_LIMIT)
-    least_energy = max((bias_gain << dropped) >> coarse, normalised.LEAST_ENERGY)
+    least_energy = (bias_gain << whole) >> coarse
+    least_energy += round(math.ldexp(shares.floor * stage.layer.inputs * power, -2 * coarse))
+    least_energy = min(max(least_energy, normalised.LEAST_ENERGY), normalised.ENERGY_LIMIT - 1)
     # A sum moves by d * energy * 2^(coarse - dropped).
     wanted = math.ldexp(net_per_error / stage.layer.sum_unit, dropped - coarse) / RECIPROCAL_FACTOR
     gain, shift = _mantissa(wanted, GAIN_BITS)

@@ -1,5 +1,8 @@
 """The constants of the default rule for classes, and the rows that it keeps."""
 
+import math
+from dataclasses import replace
+
 import numpy as np
 
 from microdelta.quantize.rules import gradient
@@ -9,13 +12,15 @@ from microdelta.training.activations import Array, softmax
 from microdelta.training.prototypes import prototypes
 from microdelta_firmware.model.body import Body
 from microdelta_firmware.model.layer import HARD
-from microdelta_firmware.model.rules import Replaying
+from microdelta_firmware.model.rules import Replaying, pacing
 from microdelta_firmware.model.rules.backprop import ERROR_LIMIT
 from microdelta_firmware.model.rules.losses import Loss, NetError, OutputError
+from microdelta_firmware.model.rules.replaying import MARGIN_LIMIT
 from microdelta_firmware.model.scaling import Ints
 from microdelta_firmware.reference.forward import activate, rescale, sums
 
 LEAST_DOUBT = 0.05
+MOST_HALVINGS = 6  # of the pace at rest, however many rows were trained on
 ROWS_FOR_A_CLASS = 4  # at least, by default
 ROWS_FOR_AN_EXAMPLE = 8  # a new class keeps one example for so many rows
 # How many times faster than softmax or the logistic function an output follows its sum.
@@ -28,7 +33,7 @@ def plan_replaying(body: Body, x: Ints, y: Ints | None, wishes: Wishes) -> Repla
     last = body.layers[-1]
     steepness = STEEPNESS.get(last.activation, NET_STEEPNESS)
     if last.activation == "softmax":
-        losses = gradient.softmax_losses(last, body.head.outputs)
+        losses = gradient.softmax_losses()
     elif wishes.lms or last.activation in HARD:
         # A hard threshold lies at a net of 0, so the two aims must be on either side of it.
         losses = gradient.net_losses(last, signed=last.activation in (*HARD, "bipolar"))
@@ -45,11 +50,23 @@ def plan_replaying(body: Body, x: Ints, y: Ints | None, wishes: Wishes) -> Repla
         kept_rows, kept_classes = prototypes(x, y, np.clip(doubt, LEAST_DOUBT, 1), kept)
     return Replaying(
         gradient=gradient.plan_gradient(body, x, losses, shares, wishes.rate),
+        pacing=pacing_after(len(x) if rows else 0),
+        margin=min(math.ceil(adaptable.CLASS_MARGIN / steepness / last.sum_unit), MARGIN_LIMIT),
         ring=rows - kept,
         examples=min(-(-rows // ROWS_FOR_AN_EXAMPLE), adaptable.EXAMPLES),
         kept_rows=kept_rows,
         kept_classes=kept_classes,
     )
+
+
+def eager(rule: Replaying) -> Replaying:
+    """For a network that has little to lose: it takes full steps from its first lesson."""
+    return replace(rule, pacing=pacing.Pacing(caution=0, calm=pacing.LEAST_CALM))
+
+
+def pacing_after(trained_rows: int) -> pacing.Pacing:
+    halvings = min(math.log2(max(trained_rows / adaptable.CONFIDENT_ROWS, 1)), MOST_HALVINGS)
+    return pacing.Pacing(round(halvings * pacing.HALVING), pacing.MOST_CALM)
 
 
 def _usual_rows(body: Body) -> int:

@@ -7,3 +7,4 @@ class Wishes(NamedTuple):
     replay: int | None = None  # rows held for replay
     rate: float | None = None  # the handbook's c
     lms: bool = False  # it was trained by the LMS rule
+    correct: bool = False  # a regression learns a correction even if none of its layers learns

@@ -3,10 +3,10 @@
 from microdelta_firmware.compiler.ir import I16, I32, U8, U16, Expr, Value, View
 from microdelta_firmware.compiler.kernel.core import Core
 from microdelta_firmware.compiler.kernel.dense import Dense
-from microdelta_firmware.compiler.kernel.learning.coarse import LEAST_BOUND, Coarse, coarsen
+from microdelta_firmware.compiler.kernel.learning.coarse import Coarse, coarsen
 from microdelta_firmware.compiler.kernel.loops import in_steps
 from microdelta_firmware.compiler.kernel.packing import LOW_BYTES, OFFSET, RowPlace
-from microdelta_firmware.model.rules.normalised import LayerStep
+from microdelta_firmware.model.rules.normalised import LayerStep, bias_fraction
 
 _SUMMED_PAIRS = 256  # whose top bytes the halves of a word can add up
 
@@ -14,37 +14,47 @@ _SUMMED_PAIRS = 256  # whose top bytes the halves of a word can add up
 class Update:
     """Adds d * u to a row's weights and d * bias_gain to its bias, all within their limits.
 
-    Each row has a `room`: no weight of it is nearer to the limit than that, and its bias can take
-    as many steps. While a step fits in it, one multiplication and one addition move two weights.
-    Otherwise each is clipped on its own and the room is measured again. Either way the packed
-    copy of an 8-bit layer follows.
+    Each row has a `room`: no weight of it is nearer to the limit than that. While a step fits in
+    it, one multiplication and one addition move two weights. Otherwise each is clipped on its own
+    and the room is measured again. Either way the packed copy of an 8-bit layer follows.
     """
 
     def __init__(self, dense: Dense, step: LayerStep, core: Core) -> None:
         self._dense, self._k, self._step, self._core = dense, dense.k, step, core
         k = self._k
-        self._pairs = k.scratch(I32, dense.x.pairs)  # u[i] + u[i + 1] * 65536
+        self.pairs = k.scratch(I32, dense.x.pairs)  # u[i] + u[i + 1] * 65536
         self._room = k.scratch(U16, dense.layer.rows)
-        # move_clipped(row, d) is slow but small. With a d of 0 it renews all that is derived.
-        self.move_clipped = k.function(self._move_clipped, 2, separate=True)
+        self._slowly = k.function(self._move_clipped, 3, separate=True)
 
     def coarsen(self, unroll: int) -> Coarse:
-        return coarsen(self._core, self._dense, self._step.coarse, self._pairs, unroll)
+        return coarsen(self._core, self._dense, self._step, self.pairs, unroll)
 
     def move(self, row: Value, d: Expr, u: Coarse, unroll: int) -> None:
         """A row that is known while generating is one of a tiny network's, all written out."""
         k = self._k
         if not k.wraps:
-            self.move_clipped(row, d)
+            self.move_slowly(row, d, u)
             return
-        room = k.let(self._room[row] - k.absolute(d) * u.bound)
-        with k.when(room < 0, seldom=True):
-            self.move_clipped(row, d)
+        room, limit = k.let(self._room[row] - k.absolute(d) * u.bound), self._dense.layer.bias_limit
+        bias = k.let(self._dense.bias[row] + self._bias_change(d, u))
+        with k.when((room < 0) | (bias + limit).outside(2 * limit), seldom=True):
+            self.move_slowly(row, d, u)
         with k.otherwise():
             self._room[row] = room
-            self._move_pairs(row, d, u, unroll)
+            self._move_pairs(row, d, bias, u, unroll)
 
-    def _move_pairs(self, row: Value, d: Expr, u: Coarse, unroll: int) -> None:
+    def move_slowly(self, row: Value, d: Expr, u: Coarse) -> None:
+        self._slowly(row, d, self._bias_change(d, u))
+
+    def move_clipped(self, row: Value, d: Value) -> None:
+        """With a d of 0 this renews all that is derived from a row."""
+        self._slowly(row, d, 0)
+
+    def _bias_change(self, d: Expr, u: Coarse) -> Expr:
+        fraction = bias_fraction(self._dense.layer)
+        return (d * u.bias_gain + (1 << fraction) // 2) >> fraction
+
+    def _move_pairs(self, row: Value, d: Expr, bias: Expr, u: Coarse, unroll: int) -> None:
         dense, k = self._dense, self._k
         words = k.cursor(dense.weights.cast(I32), row * dense.x.pairs)
         place = dense.place(row, trained=True)
@@ -54,7 +64,7 @@ class Update:
         total, both, mask = k.let(0), k.let(0), k.let(LOW_BYTES)
 
         def step(pairs: View, index: int) -> None:
-            pair = u.pairs[index] if isinstance(row, int) else pairs[index]
+            pair = u.pairs[index] if u.pairs and isinstance(row, int) else pairs[index]
             words[index] = word = k.let(words[index] + d * pair)
             if not place:
                 return
@@ -77,26 +87,23 @@ class Update:
 
         if self._core.points_at_known_rows or not isinstance(row, int):
             k.pin(*cursors)
-        biases = dense.bias
-        if isinstance(row, int):  # they follow the weights, where a short offset reaches them
-            biases = words.skip((dense.layer.rows - row) * dense.x.pairs)
-        biases[row] = bias = k.let(biases[row] + d * self._step.bias_gain)
+        dense.bias[row] = bias
         chunk = _SUMMED_PAIRS if summed and not twins else dense.x.pairs
         for start in range(0, dense.x.pairs, chunk):
             count = min(chunk, dense.x.pairs - start)
-            in_steps(k, self._pairs.skip(start), count, unroll, step, advance)
+            in_steps(k, self.pairs.skip(start), count, unroll, step, advance)
             if summed and not twins:
                 total.add(both.high_bits(16) + (both & 0xFFFF))
                 both.set(0)
         if place:
             self._pack_bias(place, bias, total)
 
-    def _move_clipped(self, row: Expr, d: Expr) -> None:
+    def _move_clipped(self, row: Expr, d: Expr, bias_change: Expr) -> None:
         dense, k, layer = self._dense, self._k, self._dense.layer
         limit, offset = layer.weight_limit, layer.weight_offset
         weights = k.cursor(dense.weights, row * dense.columns)
         largest = k.let(0)
-        with k.along(self._pairs, dense.x.pairs) as pair:
+        with k.along(self.pairs, dense.x.pairs) as pair:
             low = k.let(pair.cast(I16)[0])
             for index, u in enumerate((low, pair.cast(I16)[1] + (low < 0))):
                 weight = k.let(weights[index] + d * u)
@@ -106,13 +113,11 @@ class Update:
                     weight.set(k.clip(weight, offset - limit, offset + limit))
                 weights[index] = weight
             weights.advance(2)
-        bias = dense.bias[row] + d * self._step.bias_gain
+        bias = dense.bias[row] + bias_change
         dense.bias[row] = bias = k.clip(bias, -layer.bias_limit, layer.bias_limit)
         if place := dense.place(row):
             self._pack_row(place, row, bias)
-        gain_bits = (self._step.bias_gain - 1).bit_length()
-        bias_room = (layer.bias_limit - k.absolute(bias)) >> gain_bits
-        self._room[row] = k.minimum(limit - largest, k.minimum(bias_room, limit) * LEAST_BOUND)
+        self._room[row] = limit - largest
 
     def _pack_row(self, place: RowPlace, row: Expr, bias: Expr) -> None:
         dense, k = self._dense, self._k

@@ -27,8 +27,7 @@ class Backprop:
         ]
 
     def find(self, loss: Loss, label: Expr) -> list[Expr]:
-        """Fill every stage's errors. Gives, for each hidden one, its errors' sizes ORed."""
-        self._stages.layers.forward()
+        """After a pass forward, fill every stage's errors. Gives each hidden one's sizes, ORed."""
         output_errors(loss, self._stages, self._head, label)
         return [carry_back() for carry_back in reversed(self._carriers)][::-1]
 

@@ -4,28 +4,37 @@ from abc import ABC, abstractmethod
 
 from microdelta_firmware.compiler.ir import I32, Expr
 from microdelta_firmware.compiler.kernel.heads.base import HeadKernel
+from microdelta_firmware.compiler.kernel.learning.coarse import Coarse
 from microdelta_firmware.compiler.kernel.request import Operations, Request
 from microdelta_firmware.compiler.kernel.rules.backprop import Backprop
 from microdelta_firmware.compiler.kernel.rules.handbook import HandbookRules
+from microdelta_firmware.compiler.kernel.rules.lessons import begin_lesson
 from microdelta_firmware.compiler.kernel.rules.normalised import NormalisedStep
-from microdelta_firmware.compiler.kernel.rules.stages import Stages
-from microdelta_firmware.model.state import STEPS_LIMIT
+from microdelta_firmware.compiler.kernel.rules.stages import Stage, Stages
+from microdelta_firmware.model.rules.normalised import LayerStep
 from udelta import ops
 
 
 class GradientKernel(ABC):
-    """A kind says what ops.LEARN does, with `step(label, pace)` on the present input."""
+    """A kind says what ops.LEARN does, with `step(label, pace)` after a pass forward."""
 
     def __init__(self, head: HeadKernel) -> None:
         self.head, self.layers, self.k = head, head.layers, head.k
         self.stages = Stages(self.layers)
         backprop = Backprop(self.stages, head)
-        self.step = NormalisedStep(self.stages, backprop).step
+        self.step = NormalisedStep(self.stages, backprop, self.direction).step
         self._handbook = HandbookRules(self.stages, backprop)
-        self._count_lesson = self.k.function(self._describe_count_lesson, 1)
+        self._begin = begin_lesson(head)
 
     @abstractmethod
     def learn(self, label: Expr) -> None: ...
+
+    def direction(self, stage: Stage, step: LayerStep) -> Coarse:
+        """Store the u that a step moves this stage's rows along."""
+        return stage.update.coarsen(self.stages.unroll(2))
+
+    def before_handbook(self) -> None:  # noqa: B027
+        """Prepare a lesson for the handbook's rules."""
 
     def operations(self) -> Operations:
         return {
@@ -38,11 +47,16 @@ class GradientKernel(ABC):
         }
 
     def _increment(self, request: Request) -> None:
-        self._handbook.run(ops.STEP, self._begin(request))
+        self._by_handbook(ops.STEP, request)
 
     def _gather(self, request: Request) -> None:
         self._check_buffer(request)
-        self._handbook.run(ops.GATHER, self._begin(request))
+        self._by_handbook(ops.GATHER, request)
+
+    def _by_handbook(self, operation: int, request: Request) -> None:
+        label = self._begin(request)
+        self.before_handbook()
+        self._handbook.run(operation, label)
 
     def _apply(self, request: Request) -> None:
         self._check_buffer(request)
@@ -63,16 +77,3 @@ class GradientKernel(ABC):
         network = self.layers.network
         with self.k.when(request.size.ne(network.rule.gather_bytes(network))):
             self.k.give(ops.WRONG_LENGTH)
-
-    def _begin(self, request: Request) -> Expr:
-        label = self.k.let(request.number)
-        with self.k.when(self._count_lesson(label)):
-            self.k.give(ops.WRONG_LENGTH)
-        return label
-
-    def _describe_count_lesson(self, label: Expr) -> None:
-        """Gives 1, and changes nothing, if the head has no room for the lesson."""
-        self.head.accept(label)
-        steps = self.layers.state("steps")
-        with self.k.when(steps[0] < STEPS_LIMIT):
-            steps[0] = steps[0] + 1

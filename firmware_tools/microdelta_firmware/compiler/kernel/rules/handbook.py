@@ -31,6 +31,7 @@ class HandbookRules:
         self._operation[0] = operation
         rate, octaves, random = k.let(0), k.let(0), k.let(0)
         with k.when(operation.ne(ops.APPLY)):  # which is a step of no size, but for the buffer
+            self._stages.layers.forward()
             self._backprop.find(constants.loss, label)
             rate.set(k.select(self._rate[0], self._rate[0], constants.rate))
             with k.loop(rate < 1 << (rule.RATE_WIDTH - 1)):

@@ -29,13 +29,14 @@ def _cross_entropy(loss: CrossEntropy, stages: Stages, head: HeadKernel, label: 
     k, last, sums = stages.k, stages.all[-1], stages.layers.sums
     errors, rows = last.errors, last.rows if isinstance(last.rows, int) else k.let(last.rows)
     top, total, excess = k.let(sums[0]), k.let(0), k.let(0)
+    sharpened = loss.sharpened(last.layer)
 
     def find_odds(row: Value) -> None:
-        errors[row] = odds = stages.layers.activations.odds(last.layer, top - sums[row])
+        errors[row] = odds = stages.layers.activations.odds(sharpened, top - sums[row])
         total.add(odds)
 
     def find_error(row: Value) -> None:
-        errors[row] = error = k.let(loss.smoothing - ((errors[row] * scale) >> ONE_BITS))
+        errors[row] = error = k.let(-((errors[row] * scale) >> ONE_BITS))
         excess.add(error)
 
     stages.each_row(last, rows, lambda row: top.set(k.maximum(sums[row], top)))

@@ -1,6 +1,7 @@
 """The normalised step, which the default rules are made of."""
 
 import itertools
+from collections.abc import Callable
 
 from microdelta_firmware.compiler.ir import Expr, Value
 from microdelta_firmware.compiler.kernel.learning.coarse import Coarse
@@ -13,9 +14,12 @@ _SHORT_ROW, _LONG_ROW = 8, 32  # pairs of weights
 
 
 class NormalisedStep:
-    """`step(label, pace)`: one pass forward and one update, on the present input."""
+    """`step(label, pace)`: one update, on the input that has just passed forward."""
 
-    def __init__(self, stages: Stages, backprop: Backprop) -> None:
+    def __init__(
+        self, stages: Stages, backprop: Backprop, direction: Callable[[Stage, LayerStep], Coarse]
+    ) -> None:
+        self._direction = direction
         self._stages, self._backprop, self._k = stages, backprop, stages.k
         self.step = self._k.function(self._step, 2, separate=True)
 
@@ -24,7 +28,7 @@ class NormalisedStep:
         sizes = self._backprop.find(constants.loss, label)
         random = stages.next_random()
         for stage, step, size in itertools.zip_longest(stages.all, constants.layers, sizes):
-            u = stage.update.coarsen(stages.unroll(2))
+            u = self._direction(stage, step)
             gain = self._gain(step, u.energy, pace)
             slight = None
             if size is not None and stage.layer.inputs >= rule.SLIGHT_INPUTS:
@@ -64,7 +68,7 @@ class NormalisedStep:
                     if fast:
                         update.move(row, d, u, unroll)
                     else:
-                        update.move_clipped(row, d)
+                        update.move_slowly(row, d, u)
 
         stages.each_row(stage, trained, move)
         if stage.layer.rows > trained:

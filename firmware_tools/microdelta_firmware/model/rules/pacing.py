@@ -1,0 +1,68 @@
+"""How large a classifier's steps are: as large as the evidence of a change allows, and no larger.
+
+Three things each halve the pace some number of times. All are counted in 256ths of a halving.
+
+    calm    falls with each mistake, and rises slowly with right answers
+    doubt   falls when the nearest recent sample confirms a mistaken one's label, and rises when
+            it does not, so random labels stop all learning. It returns to `caution`
+    streak  many mistakes in a row may only mean that nobody reports the right answers
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+from microdelta_firmware.model.scaling import Scaling
+from microdelta_firmware.model.state_field import StateField, counter
+from microdelta_firmware.model.stored import Fields, Stored
+from microdelta_firmware.model.tables import ONE
+
+HALVING_BITS = 8
+HALVING = 1 << HALVING_BITS
+STILL = 7 * HALVING  # from here on no step is taken
+
+# A mistake is a surprise if the right class was not even second, or far behind.
+MOST_CALM, LEAST_CALM = 15 * HALVING // 2, -5 * HALVING
+MISTAKE, SURPRISE, RIGHT_ANSWER = 112, 400, 4
+
+MOST_DOUBT, LEAST_DOUBT = 10 * HALVING, -HALVING
+CONFIRMED = 176  # less the part of it that chance would earn
+UNCONFIRMED = 32  # which each such mistake costs besides
+SAME_BITS = 7  # two rows are the same if they differ by 1/128 of the inputs' range, on average
+CONTRADICTED = 2 * HALVING  # for the same row with another label, as from a stuck sensor
+INSISTING_RUN, INSISTED = 4, 128  # a surprise that far into a run of equal labels counts too
+SETTLING_BITS = 7  # a right answer takes doubt 1/128 of the way to caution
+
+FREE_STREAK, MOST_STREAK = 3, 9
+STREAK = HALVING // 2  # for each further mistake in a row
+
+SCORED_LESSONS = 32  # the score is the mean of those so far, and then remembers about this many
+SCORE_RATE_BITS = 12
+
+
+@dataclass(frozen=True)
+class Pacing:
+    caution: int  # the more rows a network was trained on, the less one more should move it
+    calm: int  # at the start
+
+    def fits(self) -> bool:
+        return 0 <= self.caution <= MOST_DOUBT and LEAST_CALM <= self.calm <= MOST_CALM
+
+    def state(self) -> list[StateField]:
+        return [
+            counter("calm", MOST_CALM, low=LEAST_CALM, start=self.calm),
+            counter("doubt", MOST_DOUBT, low=LEAST_DOUBT, start=self.caution),
+            counter("streak", MOST_STREAK),
+            counter("scored", SCORED_LESSONS),
+            counter("score", ONE),  # the share of recent lessons that it had right, Q14
+        ]
+
+    def stored(self) -> Stored:
+        return {"caution": self.caution, "calm": self.calm}
+
+    @classmethod
+    def read(cls, fields: Fields) -> Self:
+        return cls(fields.integer("caution"), fields.integer("calm"))
+
+
+def same_distance(inputs: Scaling) -> int:
+    return (len(inputs) * (inputs.high - inputs.low)) >> SAME_BITS
