@@ -2,6 +2,8 @@
 
 from typing import Any
 
+SELF_CHECKED = 0x2144DF1C  # the CRC of any bytes that end in their own, as a saved state does
+
 
 def plain_crc32(data: bytes | bytearray | memoryview, crc: int = 0) -> int:
     """For firmware without binascii.crc32. Two 16-bit halves keep it in small integers."""

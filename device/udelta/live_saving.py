@@ -7,13 +7,12 @@ from typing import Any
 
 import udelta
 from udelta import saving
-from udelta.checksum import crc32
+from udelta.checksum import SELF_CHECKED, crc32
 from udelta.layout import SAVED
 from udelta.link_files import PIECE_BYTES, read_slowly
 from udelta.link_frames import IDLE_MS
 from udelta.slots import prefix
 
-_CRC_OF_INTACT = 0x2144DF1C  # of any bytes that are followed by their own CRC-32
 _SEQUENCE_AT = 8  # in a slot's file
 
 unsaved: list[Any] = []  # models; the first one's save may be under way
@@ -81,7 +80,7 @@ def slot_paths(learned: Any) -> Iterator[bytes]:
 def _sequence(path: str) -> Iterator[bytes]:
     yield b""
     try:
-        if (yield from read_slowly(path, None)) == _CRC_OF_INTACT:
+        if (yield from read_slowly(path, None)) == SELF_CHECKED:
             with open(path, "rb") as file:
                 yield b""
                 return struct.unpack_from("<I", file.read(_SEQUENCE_AT + 4), _SEQUENCE_AT)[0]

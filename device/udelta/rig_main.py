@@ -43,11 +43,8 @@ def _replace(name: str, path: str) -> None:
 
 
 def _listen_to_models() -> None:
-    try:
-        udelta: Any = __import__("udelta")
-    except ImportError:  # nothing is deployed, which the program may allow for
-        return
-    load = udelta.load
+    udelta: Any = __import__("udelta")
+    load = getattr(udelta, "load", _not_deployed)  # with no runtime, this is only the test's folder
 
     def load_tapped(name: str, *arguments: Any, **options: Any) -> Any:
         model = load(name, *arguments, **options)
@@ -56,3 +53,7 @@ def _listen_to_models() -> None:
 
     udelta.load = load_tapped
     udelta.poll = lambda ms=0: rig_time.sleep_ms(ms)
+
+
+def _not_deployed(name: str, *_: Any, **__: Any) -> None:
+    raise ValueError("There is no model %r on this board. Call board.deploy first." % name)

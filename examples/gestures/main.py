@@ -8,7 +8,7 @@ gesture ten times or so, a recording each time, then train and deploy:
     microdelta deploy gestures.npz
 
 From then on it names each gesture. Make one of your own and press the button, a few times over,
-and it knows that one too.
+and it knows that one too. Or give it a name from the laptop: `microdelta teach gestures wave`.
 """
 
 from array import array
@@ -52,6 +52,7 @@ def recognise(model):
         if pressed and not was_pressed:
             teach(model)
         was_pressed = pressed
+        udelta.poll()
 
 
 def teach(model):

@@ -1,8 +1,10 @@
-"""A hardware-in-the-loop test of main.py's model, with simulated vibration for recordings.
+"""A hardware-in-the-loop test of main.py and its model, with simulated vibration for recordings.
 
 pytest test_motor.py                                  # on a new virtual board
 pytest test_motor.py --microdelta-port /dev/ttyACM0   # on yours
 """
+
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -38,3 +40,10 @@ def test_the_board_computes_what_the_laptop_does(board, model):
 def test_it_hears_a_worn_bearing(board, model):
     X, labels = recordings(10, seed=2)
     assert list(board.predict(model, X)) == labels
+
+
+def test_main_py_stops_the_motor_when_the_bearing_wears(board, model):
+    sound, worn = recordings(1, seed=3)[0]
+    run = board.run(Path(__file__).with_name("main.py"), adc={26: np.vstack([sound, sound, worn])})
+    assert run.printed == ["The motor is sound", "The motor is worn"]
+    assert run.pwm[16] == [40000, 0]

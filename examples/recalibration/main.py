@@ -44,4 +44,7 @@ while True:
         model.learn(reading, truth)
     elif truth is not None:
         print(f"sensor: {reading[0]}, thermometer: {reading[1]}, ppm: {truth}")
-    time.sleep(1)
+    if model:
+        udelta.poll(1000)  # a second's sleep, in which the laptop can watch and pull
+    else:
+        time.sleep(1)

@@ -42,6 +42,8 @@ class Model(Contents):
     For a window model it is a sequence of recordings. y holds labels, or quantities.
     """
 
+    _carried = 0  # see HeadReference
+
     def __post_init__(self) -> None:
         fresh = initial_state(self.network)
         self.state = self.state or fresh
@@ -87,6 +89,17 @@ class Model(Contents):
         """Labels (rows,), or quantities: (rows,) for one target and (rows, targets) for more."""
         learner = self._learner()
         return self.task.answers(learner.head.real(self._each_block(learner.predict, X)))
+
+    def push(self, reading: Any) -> Any:
+        """Take a stream's next reading. As on a board: an answer at a window's end, else None."""
+        X = self._stream(reading)
+        if X is None:
+            return None
+        learner = self._learner()
+        learner.head.carried = self._carried
+        found = learner.head.real(self._each_block(learner.predict, X))
+        self._carried = learner.head.carried
+        return self.task.answers(found).tolist()[0]
 
     def predict_float(self, X: Any) -> NDArray[Any]:
         """As `predict`, by the network before it was rounded to integers."""
@@ -180,6 +193,10 @@ class Model(Contents):
         from microdelta.export import export  # loads the compiler
 
         return export(self, folder, name=name, board=board, firmware=firmware)
+
+    @functools.cached_property
+    def _stream(self) -> Callable[[Any], Any]:
+        return self.feed.stream()
 
     def _learner(self) -> Learner:
         return Learner(self.network, self.state)

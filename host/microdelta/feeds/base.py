@@ -80,3 +80,7 @@ class Feed(ABC):
         scaling = self.front.reading
         scaled = random.integers(scaling.low // 2, scaling.high // 2 + 1, (count, len(scaling)))
         return unscale(scaling, scaled)
+
+    def stream(self) -> Callable[[Any], Any]:
+        """A new stream: given each reading in turn, it gives the X of a sample, or None."""
+        raise MicrodeltaError("Only a model of windows takes `push`. Use predict.")

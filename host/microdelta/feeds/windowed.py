@@ -1,5 +1,6 @@
 """Recordings, each of which becomes a row of features."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,7 @@ from microdelta.data import Dataset
 from microdelta.data.select import frames
 from microdelta.feeds.base import Feed, TimedCall
 from microdelta.windows.features import held
+from microdelta.windows.stream import Stream
 from microdelta_firmware.model.fronts import Windowed
 from microdelta_firmware.model.scaling import Floats
 from microdelta_firmware.model.window import MIN_LENGTH
@@ -52,3 +54,6 @@ class WindowFeed(Feed):
         if not window.whole:
             calls["window_us"] = TimedCall("predict", np.empty((1, 0)))
         return calls
+
+    def stream(self) -> Callable[[Any], Any]:
+        return Stream(self.front.window, self.inputs).push

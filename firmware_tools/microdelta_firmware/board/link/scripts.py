@@ -87,6 +87,17 @@ v=os.statvfs(v or '/');r=v[0],v[4]
 """
 
 
+def lacking(folder: str) -> str:
+    """Gives the working folder, and which of `folder` and its parent are not there."""
+    return f"""
+import os
+r=os.getcwd(),[]
+for v in{folder, folder.rpartition("/")[0] or "/"}:
+ try:os.stat(v)
+ except OSError:r[1].append(v)
+"""
+
+
 def largest_piece(wanted: int) -> str:
     """Gives `wanted` if the heap has that in one piece, else about the most that it has."""
     return f"""
@@ -115,6 +126,16 @@ for i in(v[:v.rfind('/')],v):
  except OSError:pass
 r=binascii.a2b_base64({base64.b64encode(self.content)!r})
 with open(v+'/{self.name}.mpy','wb') as f:r=f.write(r)
+"""
+
+    def uninstall(self, folders: list[str]) -> str:
+        """From the first of these folders, which all go too if they are then empty."""
+        return f"""
+import os
+r=0
+for f,v in[(os.remove,{f"{folders[0]}/{self.name}.mpy"!r})]+[(os.rmdir,v)for v in{folders}]:
+ try:f(v)
+ except OSError:pass
 """
 
     def load(self, folder: str) -> str:

@@ -159,6 +159,12 @@ class Session:
             raise Restarted("it restarted")
         self._takeover.feed()
 
+    def uninstall_link(self, folders: list[str]) -> None:
+        """With the folders that were made for it, which `import udelta` would otherwise find."""
+        self.run(scripts.link_module().uninstall(folders))
+        self.facts.installed.clear()
+        self._imported = False
+
     @property
     def has_link(self) -> bool:
         return self.live or f"{scripts.link_module().name}.mpy" in self.facts.installed

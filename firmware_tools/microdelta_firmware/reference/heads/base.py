@@ -19,6 +19,7 @@ class HeadReference(ABC):
 
     def __init__(self, memory: Memory) -> None:
         self.memory = memory
+        self.carried = 0  # from one prediction of a stream to the next; it is no part of the state
 
     @property
     def last(self) -> Layer:

@@ -26,7 +26,7 @@ class OneClassReference(HeadReference):
         self.held = held(memory, self.constants.state(memory.network.layers))
         self.centres = self.held["centres"][:, : self.outputs]
         self.gains, self.radii = self.held["gains"][: self.outputs], self.held["radii"]
-        self._steadied = 0  # the running mean of strangeness over `typical`, with steady_bits more
+        # `carried` is the running mean of strangeness over `typical`, with steady_bits more.
 
     def count(self, name: str) -> int:
         return self.memory.count.get(name, int(self.held[name][0]))
@@ -88,5 +88,5 @@ class OneClassReference(HeadReference):
 
     def _steady(self, excess: int) -> int:
         bits, margin = self.constants.steady_bits, self.count("threshold") - self.count("typical")
-        self._steadied += min(excess, head.STEADY_CAP) + margin - (self._steadied >> bits)
-        return max((self._steadied >> bits) - margin, excess - head.GROSS)
+        self.carried += min(excess, head.STEADY_CAP) + margin - (self.carried >> bits)
+        return max((self.carried >> bits) - margin, excess - head.GROSS)

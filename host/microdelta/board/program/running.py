@@ -7,8 +7,8 @@ from microdelta.backups import backup_folder
 from microdelta.board.program.outcome import Outcome, ProgramFailed
 from microdelta.board.program.package import Package
 from microdelta.board.program.snapshot import Snapshot
+from microdelta_firmware.board.link import scripts
 from microdelta_firmware.board.link.flash import Flash
-from microdelta_firmware.board.link.scripts import COLLECT_AS_USUAL
 from microdelta_firmware.board.link.session import Session
 from microdelta_firmware.errors import MicrodeltaError
 from udelta.rig import EVENT
@@ -31,7 +31,8 @@ def run(
 ) -> Outcome:
     if not isinstance(seconds, int | float) or not seconds > 0:
         raise MicrodeltaError(f"seconds cannot be {seconds!r:.40}. Give a time above 0.")
-    snapshot = session.attempt(lambda: _take_snapshot(session, known)) if restore else None
+    root, lacked = session.attempt(lambda: _look(session))
+    snapshot = session.attempt(lambda: _take_snapshot(session, root, known)) if restore else None
 
     def tidy() -> None:
         session.refresh()
@@ -45,7 +46,6 @@ def run(
 
     def work() -> tuple[bytes, bytes, bool]:
         nonlocal tries
-        session.need_stop("A program under test needs the board to itself.")
         tries += 1
         if tries > 1 or _FOLDER in Flash(session).sizes():
             tidy()
@@ -60,16 +60,23 @@ def run(
         except BaseException:
             _set_aside(session, snapshot)
             raise
+        if lacked:
+            session.attempt(lambda: session.uninstall_link(lacked))
     outcome = Outcome.of(output)
     if traceback or not in_time:
         raise ProgramFailed(_failure(package, outcome, traceback, in_time, seconds), outcome)
     return outcome
 
 
-def _take_snapshot(session: Session, known: dict[tuple[str, int], bytes]) -> Snapshot:
+def _look(session: Session) -> tuple[str, list[str]]:
+    """The board's working folder, and the folders that the link will have to make."""
     session.need_stop("A program under test needs the board to itself.")
-    session.call("list", session.facts.folder)  # installs the link, which then stays
-    root = session.run("import os;r=os.getcwd()")
+    root, lacked = session.run(scripts.lacking(session.facts.folder))
+    return root, lacked
+
+
+def _take_snapshot(session: Session, root: str, known: dict[tuple[str, int], bytes]) -> Snapshot:
+    session.call("list", session.facts.folder)  # installs the link
     return Snapshot(Flash(session, root), relpath(session.facts.folder, root), known)
 
 
@@ -86,7 +93,7 @@ def _listen(session: Session, seconds: float) -> tuple[bytes, bytes, bool]:
     session.refresh()
     folder = join(session.facts.folder, _FOLDER)
     session.run(f"import sys;r=sys.path.insert(0,{folder!r})")
-    session.repl.send(COLLECT_AS_USUAL)
+    session.repl.send(scripts.COLLECT_AS_USUAL)
     start = f"import sys,rig_main;rig_main.run(sys.path[0],{session.watchdog})\x04"
     session.line.write(start.encode())
     said, fed_all, deadline = bytearray(), False, time.monotonic() + seconds

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 from posixpath import basename, dirname, join
+from zlib import crc32
 
 from microdelta_firmware.board.link.flash import FOLDER, Flash
+from udelta.checksum import SELF_CHECKED
 from udelta.layout import SAVED
 
 _OTHER_VOLUMES = ("sd", "rom", "remote")
@@ -16,7 +18,7 @@ class Snapshot:
     """
 
     def __init__(self, flash: Flash, package: str, known: dict[tuple[str, int], bytes]) -> None:
-        self._flash = flash
+        self._flash, self._known = flash, known
         self._before = dict(self._walk(""))
         self.contents: dict[str, bytes] = {}
         for path, crc in self._before.items():
@@ -44,7 +46,12 @@ class Snapshot:
     def _walk(self, folder: str) -> Iterator[tuple[str, int]]:
         """Each file's path and CRC, and each folder's with FOLDER."""
         for name, crc in self._flash.checksums(folder).items():
-            yield join(folder, name), crc
+            path = join(folder, name)
+            if crc == SELF_CHECKED:  # which says nothing of its content
+                content = self._flash.read("", [path])[path]
+                crc = crc32(content[:-4])
+                self._known[path, crc] = content
+            yield path, crc
         for name, size in self._flash.sizes(folder).items():
             if size == FOLDER and (path := join(folder, name)) not in _OTHER_VOLUMES:
                 yield path, FOLDER
