@@ -18,6 +18,7 @@ ACTIVATIONS = {
     "linear": ("linear", 1),
     "identity": ("linear", 1),
 }
+USUAL_REACH = 4.0  # of a layer that was trained on standardized rows, which the quantizer expects
 MOST_BALANCING = 8  # a unit that hardly fired on the rows given may fire hard on others
 
 
@@ -133,6 +134,7 @@ class Chain:
                     gains[used] = np.sqrt(pull[used] / reach[used])
                     gains[used] /= np.median(gains[used])
                 gains = np.clip(gains, 1 / MOST_BALANCING, MOST_BALANCING)
+                gains *= USUAL_REACH / (np.max(reach * gains) or USUAL_REACH)
                 nets[index], x = nets[index].scaled(gains), x * gains
                 nets[index + 1] = replace(onward, weights=onward.weights / gains)
         layers = (replace(old, net=net) for old, net in zip(self.layers, nets, strict=False))

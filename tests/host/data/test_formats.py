@@ -159,6 +159,11 @@ def test_arff(read):
     assert [line.line for line in table.skipped] == [10, 14]
 
 
+def test_arff_with_spaces_between_values(read):
+    text = "@relation r\n@attribute a real\n@attribute b real\n@data\n1.5 2\n3  4\n"
+    assert numbers(read("f.arff", text)) == [[1.5, 2], [3, 4]]
+
+
 def test_a_scope_with_its_settings_beside_the_readings(read):
     table = read("f.csv", SIDE_NOTES)
     uses = [(c["name"], c["unit"], c["use"]) for c in overview(table)["column_details"]]

@@ -124,3 +124,10 @@ def test_batch_normalization_is_folded_in_where_it_stood(layout, place, activati
     model = from_weights(arrays, x, activation=activation, output="relu")
     assert model.predict_float(x) == pytest.approx(original, abs=1e-3)
     assert np.std(model.predict(x) - original) < 0.01 * original.max()
+
+
+def test_a_network_that_was_trained_on_raw_readings_keeps_its_precision():
+    rng = np.random.default_rng(0)
+    x, w0, w1 = rng.normal(2000, 500, (200, 3)), rng.normal(size=(3, 8)), rng.normal(size=(8, 1))
+    original = (np.maximum(x @ w0, 0) @ w1).ravel()
+    assert np.std(from_weights([w0, w1], x).predict(x) - original) < 0.01 * original.std()

@@ -39,7 +39,9 @@ class Arff(Separated):
             raise NoRows("is an ARFF file with no attributes or no rows.")
         self._header_ends = int(block.numbers[start])
         # What a sparse row leaves out is 0, or the first of the declared values.
-        self._zeros = [_cells(m[2].strip()[1:-1])[0] if m[2][:1] == "{" else "0" for m in found]
+        self._zeros = [
+            [*_cells(m[2].strip()[1:-1]), ""][0] if m[2][:1] == "{" else "0" for m in found
+        ]
         sample = [self._row(line).split("\t") for line in sample_lines(rows)]
         sample = [row for row in sample if len(row) == len(found)] or [self._zeros]
         super().__init__("\t", sample, [_unquoted(match[1]) for match in found])
@@ -48,7 +50,7 @@ class Arff(Separated):
     def clean(self, block: Block, skip: Skip) -> Block:
         block = block.part(int(block.numbers.searchsorted(self._header_ends, "right")))
         text = "".join(block.lines)
-        if not any(mark in text for mark in "%{'\"\t"):  # as most are
+        if not any(mark in text for mark in "%{'\"\t") and "," in text:  # as most are
             return replace(block, lines=[line.replace(",", "\t") for line in block.lines])
         for number, line in block:
             if _is_comment(line):
@@ -74,7 +76,7 @@ def _is_comment(line: str) -> bool:
 
 def _cells(line: str) -> list[str]:
     if "'" not in line and '"' not in line:
-        return line.replace(",\t", ",").replace("\t", ",").split(",")
+        return line.replace("\t", "").split(",") if "," in line else line.split()
     return list(map(_unquoted, _CELL.findall(line)))
 
 
