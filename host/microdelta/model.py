@@ -28,6 +28,7 @@ from microdelta_firmware.reference import forward
 from microdelta_firmware.reference.learner import Learner
 
 if TYPE_CHECKING:
+    from microdelta.c_export import CExport
     from microdelta.export import Export
 
 Progress = Callable[[int, int], None]  # (done, total)
@@ -197,6 +198,18 @@ class Model(Contents):
     @functools.cached_property
     def _stream(self) -> Callable[[Any], Any]:
         return self.feed.stream()
+
+    def export_c(self, folder: str | os.PathLike[str], *, name: str) -> "CExport":
+        """Write NAME.h and NAME.c, which predict and learn exactly as this model does."""
+        from microdelta.c_export import export_c
+
+        return export_c(self, folder, name)
+
+    def restore(self, saved: bytes, labels: Sequence[Label] = ()) -> Self:
+        """This model with the state that its C export has saved. `labels` name any new classes."""
+        from microdelta.c_export import restore
+
+        return restore(self, saved, labels)
 
     def _learner(self) -> Learner:
         return Learner(self.network, self.state)

@@ -11,8 +11,9 @@ from microdelta.cli.output import emit
 
 @click.command("export")
 @model_argument
-@click.option("--board", required=True, metavar="NAME", help="Such as pico, pico2 or esp32.")
+@click.option("--board", metavar="NAME", help="Such as pico, pico2 or esp32.")
 @click.option("--firmware", metavar="VERSION", help="Its MicroPython, if not a recent one: 1.20.")
+@click.option("--c", "as_c", is_flag=True, help="Write NAME.h and NAME.c, for your own firmware.")
 @click.option(
     "-o",
     "--output",
@@ -25,18 +26,37 @@ from microdelta.cli.output import emit
 @json_option
 def command(
     model_path: Path,
-    board: str,
+    board: str | None,
     firmware: str | None,
+    as_c: bool,
     output: Path,
     name: str | None,
     as_json: bool,
 ) -> None:
-    """Write a model and its runtime as a folder, to copy by hand, with mip or with Thonny."""
+    """Write a model and its runtime as a folder, to copy by hand, with mip or with Thonny.
+
+    With --c, write it as one C header and one C file, which need no MicroPython.
+    """
     from microdelta.export import MANIFEST, export
     from microdelta.model import load
     from microdelta_firmware.board.runtime import PACKAGE
 
     name = name or model_path.stem
+    if as_c and (board or firmware):
+        raise click.UsageError(
+            "The C is the same for every board. Leave out --board and --firmware."
+        )
+    if as_c:
+        files = load(model_path).export_c(output, name=name)
+        emit(
+            as_json,
+            asdict(files),
+            f"Wrote {files.header} and {files.source}. A {files.name}_t takes {files.ram_bytes:,} "
+            f"bytes of RAM, and its constants {files.constant_bytes:,} of flash beside the code.",
+        )
+        return
+    if board is None:
+        raise click.UsageError("Give --board, such as pico, pico2 or esp32; or --c for C.")
     done = export(load(model_path), output, name=name, board=board, firmware=firmware)
     emit(
         as_json,

@@ -1,0 +1,1 @@
+"""A model as one C header and one C file."""
