@@ -77,7 +77,7 @@ def teach(
     progress: Progress | None = None,
 ) -> Replies:
     """Learn in the board's RAM. `model` must have the labels that the board has."""
-    lessons, labels = model.task.lessons(y, len(rows), slice(every - 1, None, every))
+    lessons, labels = model.lessons(y, len(rows), every)
     new_labels = (labels or ())[len(model.labels or ()) :]
     return remote.run(
         model,

@@ -39,6 +39,7 @@ class WindowFeed(Feed):
 
     def for_board(self, X: Any) -> NDArray[Any]:
         """(samples,) of recordings, as a board would hold them."""
+        frames.check(X, self.inputs, self.conventions, "X")
         recordings = held(self.front.window, X, self.inputs)
         return np.fromiter(recordings, object, len(recordings))
 

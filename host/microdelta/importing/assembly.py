@@ -41,7 +41,7 @@ def assemble(
     first, names = len(rows.inputs), None
     if labels is None:
         targets = rows.targets or tuple(map(unnamed, range(first, first + len(chain.end))))
-        floats = _for_quantities(chain, rows.x, inputs, targets)
+        floats = _for_quantities(chain, rows.x, inputs, targets, linear=settings.bits == 32)
         if settings.bits != 8:  # the original never saturated
             floats = search.widened(floats)
         wanted: Any = None if y is None else quantities(y, len(rows), targets)
@@ -64,8 +64,11 @@ def _floats(layers: Sequence[Layer], inputs: Columns) -> FloatNetwork:
     return FloatNetwork(_unscaled(len(inputs.center)), tuple(own)).rebased(inputs, None)
 
 
-def _for_quantities(chain: Chain, x: Floats, inputs: Columns, names: Sequence[str]) -> FloatNetwork:
-    gains = chain.end.gains() if chain.layers else None
+def _for_quantities(
+    chain: Chain, x: Floats, inputs: Columns, names: Sequence[str], linear: bool
+) -> FloatNetwork:
+    """With `linear`, an activation at the end gets a linear layer after it."""
+    gains = chain.end.gains() if chain.layers and not linear else None
     if gains is None:
         floats = _floats([*chain.layers, Layer(chain.end, "linear")], inputs)
         targets = Columns.measure(chain(_held(x, inputs)), adaptable.TARGET_CLIP, names)

@@ -106,7 +106,11 @@ def test_another_rate_is_refused(at_200_hz, tmp_path, clock):
         return data.for_model(data.read(tmp_path / "ok.csv"), at_200_hz)
 
     assert len(use(208)) == 128 and len(at_200_hz.predict(recording(clock, 208)))
-    for attempt in (use, lambda hertz: at_200_hz.predict(recording(clock, hertz))):
+    calls = at_200_hz.predict, at_200_hz.feed.for_board
+    for attempt in (
+        use,
+        *(lambda hertz, call=call: call(recording(clock, hertz)) for call in calls),
+    ):
         with pytest.raises(MicrodeltaError, match=r"at (100|99\.9) Hz, .* trained on 200 Hz"):
             attempt(100)
 

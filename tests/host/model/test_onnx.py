@@ -85,6 +85,13 @@ def test_quantities_are_kept_within_their_bounds(name):
         assert lowest <= model.predict(X).min() <= model.predict(X).mean() < original.mean()
 
 
+def test_the_precise_format_takes_a_bounded_output_too():
+    original = run(FILES / "torch_relu.onnx")[0].squeeze()
+    assert from_onnx(FILES / "torch_relu.onnx", X, bits=32).predict(X) == pytest.approx(
+        original, abs=1e-3
+    )
+
+
 def test_one_sigmoid_is_two_classes():
     (original,) = run(FILES / "keras_sigmoid.onnx")
     model = from_onnx(FILES / "keras_sigmoid.onnx", X, original[:, 0] > 0.5, bits=16)

@@ -223,7 +223,7 @@ _AFTER_SCORES = ("Cast", "ArgMax", "Log", "Exp", "Softmax")
 
 def on_scores(node: Node, *values: Any) -> Scores:
     """After the classes' scores, only operators that keep the winner or name it may follow."""
-    scores = next(value for value in values if isinstance(value, Scores))
+    scores: Scores = next(value for value in values if isinstance(value, Scores))
     if node.operator in ("ArrayFeatureExtractor", "Gather") and values[0] is not scores:
         return replace(scores, labels=tuple(np.ravel(values[0]).tolist()))
     if node.operator == "ZipMap":
