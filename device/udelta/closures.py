@@ -14,7 +14,10 @@ ON_SECOND = 0x200
 AWAITS = 0x400  # times the result
 
 # A model whose other parts have any of these keeps its methods.
-_KNOWN_PARTS = "stream classes classes_lessons quantities quantities_lessons learner"
+_KNOWN_PARTS = (
+    "stream classes classes_lessons quantities quantities_lessons learner "
+    "one_class one_class_lessons"
+)
 _HOOKS = "predict predict_into push learn _read _infer _answer _finish _teach _change"
 
 
@@ -24,7 +27,7 @@ def add_closures(model: Any, parts: dict[str, Any]) -> None:
         if name not in _KNOWN_PARTS.split() and any(hasattr(part, h) for h in _HOOKS.split()):
             return
     values = model._values
-    answers = model.labels or values
+    answers = [False, True] if "one_class" in parts else model.labels or values
     form = list if values and len(values) > 1 else 0
     reading, finish = ON_FIRST, (ops.RESULT,) if values else ()
     if "stream" in parts:
@@ -34,7 +37,9 @@ def add_closures(model: Any, parts: dict[str, Any]) -> None:
     _add(model, "predict", 1, (ops.PREDICT | reading,) + finish, answers, form)
     if values:
         _add(model, "predict_into", 2, (ops.PREDICT | reading, ops.RESULT | ON_SECOND))
-    if "learner" in parts:
+    if "one_class_lessons" in parts:
+        _add(model, "learn", 1, (ops.READ | reading, ops.LEARN), 0, 0, 0, model._learned.changes)
+    elif "learner" in parts:
         aim = (ops.TARGET | ON_SECOND,) if values else ()
         find = 0 if values else model._learned.numbers.get
         steps = aim + (ops.READ | reading, ops.LEARN)

@@ -67,6 +67,8 @@ def run_rows(
     The choices are the model's labels, then `more`.
     """
     model = held[0]
+    if hasattr(type(model), "restart"):  # these rows do not follow those of an earlier call
+        model.restart()
     choices = (model.labels or []) + more
     head, row, lesson = bytearray(4), bytearray(size), bytearray(lesson_bytes)
     for number in range(1, count + 1):

@@ -25,6 +25,10 @@ class Part(Model):
         """The input, or the window's feature, that was farthest from normal in the last reading."""
         return self._names[self._ask(ops.UNUSUAL, None)]
 
+    def restart(self) -> None:
+        """Forget the running mean of the windows so far, as after a gap in the readings."""
+        self._ask(ops.RESTART, None)
+
     def _infer(self, _: int) -> int:
         return self._run(self._memory, ops.INFER, None)
 

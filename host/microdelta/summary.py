@@ -28,6 +28,19 @@ def further_errors(figures: Mapping[str, Any]) -> list[str]:
     ]
 
 
+def doubts(model: Model, figures: Mapping[str, Any]) -> list[str]:
+    """What the model makes of strange samples, from the keys of `eval --json`."""
+    sentences = {
+        "detected": "It detects {:.1%} of the marked faults.",
+        "false_alarms": "It raises a false alarm on {:.1%} of the normal samples.",
+        "auroc": "Its AUROC, the chance that a fault scores above a normal sample, is {:.3f}.",
+    }
+    lines = [text.format(figures[k]) for k, text in sentences.items() if figures.get(k) is not None]
+    if figures.get("unfamiliar"):
+        lines.append(f"Unfamiliar, and so of confidence 0: {figures['unfamiliar']:.1%}.")
+    return lines if model.ready else ["It has learned too little to be ready, and raises no alarm."]
+
+
 def validation_scores(model: Model) -> list[tuple[str, float]]:
     """The network's held-out score, beside those that it has to beat to be worth its cost."""
     found = model.history.validation

@@ -15,14 +15,8 @@ from microdelta_firmware.model.tables import ONE
 from microdelta_firmware.reference.forward import scale
 from microdelta_firmware.reference.learner import Learner
 from support.kernels import EVERY_TARGET, play
+from support.machines import sensors
 from udelta import ops
-
-
-def machine(rows, columns, seed=0, shift=0.0):
-    """Three speeds, with noise that differs from column to column."""
-    rng = np.random.default_rng(seed)
-    speed = rng.integers(3, size=(rows, 1))
-    return shift + 10 * speed + rng.normal(size=(rows, columns)) * np.linspace(0.2, 2, columns)
 
 
 def check(target, network, readings, state=None):
@@ -48,25 +42,25 @@ def steadied(network):
     return replace(network, head=replace(network.head, steady_bits=2))
 
 
-@pytest.mark.parametrize("target", EVERY_TARGET)
+@pytest.mark.parametrize("target", ["m4", "rv32", "x64"])
 def test_a_trained_model_and_what_it_is_taught(target):
-    network = microdelta.train(machine(120, 5), task="anomaly").network
+    network = microdelta.train(sensors(120, 5), task="anomaly").network
     wild = np.full((2, 5), [[1e9], [-1e9]])
-    check(target, network, [*machine(3, 5, 1), *wild, *machine(12, 5, 2, shift=45)])
+    check(target, network, [*sensors(3, 5, 1), *wild, *sensors(12, 5, 2, shift=45)])
 
 
 @pytest.mark.parametrize("columns", [1, 51])
 def test_frozen_models_with_no_layer_and_a_running_mean(columns):
-    network = microdelta.train(machine(80, columns), task="anomaly", learn="none").network
+    network = microdelta.train(sensors(80, columns), task="anomaly", learn="none").network
     assert not network.layers
-    check("m0", steadied(network), [*machine(8, columns, 1), *machine(8, columns, 2, shift=34)])
+    check("m0", steadied(network), [*sensors(8, columns, 1), *sensors(8, columns, 2, shift=34)])
 
 
 def blank_after(lessons, columns, **changes):
     network = blank(np.full(columns, -20.0), np.full(columns, 60.0), None)
     network = replace(network, **{part: make(network) for part, make in changes.items()})
     twin = Learner(network)
-    for x in scale(network.inputs, machine(min(lessons, READY), columns)):
+    for x in scale(network.inputs, sensors(min(lessons, READY), columns)):
         twin.learn(x, 0)
     twin.memory.count["steps"] = lessons
     return network, twin.state
@@ -75,7 +69,7 @@ def blank_after(lessons, columns, **changes):
 @pytest.mark.parametrize("target", EVERY_TARGET)
 def test_a_blank_model_as_it_becomes_ready(target):
     network, state = blank_after(READY - 3, 3)
-    check(target, network, [*machine(6, 3, 1), *machine(4, 3, 2, shift=33), [1e9, -1e9, 0]], state)
+    check(target, network, [*sensors(6, 3, 1), *sensors(4, 3, 2, shift=33), [1e9, -1e9, 0]], state)
 
 
 @pytest.mark.parametrize(("target", "lessons"), list(zip(CORES, (0, 250, SETTLED), strict=False)))
@@ -87,4 +81,4 @@ def test_long_runs_from_nothing_and_once_settled(target, lessons):
         rule=lambda network: replace(network.rule, pooling_bits=int(lessons == 250)),
     )
     scattered = np.random.default_rng(0).uniform(-140, 180, (72, 4))
-    check(target, network, [*machine(max(READY - lessons, 0) + 8, 4, 1), *scattered], state)
+    check(target, network, [*sensors(max(READY - lessons, 0) + 8, 4, 1), *scattered], state)

@@ -9,7 +9,7 @@ from microdelta.cli.inputs import load_samples
 from microdelta.cli.options import data_argument, json_option, missing_option, model_argument
 from microdelta.cli.output import emit
 from microdelta.model import load
-from microdelta.summary import further_errors
+from microdelta.summary import doubts, further_errors
 
 
 @click.command("eval")
@@ -26,7 +26,7 @@ def evaluate(
     result = model.evaluate(samples.x, samples.answers)
     task = model.task
     fixed, floating = result[task.METRIC], result[f"float_{task.METRIC}"]
-    line = f"{len(samples):,} rows: {task.SCORE_NAME} {task.score_text(fixed)}"
+    line = f"{len(samples):,} {model.feed.SAMPLES}: {task.SCORE_NAME} {task.score_text(fixed)}"
     beside = "" if floating is None else f", {task.score_text(floating)} in float"
     before, after = uneven.on_samples(model, samples)
     emit(
@@ -36,4 +36,5 @@ def evaluate(
         f"{line} in fixed point{beside}.",
         *after,
         *further_errors(result),
+        *doubts(model, result),
     )

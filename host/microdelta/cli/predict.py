@@ -25,7 +25,11 @@ from microdelta.summary import output_names
 @options.data_argument
 @board_options
 @options.name_option
-@click.option("--confidence", is_flag=True, help="Add how sure the model is of each label, 0 to 1.")
+@click.option(
+    "--confidence",
+    is_flag=True,
+    help="Add how sure the model is, 0 to 1; for anomalies, the score and what is most unusual.",
+)
 @click.option("--features", is_flag=True, help="Add the features of each window.")
 @options.missing_option
 @options.json_option
@@ -44,8 +48,8 @@ def predict(
     A row that lacks a reading gets an empty prediction, so the output stays in line with DATA.
     """
     model = load(model_path)
-    if confidence and (port or model.labels is None):
-        raise click.UsageError("--confidence is for models of classes, without --port.")
+    if confidence and port:
+        raise click.UsageError("--confidence does not go with --port.")
     table = load_table(paths, [*model.missing, *missing])
     choice = match(table, model, need_targets=False)
     samples = explained(model.feed.samples(choice.dataset()))
@@ -53,8 +57,10 @@ def predict(
     names = output_names(model)
     columns = list(predicted.T)
     if confidence:
-        names.append("confidence")
-        columns.append(model.confidence(samples.x).round(4))
+        for title, method in model.task.SURENESS.items():
+            values = getattr(model, method)(samples.x)
+            names.append(title)
+            columns.append(values if values.dtype == object else values.round(4))
     if features:
         names += model.feed.feature_names()
         columns += list(model.rows(samples.x).astype(np.int64).T)

@@ -9,6 +9,7 @@ from microdelta.model import Model
 from microdelta.report.sections import section, share
 
 MOST_INPUTS = 15
+COMMON = 0.02  # of the samples, at one end: well over the glitches that training lets saturate
 
 
 def saturation(model: Model, samples: Dataset) -> Markup:
@@ -23,4 +24,13 @@ def saturation(model: Model, samples: Dataset) -> Markup:
         if below[i] or above[i]
     ]
     outside = int((under | over).any(axis=1).sum())
-    return section("saturation", outside=outside, rows=len(values), inputs=inputs, most=MOST_INPUTS)
+    common = np.maximum(under.sum(axis=0), over.sum(axis=0)) > max(COMMON * len(values), 1)
+    moved = [names[i] for i in np.flatnonzero(common)]
+    return section(
+        "saturation",
+        outside=outside,
+        rows=len(values),
+        inputs=inputs,
+        moved=moved,
+        most=MOST_INPUTS,
+    )

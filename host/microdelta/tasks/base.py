@@ -27,6 +27,8 @@ class Task(ABC):
     # What a board's model tells of its last prediction, each with the method of `Model` that gives
     # the same for X. `verify` compares these, and `watch` shows them.
     DETAILS: ClassVar[dict[str, str]] = {"familiar": "familiar"}
+    # Likewise, the columns that `predict --confidence` adds.
+    SURENESS: ClassVar[dict[str, str]] = {"confidence": "confidence"}
     TAKES_ANSWERS: ClassVar[bool] = True  # False if a board's `learn` takes only the reading
 
     network: Network

@@ -19,6 +19,7 @@ class Monitoring(Task):
     TRIVIAL = "never an alarm"
     PREDICTS = "anomalies"
     DETAILS: ClassVar[dict[str, str]] = {"score": "strangeness"}
+    SURENESS: ClassVar[dict[str, str]] = {**DETAILS, "unusual": "unusual"}
     TAKES_ANSWERS = False
 
     @property

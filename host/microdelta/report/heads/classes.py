@@ -28,6 +28,7 @@ def part(model: Model, samples: Dataset) -> Part:
         trained.validation(model),
         trained.learning_curve(model),
         mistakes(samples.labels, samples.y, found),
+        *trained.unfamiliar(model, samples, predicted),
         trained.rounding(model, samples, predicted, _gap),
     ]
     headline = trained.headline(model, samples, predicted)

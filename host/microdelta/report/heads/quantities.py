@@ -26,6 +26,7 @@ def part(model: Model, samples: Dataset) -> Part:
         trained.learning_curve(model),
         _residuals(samples.targets, samples.y, predicted.reshape(samples.y.shape)),
         *_simulation(model, samples),
+        *trained.unfamiliar(model, samples, predicted),
         trained.rounding(model, samples, predicted, _gap),
     ]
     worst = model.task.score_text(scores.max_error(predicted, samples.y))

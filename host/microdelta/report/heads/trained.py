@@ -46,6 +46,19 @@ def rounding(model: Model, samples: Dataset, predicted: NDArray[Any], gap: Gap) 
     return section("rounding", measure=_measure(model), scores=scores, gap=gap(predicted, floating))
 
 
+def unfamiliar(model: Model, samples: Dataset, predicted: NDArray[Any]) -> list[Markup]:
+    if model.network.familiarity is None:
+        return []
+    familiar = model.familiar(samples.x)
+    scores = [
+        (name, _text(model, model.score(predicted[rows], samples.answers[rows])))
+        for name, rows in (("familiar", familiar), ("unfamiliar", ~familiar))
+        if rows.any()
+    ]
+    count, measure = int((~familiar).sum()), _measure(model)
+    return [section("unfamiliar", count=count, rows=len(samples), measure=measure, scores=scores)]
+
+
 def _text(model: Model, score: float) -> str:
     return model.task.score_text(score)
 
