@@ -31,7 +31,8 @@ def test_alarms_and_lessons_allocate_nothing(name, backend):
         program = f"""
 import micropython, udelta
 from array import array
-m, rows, found = udelta.load("m"), [array("h", row) for row in {rows.astype(int).tolist()}], [None] * 16
+m, found = udelta.load("m"), [None] * 16
+rows = [array("h", row) for row in {rows.astype(int).tolist()}]
 def work():
     micropython.heap_lock()
     for i in range(16):

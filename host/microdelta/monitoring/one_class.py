@@ -13,7 +13,7 @@ from microdelta_firmware.model.heads.one_class import HIGH, LOW, OneClass
 from microdelta_firmware.model.layer import SUM_LIMIT, WEIGHT_BITS, WEIGHT_LIMIT, Layer
 from microdelta_firmware.model.network import Network
 from microdelta_firmware.model.rules import Absorbing, Frozen, Settling
-from microdelta_firmware.model.rules.settling import READY, TAIL_MARGIN
+from microdelta_firmware.model.rules.settling import READY
 from microdelta_firmware.model.scaling import Floats, Ints, Scaling
 from microdelta_firmware.model.window import Window
 from microdelta_firmware.reference import forward
@@ -55,8 +55,8 @@ def trained(
     assert isinstance(own, OneClass)
     calm, typical, tail = map(round, np.quantile(unseen, [CALM, 0.5, 1 - FALSE_ALARMS]).clip(0))
     reach = tail - typical
-    if own.steady_bits:  # a running mean strays about half as far as one sample
-        reach = (min(reach, LONGEST_TAIL * (typical - calm)) + TAIL_MARGIN) // 2
+    if own.steady_bits:
+        reach = min(reach, LONGEST_TAIL * (typical - calm)) // 2 + head.STEADY_MARGIN
     final = replace(
         own,
         radii=np.maximum(own.radii + typical - own.typical, 0),

@@ -30,7 +30,7 @@ SQUARES_BITS = 29  # the sum stays under 2^this
 DISTANCE_LIMIT = 64 * OCTAVE
 
 # A prototype whose members lie much farther from it than is typical gets the excess as slack.
-TOLERANCE = OCTAVE // 2
+TOLERANCE = OCTAVE // 4
 MOST_SLACK = 4 * OCTAVE
 
 # The running mean of strangeness takes at most STEADY_CAP over the threshold, so that one knock
@@ -38,6 +38,9 @@ MOST_SLACK = 4 * OCTAVE
 STEADY_CAP = OCTAVE
 GROSS = 3 * OCTAVE
 MAX_STEADY_BITS = 6
+# It strays about half as far as one sample does. Its threshold lies this much higher still, since
+# a machine changes a little from one hour to the next, and no mean evens that out.
+STEADY_MARGIN = 5 * OCTAVE // 16
 
 # A score is 2^(half the excess over the threshold), Q14.
 SCORE_OCTAVES = 14  # either way from 1

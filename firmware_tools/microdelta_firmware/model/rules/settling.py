@@ -39,7 +39,6 @@ COUNTED_LIMIT = (1 << 30) - 1
 BLOCK_BITS = 6
 SLOWEST_TAIL_BITS = 4
 TAIL_CAP = 2 * OCTAVE  # the most that one block can lie above the tail
-TAIL_MARGIN = OCTAVE // 8
 
 
 @dataclass(frozen=True, eq=False)

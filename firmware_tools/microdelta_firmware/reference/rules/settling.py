@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from microdelta_firmware.model.heads.one_class import DISTANCE_LIMIT, OCTAVE
+from microdelta_firmware.model.heads.one_class import DISTANCE_LIMIT, OCTAVE, STEADY_MARGIN
 from microdelta_firmware.model.rules import settling as rule
 from microdelta_firmware.model.rules.absorbing import LONG_RUN
 from microdelta_firmware.model.rules.settling import Settling
@@ -69,11 +69,10 @@ class SettlingReference(AbsorbingReference):
                 _towards(count["tail"], peak, _pace(blocks, rule.SLOWEST_TAIL_BITS))
             )
             count["peak"] = 0
-        # A running mean strays about half as far as one sample.
-        reach = max(count["tail"] - typical, 0) + rule.TAIL_MARGIN
-        count["threshold"] = min(
-            typical + (reach >> bool(self.head.constants.steady_bits)), DISTANCE_LIMIT
-        )
+        reach = max(count["tail"] - typical, 0)
+        if self.head.constants.steady_bits:
+            reach = (reach >> 1) + STEADY_MARGIN
+        count["threshold"] = min(typical + reach, DISTANCE_LIMIT)
 
 
 def _pace(seen: int, slowest: int) -> int:

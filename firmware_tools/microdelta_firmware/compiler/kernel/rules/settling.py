@@ -4,7 +4,13 @@ from microdelta_firmware.compiler.ir import I16, Expr, Value, Variable
 from microdelta_firmware.compiler.kernel.logarithms import exp2
 from microdelta_firmware.compiler.kernel.rules.absorbing import AbsorbingKernel
 from microdelta_firmware.model.features.base import LOG_BITS
-from microdelta_firmware.model.heads.one_class import DISTANCE_LIMIT, HIGH, LOW, OCTAVE
+from microdelta_firmware.model.heads.one_class import (
+    DISTANCE_LIMIT,
+    HIGH,
+    LOW,
+    OCTAVE,
+    STEADY_MARGIN,
+)
 from microdelta_firmware.model.rules import settling as rule
 from microdelta_firmware.model.rules.absorbing import LONG_RUN
 from microdelta_firmware.model.rules.settling import Settling
@@ -76,9 +82,10 @@ class SettlingKernel(AbsorbingKernel):
                 peak[0] = k.minimum(peak[0], tail[0] + rule.TAIL_CAP)
             tail[0] = _towards(tail[0], peak[0], self._pace(blocks, rule.SLOWEST_TAIL_BITS))
             peak[0] = 0
-        reach = k.maximum(tail[0] - typical, 0) + rule.TAIL_MARGIN
-        halved = int(bool(self.head.constants.steady_bits))
-        self.state("threshold")[0] = k.minimum(typical + (reach >> halved), DISTANCE_LIMIT)
+        reach = k.maximum(tail[0] - typical, 0)
+        if self.head.constants.steady_bits:
+            reach.set((reach >> 1) + STEADY_MARGIN)
+        self.state("threshold")[0] = k.minimum(typical + reach, DISTANCE_LIMIT)
 
     def _pace(self, seen: Value, slowest: int) -> Variable:
         return self.k.minimum(self.head.log2(seen) >> LOG_BITS, slowest)
