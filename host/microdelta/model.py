@@ -82,6 +82,14 @@ class Model(Contents):
         """What the input scaling is given: checked readings, or each window's features."""
         return self.feed.rows(X)
 
+    @property
+    def feature_names(self) -> tuple[str, ...]:
+        return self.feed.feature_names()
+
+    def features(self, X: Any) -> Ints:
+        """A window model's, (windows, features): what a board gives as `model.features()`."""
+        return self.rows(X).astype(np.int64).reshape(-1, len(self.feature_names))
+
     def scaled(self, X: Any) -> Ints:
         """The integers that the first layer is given, (rows, inputs)."""
         return forward.scale(self.network.inputs, self.rows(X))

@@ -12,7 +12,7 @@ from microdelta_firmware.errors import MicrodeltaError
 def aim_of(dataset: Dataset, options: Options | None = None) -> Aim:
     """Without `options` it can only hold rows out."""
     if dataset.labels is not None:
-        return Classes(options and class_weights(dataset, options))
+        return Classes(class_weights(dataset, options) if options else None)
     if options and options.class_weight:
         raise MicrodeltaError("--class-weight is for classes, and this target is a quantity.")
     return Quantities()

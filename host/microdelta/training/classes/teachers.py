@@ -53,7 +53,8 @@ def taught(layers: Layers, patterns: Patterns, rng: np.random.Generator) -> Laye
     ]
 
     def answers(x: Array) -> Array:
-        return np.mean([softmax(forward(teacher, x)[1]) for teacher in teachers], axis=0)
+        mean: Array = np.mean([softmax(forward(each, x)[1]) for each in teachers], axis=0)
+        return mean
 
     x = patterns.sample(MOST_ROWS).x
     belief = 1 - answers(x)[:, np.bincount(patterns.y).argmax()].astype(np.float64)
