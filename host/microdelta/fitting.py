@@ -129,7 +129,7 @@ def _with_further_errors(
     validation: Validation, fixed: Network, dataset: Dataset, held: Dataset
 ) -> Validation:
     figures = Model(fixed, dataset.inputs, dataset.targets, None).evaluate(held.x, held.y)
-    further = {name: rounded(figures[name]) for name in FURTHER_SCORES if name in figures}
+    further: Any = {name: rounded(figures[name]) for name in FURTHER_SCORES if name in figures}
     return replace(validation, **further)
 
 
@@ -145,7 +145,7 @@ def _validate(trial: Trial, fixed: Network) -> Validation:
     predictions += [each.predict(held.x) for each in (floats, trial.linear, trial.trivial)]
     figures = (TASKS[type(fixed.head)].compare(each, held.y) for each in predictions)
     tally = None if held.labels is None else Tally.of(predictions[0], held.y, len(held.labels))
-    return replace(Validation(trial.method, len(held), *map(rounded, figures)), tally=tally)
+    return Validation(trial.method, len(held), *map(rounded, figures), tally=tally)
 
 
 def _check(dataset: Dataset, options: Options) -> None:

@@ -46,7 +46,7 @@ def test_a_sound_of_any_length_gives_the_hosts_features_and_probabilities(board,
             run(port, f"take = array('h', {take.astype(int).tolist()})")
             for form in ("take", "list(take)"):
                 assert ask(port, f"m.predict({form})") == "falling"
-                assert ask(port, "[int(v) for v in m.features()]") == list(model.features([take])[0])
+                assert [ask(port, "list(m.features())")] == model.features([take]).tolist()
             found = ask(port, "list(m.probabilities(out))")
             np.testing.assert_allclose(found, model.predict_proba([take])[0], atol=1e-6)
         if backend == "native":  # bytecode makes a float object for each

@@ -1,6 +1,7 @@
 """The stored form of what training leaves beside the integers: floats, and their history."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 
@@ -84,10 +85,12 @@ def _stored_validation(validation: Validation) -> Stored:
 
 def _read_validation(fields: Fields) -> Validation:
     scores = map(fields.real, ("fixed", "floating", "linear", "trivial"))
-    further = {name: fields.real(name) for name in FURTHER_SCORES if fields.has(name)}
+    further: dict[str, Any] = {
+        name: fields.real(name) for name in FURTHER_SCORES if fields.has(name)
+    }
     method, rows = fields.text("method"), fields.integer("rows")
     tally = fields.part("tally", _read_tally) if fields.has("tally") else None
-    return replace(Validation(method, rows, *scores, **further), tally=tally)
+    return Validation(method, rows, *scores, **further, tally=tally)
 
 
 def _read_tally(fields: Fields) -> Tally:

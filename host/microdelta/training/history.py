@@ -1,6 +1,6 @@
 """What a model remembers of its training. Nothing here depends on the time or the machine."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from microdelta.recall import Tally
 
@@ -19,7 +19,7 @@ class Validation:
     trivial: float  # of always the commonest class, or the mean
     max_error: float | None = None  # of a regression, in fixed point
     simulation_rmse: float | None = None  # of one with lags, when it is fed its own outputs
-    tally: Tally | None = None  # of classes, in fixed point
+    tally: Tally | None = field(default=None, kw_only=True)  # of classes, in fixed point
 
 
 @dataclass(frozen=True)

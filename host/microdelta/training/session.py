@@ -63,6 +63,7 @@ class Session:
         self._options, self._report = options, report
         self._rng = np.random.default_rng(options.seed)
         self._done = 0.0
+        self._epochs = options.epochs  # of each run; None for the usual length
 
     def train(self, dataset: Dataset, parts: Split | None, lessons: Lessons) -> Trained:
         """`lessons` gives what to train on for some of the dataset's rows."""
@@ -72,10 +73,10 @@ class Session:
         self._searching = not asked.handbook and steps > BRIEF_STEPS
         trial, decay, note = None, adaptable.WEIGHT_DECAY * search.LIGHTER, ""
         if parts is not None and self._searching and steps > minibatch.steps(len(rows)):
-            self._options = replace(asked, epochs=None)
+            self._epochs = None
             trial = self._trial(dataset, parts, lessons)
-            if longer := self._longer(trial, asked):
-                trial, self._options = longer, asked
+            if longer := self._longer(trial):
+                trial, self._epochs = longer, asked.epochs
             else:
                 note = SHORTER_NOTE.format(epochs=asked.epochs)
         elif parts is not None:
@@ -128,15 +129,13 @@ class Session:
         linear, trivial = (replace(wide, layers=(layer,)) for layer in (line, guess))
         return Trial(parts.method, training, held, run, decay, linear, trivial)
 
-    def _longer(self, trial: Trial, asked: Options) -> Trial | None:
+    def _longer(self, trial: Trial) -> Trial | None:
         """The trial after as many more epochs as were asked for, unless those do harm."""
         if trial.decay is None:
             return None
-        floats, usual = trial.run.floats, self._options
+        floats = trial.run.floats
         watched = [self._aim.patterns(floats, each) for each in (trial.training, trial.held)]
-        self._options = asked
-        run = self._run(floats, watched[0], watched, trial.decay)
-        self._options = usual
+        run = self._run_for(self._options.epochs, floats, watched[0], watched, trial.decay)
         before, after = (self._aim.network_error(each, watched[1]) for each in (trial.run, run))
         return replace(trial, run=run) if after <= before else None
 
@@ -182,11 +181,21 @@ class Session:
             floats = search.widened(floats)
         watched = [self._aim.patterns(floats, each) for each in datasets]
         patterns = search.imitation(self._aim, self._aim.linear(watched[0]), watched[0], self._rng)
-        self._options = replace(self._options, epochs=None)  # they were meant for other rows
-        return self._run(floats, patterns, watched, IMITATION_DECAY)
+        # The epochs that were asked for were meant for other rows than these made-up ones.
+        return self._run_for(None, floats, patterns, watched, IMITATION_DECAY)
 
     def _run(
         self, floats: FloatNetwork, patterns: Patterns, watched: list[Patterns], decay: float
+    ) -> Run:
+        return self._run_for(self._epochs, floats, patterns, watched, decay)
+
+    def _run_for(
+        self,
+        epochs: int | None,
+        floats: FloatNetwork,
+        patterns: Patterns,
+        watched: list[Patterns],
+        decay: float,
     ) -> Run:
         # How many trial runs there will be is not known, so each takes a third of what is left.
         done = self._done
@@ -195,7 +204,8 @@ class Session:
         def report(share: float) -> None:
             self._report(done + share * (self._done - done))
 
-        return runs.run(floats, patterns, watched, self._options, self._rng, report, decay)
+        options = replace(self._options, epochs=epochs)
+        return runs.run(floats, patterns, watched, options, self._rng, report, decay)
 
 
 def _rows(dataset: Dataset, training: Ints, held: Ints, lessons: Lessons) -> list[Dataset]:

@@ -25,7 +25,8 @@ class Levels(Spectrum):
         """Flat but for its ends, so that nearly every reading counts and a level wavers less."""
         from_end = np.minimum(np.arange(self.frame), np.arange(self.frame)[::-1]) + 0.5
         angles = np.minimum(from_end * RAMP_SHARE / self.frame, 1) * np.pi / 2
-        return np.round(np.sin(angles) ** 2 * (1 << TAPER_BITS)).astype(np.int64)
+        table: Ints = np.round(np.sin(angles) ** 2 * (1 << TAPER_BITS)).astype(np.int64)
+        return table
 
     def fits(self, channels: int) -> bool:
         return super().fits(channels) and self.frame <= LONGEST_FRAME and not self.over_time

@@ -58,14 +58,16 @@ class Spectrum(Features):
     def taper(self) -> Ints:
         """Hann's window, (frame,), Q12."""
         angles = np.pi * (np.arange(self.frame) + 0.5) / self.frame
-        return np.round(np.sin(angles) ** 2 * (1 << TAPER_BITS)).astype(np.int64)
+        table: Ints = np.round(np.sin(angles) ** 2 * (1 << TAPER_BITS)).astype(np.int64)
+        return table
 
     @cached_property
     def twiddles(self) -> Ints:
         """The cosine and sine of 2 pi b / frame, (frame / 2, 2), Q9."""
         angles = 2 * np.pi * np.arange(self.frame // 2) / self.frame
         circle = np.column_stack([np.cos(angles), np.sin(angles)])
-        return np.round(circle * (1 << TWIDDLE_BITS)).astype(np.int64)
+        table: Ints = np.round(circle * (1 << TWIDDLE_BITS)).astype(np.int64)
+        return table
 
     @cached_property
     def places(self) -> Ints:
