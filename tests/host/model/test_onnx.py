@@ -85,6 +85,23 @@ def test_quantities_are_kept_within_their_bounds(name):
         assert lowest <= model.predict(X).min() <= model.predict(X).mean() < original.mean()
 
 
+@pytest.mark.parametrize(
+    ("operator", "constants"),
+    [("Clip", [0, 0.5]), ("Clip", [-0.25]), ("Clip", [None, 0.5]), ("PRelu", [np.arange(6) / 8])],
+)
+def test_activations_that_are_made_of_relus(operator, constants):
+    network = onnx.load(FILES / "torch_leaky.onnx")
+    node = next(node for node in network.graph.node if node.op_type == "LeakyRelu")
+    node.op_type = operator
+    del node.attribute[:]
+    for index, value in enumerate(constants):
+        node.input.append("" if value is None else f"c{index}")
+        if value is not None:
+            tensor = onnx.numpy_helper.from_array(np.asarray(value, np.float32), f"c{index}")
+            network.graph.initializer.append(tensor)
+    assert from_onnx(network, X).predict(X) == pytest.approx(run(network)[0], abs=0.01)
+
+
 def test_the_precise_format_takes_a_bounded_output_too():
     original = run(FILES / "torch_relu.onnx")[0].squeeze()
     assert from_onnx(FILES / "torch_relu.onnx", X, bits=32).predict(X) == pytest.approx(

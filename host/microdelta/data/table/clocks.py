@@ -101,7 +101,7 @@ def ticks(column: Column, rows: slice = slice(None)) -> Floats:
 
 
 def jumps(clock: Floats) -> NDArray[np.bool_]:
-    steps = np.diff(clock, prepend=clock[0])
+    steps = np.concatenate([[0], clock[1:] - clock[:-1]])
     forward = steps[steps > 0]
     place = int(0.9 * (len(forward) - 1))
     usual = np.partition(forward, place)[place] if len(forward) else np.inf

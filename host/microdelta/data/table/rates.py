@@ -60,8 +60,8 @@ def common(table: Table, notes: list[str]) -> Rate | None:
 
 def _measured(column: Column, clock: Floats, recording: Ints) -> Rate | None:
     """From the mean step, since a laptop stamps rows in bursts and a coarse clock stands still."""
-    steps = np.diff(clock)[(np.diff(recording) == 0) & ~clocks.jumps(clock)[1:]]
-    steps = steps[np.isfinite(steps)]
+    steps = clock[1:] - clock[:-1]
+    steps = steps[(recording[1:] == recording[:-1]) & ~clocks.jumps(clock)[1:] & np.isfinite(steps)]
     moves = np.count_nonzero(steps)
     if moves < clocks.FEWEST_ROWS - 1:
         return None

@@ -48,16 +48,21 @@ class Text:
         """With no encoding given, read UTF-8 until the table's own words show what it is."""
         lines = self.content.count(b"\n") or self.content.count(b"\r")
         limits.check("lines", lines, self.path)
+        plain = self.content.isascii()
         errors = "replace" if encoding else "surrogateescape"
         stream = io.TextIOWrapper(io.BytesIO(self.content), encoding or "utf-8", errors)
         parser = Parser(self.path, lines, self.stated, self.spelled)
         try:
             for block in filter(lambda block: block.lines, blocks(stream, self.path)):
                 parser.add(block)
-                sheet = parser.sheet()
-                if sheet.rows <= max(1, len(sheet.skipped)) and self._is_binary():
+                if not parser.has_rows and self._is_binary():
                     raise Binary(self.path)
-                if encoding is None and (words := _telling_words(sheet, block.last)):
+                tells = (
+                    encoding is None
+                    and not plain
+                    and (block.last or not all(map(str.isascii, block.lines)))
+                )
+                if tells and (words := _telling_words(parser.sheet(), block.last)):
                     encoding = _encoding(words)
                     if encoding != "utf-8":
                         return self._read(encoding)
@@ -68,7 +73,7 @@ class Text:
                 raise Binary(self.path) from None
             raise
         sheet.description = f"{encoding or 'utf-8'}, {sheet.description}"
-        return _without_damage(sheet)
+        return sheet if plain else _without_damage(sheet)
 
     def _is_binary(self) -> bool:
         """Asked only of a file with next to no rows: a log may hold any noise around its own."""

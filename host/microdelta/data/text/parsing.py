@@ -51,6 +51,11 @@ class Parser:
         if rows := list(self.layout.rows(block, self._skip)):
             self._sheet.pieces.append(self._parse(rows))
 
+    @property
+    def has_rows(self) -> bool:
+        """Whether it has found a table, and not just a stray row among other lines."""
+        return self._sheet.rows > max(1, len(self._sheet.skipped))
+
     def sheet(self) -> Sheet:
         """What has been read so far."""
         coded = {index for piece in self._sheet.pieces for index in piece.codes}
@@ -58,7 +63,7 @@ class Parser:
         return self._sheet
 
     def finish(self) -> Sheet:
-        sheet = self._sheet
+        sheet = self.sheet()
         if not sheet.rows:
             raise NoRows(f"{self.path} {'has no whole row' if sheet.skipped else 'is empty'}.")
         sheet.skipped.sort(key=lambda skipped: skipped.line)

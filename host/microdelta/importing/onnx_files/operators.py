@@ -231,9 +231,8 @@ def on_scores(node: Node, *values: Any) -> Scores:
         return replace(
             scores, labels=tuple(given.get("classlabels_strings") or given["classlabels_int64s"])
         )
-    if node.operator == "Div" and values[1] is scores:
-        return scores
-    if node.operator not in (*RESHAPING, *_AFTER_SCORES, *_NORMALISING):
+    by_their_sum = node.operator == "Div" and isinstance(values[1], Scores)
+    if not by_their_sum and node.operator not in (*RESHAPING, *_AFTER_SCORES, *_NORMALISING):
         raise Unsupported("after the classes' probabilities")
     return scores
 
