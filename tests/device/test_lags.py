@@ -47,7 +47,7 @@ def follow(port, after):
     return np.frombuffer(ask(port, f"follow(lambda row: {after})"), np.float32)
 
 
-def test_a_board_runs_on_its_own_or_on_measured_outputs(port):
+def test_a_board_runs_on_its_own_or_on_measured_outputs_and_learns(port):
     model = plant_model()
     free, ahead = model.predict(U), model.predict(model.feed.measured(U, Y))
     assert not np.array_equal(free, ahead)
@@ -61,3 +61,13 @@ def test_a_board_runs_on_its_own_or_on_measured_outputs(port):
     assert "1 values, not 2" in refusal(port, "model.predict([1, 2])")
     run(port, "model.predict([1, 1, 1, 20, 20])\nmodel.predict_into(readings[-1], out)")
     assert ask(port, "bytes(out)") == free[-1].tobytes()
+
+    # A lesson is for the row that was just predicted, or else a new one.
+    taught = model.learn(U, Y + 0.5)
+    run(port, "for each in measured: each[0] += 0.5")
+    assert np.array_equal(follow(port, "model.learn(readings[row], measured[row])"), taught)
+    model.learn(U, Y + 0.5)
+    run(port, "model.restart()\nfor u, y in zip(readings, measured): model.learn(u, y)")
+    assert ask(port, "bytes(model._state)") == model.state
+    assert np.array_equal(follow(port, "None"), model.predict(U))
+    assert not np.array_equal(model.predict(U), free)

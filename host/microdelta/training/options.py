@@ -104,7 +104,7 @@ class Options(Settings):
     @property
     def is_free(self) -> bool:
         """Whether a regression's trainer and format are left to validation."""
-        return not self.is_first_order and self.bits in (32,)
+        return not self.is_first_order and self.bits in ("auto", 32)
 
     @property
     def is_first_order(self) -> bool:

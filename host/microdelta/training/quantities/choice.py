@@ -15,9 +15,9 @@ from microdelta.training.aim import Lessons, luck
 from microdelta.training.floats import FloatLayer, FloatNetwork, random_layers
 from microdelta.training.options import Options
 from microdelta.training.patterns import spread
-from microdelta.training.quantities import smooth
+from microdelta.training.quantities import few_rows, smooth
 from microdelta.training.quantities.curves import Curve
-from microdelta.training.quantities.holding import folds
+from microdelta.training.quantities.holding import FOLDS, folds
 from microdelta.training.quantities.smooth import Fitted
 from microdelta.training.quantities.space import Space, wide_columns
 from microdelta.training.runs import Run
@@ -35,7 +35,9 @@ BEYOND_MINIBATCH = 0.003**2  # in variances: an error that only the smooth curve
 
 SHORT_ROWS = 400  # with fewer, one held-out stretch is too small a sample to judge by
 STRETCHES, SURE = 16, 1.5  # a lead has to be that many standard errors over so many stretches
-PUZZLE_ROWS = 5  # so few cannot predict each other, and are simply fitted
+PUZZLE_ROWS = 4  # so few cannot predict each other, and are simply fitted
+ROWS_PER_INPUT = 5  # at least, before a bend can be told from noise
+LIKELIER = 3.0  # the log of the odds, for the bends of a few rows; 1 more for each further input
 FOLD_STEPS = 60
 RARE_EVENT = 4.0  # deviations of a target
 SECOND_ORDER_SHARE = 0.5  # of the progress
@@ -102,11 +104,15 @@ class _Choice:
             rare = np.abs(dataset.y - targets.center) > RARE_EVENT * dataset.y.std(axis=0)
             self._training = parts.training
             self._judged = np.union1d(scored(parts), np.flatnonzero(rare.any(axis=1)))
+        self._few = len(dataset) < few_rows.MOST_ROWS and len(inputs.center) <= few_rows.MOST_INPUTS
+        self._process: few_rows.Process | None = None
         self._line = smooth.line(self._space, self._training)
         self._line_error = self._line.error(self._space, self._judged)
 
     def choose(self, network: Callable[[], Trained]) -> Trained:
-        shape = smooth.shape(self._space, self._options)
+        # A curve that is taught by a process has many rows, however few there were.
+        rows = few_rows.TAUGHT_ROWS // 4 if self._few else len(self._all)
+        shape = smooth.shape(self._space, self._options, rows)
         if self._line_error < smooth.EXACT**2:
             return self._finish_line()
         curve = None if shape is None else self._curve_ahead_of_line(shape)
@@ -156,13 +162,13 @@ class _Choice:
 
     def _curve_ahead_of_line(self, shape: Curve) -> Fitted | None:
         space, training = self._space, self._training
+        if self._few:
+            return self._curve_through_few_rows(shape)
         if len(self._all) < SHORT_ROWS:
-            lead = self._lead(
-                shape, [(self._all[~held], self._all[held]) for held in folds(space.dataset)]
-            )
-            if sum(lead[:, 0]) > luck(4 * len(self._all)) * sum(lead[:, 1]):
-                return None
-            return smooth.fitted(space, shape, training, self._rng)
+            contests = [(self._all[~held], self._all[held]) for held in folds(space.dataset)]
+            curved, straight = self._lead(shape, contests).sum(axis=0)
+            ahead = curved < luck(FOLDS * len(self._all)) * straight
+            return smooth.fitted(space, shape, training, self._rng) if ahead else None
         # Most noisy records show within a few steps that there is nothing to gain.
         found = smooth.fitted(space, shape, training, self._rng, smooth.LEAST_STEPS)
         if found.error(space, self._judged) > self._line_error:
@@ -182,6 +188,24 @@ class _Choice:
             lead = self._lead(shape, list(permutations(np.array_split(self._all, 2))))
             return found if np.all(lead[:, 0] < CLEARLY_BETTER * lead[:, 1]) else None
         return found
+
+    def _curve_through_few_rows(self, shape: Curve) -> Fitted | None:
+        space = self._space
+        x, y = space.x(self._all), space.y(self._all)
+        if len(self._all) < ROWS_PER_INPUT * (len(x) - 1):
+            return None
+        process = few_rows.Process.likeliest(x, y)
+        curved = straight = 0.0
+        for held in folds(space.dataset):
+            found = process.predict(x[:, ~held], y[:, ~held], x[:, held])
+            curved += float(np.mean(np.square(found - y[:, held])))
+            straight += smooth.line(space, self._all[~held]).error(space, self._all[held])
+        # A handful of rows cannot show long odds, however plain their bend is.
+        needed = min(LIKELIER + len(process.lengths) - 1, (len(self._all) - len(x)) / LIKELIER)
+        if process.lead < needed or curved > CLEARLY_BETTER * straight:
+            return None
+        self._process = process
+        return few_rows.taught(process, space, shape, self._training, self._rng)
 
     def _lead(self, shape: Curve, contests: list[tuple[Ints, ...]]) -> Floats:
         """For each pair of training and unseen rows, the curve's error and the line's."""
@@ -204,7 +228,9 @@ class _Choice:
 
     def _finish_curve(self, tried: Fitted) -> Trained:
         curve, final = tried.curve, tried
-        if self._parts is not None:
+        if self._parts is not None and self._process is not None:
+            final = few_rows.taught(self._process, self._space, curve, self._all, self._rng)
+        elif self._parts is not None:
             count = smooth.steps(curve, len(self._all)) // 2
             final = tried.then(self._space.fit(curve, self._all), count)
         return finished(self._space, self._parts, tried, final)

@@ -26,8 +26,9 @@ STRETCH, LEAST_STRETCH = 100, 5  # rows that are run freely at a time, in traini
 FREE_ROWS = 5000
 JUDGED_STRETCH, JUDGED_ROWS = 1000, 20_000
 STEPS, FREE_STEPS, LAST_STEPS = 30, 16, 6
-# The weight of one step's errors beside a free run's, each relative to its own size.
-WEIGHTS = (0.5, 1.0, 2.0)
+# The weight of one step's errors beside a free run's, each relative to its own size. It is raised
+# until the model is as good as the line one step ahead.
+FIRST_WEIGHT, RAISE, RAISES = 0.5, 1.4, 5
 SPOILED = 1.5  # times a free run's mean squared error
 OVERDRIVE = 1.5  # times the inputs' swing, at which a model still has to stay in range
 ADRIFT, ADRIFT_FACTOR = 0.02, 1e4  # a free run's error in variances, and beside one step's
@@ -86,7 +87,7 @@ class _Search:
         line = self._judge(smooth.line(space, rows), None)
         best = self._best_tuning(line, line.ahead)
         report(0.1)
-        shape = smooth.shape(space, self._options)
+        shape = smooth.shape(space, self._options, len(self._all))
         if shape is not None and self._parts is not None and line.ahead > smooth.EXACT**2:
             rng = np.random.default_rng(self._options.seed)
             count = max(STEPS, smooth.steps(shape, len(rows)) // 2)
@@ -104,14 +105,16 @@ class _Search:
 
     def _best_tuning(self, plain: _Candidate, line_error: float) -> _Candidate:
         """Tuned to run freely, as far as that leaves it no worse than the line one step ahead."""
-        for weight in WEIGHTS:
-            tuned = self._judge(
-                self._tuned(plain.fitted, self._training, weight, FREE_STEPS), weight
-            )
+        weight = FIRST_WEIGHT * np.sqrt(min(plain.free, 1) / (plain.ahead + smooth.EXACT**2))
+        fitted = plain.fitted
+        for steps in (FREE_STEPS, *[LAST_STEPS] * RAISES):
+            fitted = self._tuned(fitted, self._training, weight, steps)
+            tuned = self._judge(fitted, weight)
             if tuned.free >= plain.free and tuned.stays <= plain.stays:
                 break
             if tuned.ahead <= AS_GOOD * line_error and tuned.stays >= plain.stays:
                 return tuned
+            weight *= RAISE
         return plain
 
     def _tuned(self, fitted: Fitted, rows: Ints, weight: float, steps: int) -> Fitted:
@@ -120,8 +123,7 @@ class _Search:
         if free is None or curve.size > smooth.MOST_PARAMETERS:
             return fitted
         ahead = space.fit(curve, rows, FREE_ROWS // 2)
-        sizes = [np.std(each.errors(fitted.parameters)) + smooth.EXACT for each in (free, ahead)]
-        return fitted.then(Both(ahead, free, weight * sizes[0] / sizes[1]), steps)
+        return fitted.then(Both(ahead, free, weight), steps)
 
     def _on_all_rows(self, best: _Candidate) -> Fitted:
         """The trial goes on with the held-out rows too, unless that spoils its free run."""

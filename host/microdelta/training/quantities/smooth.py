@@ -65,14 +65,14 @@ def line(space: Space, rows: Ints) -> Fitted:
     return Fitted(space.curve(0), (space.line(rows),))
 
 
-def shape(space: Space, options: Options) -> Curve | None:
+def shape(space: Space, options: Options, rows: int) -> Curve | None:
     """The curve that the options allow; None if there is none, or it is too large."""
     if len(options.hidden_units) != 1 or options.activation == "linear" or len(space.basis) < 2:
         return None
     sizes = options.hidden or UNITS
     for units in sizes:
         curve = space.curve(units, options.activation or "bipolar")
-        determined = ROWS_PER_PARAMETER * curve.size <= len(space.dataset) * curve.outputs
+        determined = ROWS_PER_PARAMETER * curve.size <= rows * curve.outputs
         if curve.size <= MOST_PARAMETERS and (determined or units == sizes[-1]):
             return curve
     return None
@@ -86,9 +86,19 @@ def steps(curve: Curve, rows: int) -> int:
 def fitted(
     space: Space, curve: Curve, rows: Ints, rng: np.random.Generator, count: int | None = None
 ) -> Fitted:
-    """From the least-squares line on: with gentle bends, and steep ones if those leave much."""
-    problem, count = space.fit(curve, rows), count or steps(curve, len(rows))
-    straight, x = space.line(rows), space.x(space.sample(rows, MOST_ERRORS))
+    x, count = space.x(space.sample(rows, MOST_ERRORS)), count or steps(curve, len(rows))
+    return solved(space.fit(curve, rows), curve, space.line(rows), x, count, rng)
+
+
+def solved(
+    problem: Problem,
+    curve: Curve,
+    straight: Floats,
+    x: Floats,
+    count: int,
+    rng: np.random.Generator,
+) -> Fitted:
+    """From the line `straight` on: with gentle bends, and steep ones if those leave much."""
 
     def attempt(start: Floats, warm_up: int) -> tuple[Fitted, float]:
         found = Fitted(curve, (start,)).then(problem, min(count, LEAST_STEPS + warm_up), warm_up)
@@ -97,7 +107,7 @@ def fitted(
     found, error = attempt(curve.gentle(straight, x, rng), GENTLE_WARM_UP)
     line_error = float(np.mean(np.square(problem.errors(found.path[0]))))
     # Free parameters fit noise too. This is how much of the error they would leave by that alone.
-    chance = max(1 - curve.size / (len(rows) * curve.outputs), 0) ** 2
+    chance = max(1 - curve.size / (x.shape[1] * curve.outputs), 0) ** 2
     if error > WELL_FITTED * line_error and chance:
         other, its_error = attempt(curve.steep(straight, x), STEEP_WARM_UP)
         found = other if its_error < WORTH_STEEPNESS * chance * error else found
