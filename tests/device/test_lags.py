@@ -16,7 +16,9 @@ PROGRAM = f"""
 import micropython, udelta
 from array import array
 model = udelta.load("plant")
-readings, measured = ([array("f", [v]) for v in each] for each in {U[:, 0].tolist(), Y.tolist()})
+def rows(packed):  # not as text, which a board does not always read to the nearest float
+    return [array("f", packed[at : at + 4]) for at in range(0, len(packed), 4)]
+readings, measured = rows({U.tobytes()}), rows({Y.tobytes()})
 out = array("f", [0])
 def follow(after):
     found = [array("f", [0]) for _ in readings]
