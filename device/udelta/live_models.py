@@ -4,6 +4,7 @@ Rows are run on a copy, so the program's last reading, confidence and window are
 the copy has become, taught or newly deployed, then reaches the program's own model in one step.
 """
 
+import json
 import struct
 import sys
 import time
@@ -19,10 +20,22 @@ from udelta.link_files import read_slowly
 from udelta.link_frames import LIVE_PAYLOAD
 from udelta.link_rows import describe, held
 from udelta.live_saving import saver, slot_paths, unsaved
-from udelta.loading import assemble, blank, check_contract, kernel_of, later
+from udelta.loading import assemble, blank, check_contract, kernel_of, later, start_parts
 
 _SPARE_HEAP = 6144  # bytes that are left for the program, while a copy is held
-_BOUND = ("predict", "predict_into", "push", "learn", "_alone")  # which `assemble` only may set
+_CLOSURES = ("predict", "predict_into", "push", "learn")
+_FROM_THE_COPY = (
+    "backend",
+    "_identity",
+    "_code_room",
+    "_memory",
+    "_buffers",
+    "_run",
+    "_lock",
+    "_quick",
+    "_learned",
+    "_state",
+)
 
 staged: dict[str, Any] = {}  # what the copy was made of
 
@@ -54,11 +67,11 @@ def release() -> None:
     staged.clear()
 
 
-def make_copy(folder: str, record: dict[str, Any], source: str) -> Iterator[bytes]:
+def make_copy(folder: str, size: int, source: str) -> Iterator[Any]:
     """`source` is where its state comes from: the program's "own", "saved" or the "start"."""
     release()
     own, path = own_model(folder), udelta.FOLDER + folder + "/"
-    check_contract(record)
+    record: Any = yield from _record(size)
     memory = bytearray(record["memory"])
     yield b""
     bytearray(_SPARE_HEAP + record["state_bytes"])  # a MemoryError here, and not in the program
@@ -82,13 +95,13 @@ def make_copy(folder: str, record: dict[str, Any], source: str) -> Iterator[byte
     yield b""
     copy._ask(ops.PREPARE, None)
     held[0] = copy
-    staged.update(own=own, path=path, record=record, kernel=kernel)
+    staged.update(own=own, record=record)
 
 
-def share(folder: str, record: dict[str, Any]) -> None:
+def share(folder: str) -> None:
     """In place of a copy, for a program that is learning too: each lesson reaches it at once."""
+    record = staged["record"]
     release()
-    check_contract(record)
     held[0] = later(own_model(folder), record, True)
 
 
@@ -135,26 +148,28 @@ def swap(old_kernel: str) -> Iterator[bytes]:
     Returns the steps that the old one had learned.
     """
     own, copy, record = staged["own"], held[0], staged["record"]
-    steps, rate = describe(own)["steps"], own._rate
-    gathered = record["state_bytes"] and copy._learned.gathered
+    steps, setting_up = describe(own)["steps"], start_parts(own, record)
+    before, taken = dict(own.__dict__), copy.__dict__
 
     def become(_: None, __: None) -> None:
-        before, labels = dict(own.__dict__), own.labels and own.labels[:]
+        labels = own.labels and own.labels[:]
         try:
             own._quick = False
             own._bind()
-            for name in _BOUND:
+            for name in _CLOSURES:
                 if name in before:
                     delattr(own, name)
+            for name in _FROM_THE_COPY:
+                if name in taken:
+                    setattr(own, name, taken[name])
+            own._alone = copy._alone
             if labels:  # the program may hold this list, too
                 own.labels[:] = copy.labels
                 record["labels"] = own.labels
-            for _ in assemble(own, staged["path"], record, copy._memory, staged["kernel"]):
-                pass
-            if gathered:
-                own._learned.gathered = gathered
-            if rate is not None:
-                own.rate = rate
+            for _ in type(own).__bases__:
+                next(setting_up)
+            if own._rate is not None:
+                own.rate = own._rate
         except BaseException:
             for name, value in before.items():
                 setattr(own, name, value)
@@ -167,10 +182,25 @@ def swap(old_kernel: str) -> Iterator[bytes]:
             saver.pause()
 
     yield from _between_calls(lambda: own._alone(become)(None, None))
+    yield b""
+    for _ in setting_up:  # the closures, which only make it quicker
+        pass
     if old_kernel != record["kernel"]:
         sys.modules.pop(old_kernel[:-4], None)
     release()
     return steps
+
+
+def _record(size: int) -> Iterator[Any]:
+    """Returns a model's record. It comes as a line for each item, since parsing it is slow."""
+    lines, record = bytearray(size), {}
+    yield lines
+    for line in bytes(lines).split(b"\n"):
+        yield b""
+        key, value = json.loads(line)
+        record[key] = value
+    check_contract(record)
+    return record  # type: ignore[return-value]
 
 
 def _fill(folder: str, record: dict[str, Any], role: str, into: Any) -> Iterator[bytes]:

@@ -11,7 +11,11 @@ from udelta.link_rows import detail, taught
 from udelta.live_models import own_model
 from udelta.taps import tap
 
-_QUEUED_BYTES = 1024  # of rows that wait to be sent; while it is full, rows are left out
+_QUEUED_VALUES = 256  # in the rows that wait to be sent; beyond that, rows are left out
+_PAUSE_FACTOR = 12  # so are those that come within this many times the cost of noting one
+_LONGEST_PAUSE_US = 8000
+_SCORE_US = 50_000  # between two looks at the recent score
+_NAN = float("nan")
 _QUEUED_LESSONS = 32
 _MOST_SKIPPED = 0xFFFF
 
@@ -20,41 +24,57 @@ def watch(folder: str, more: list[Any], details: list[str]) -> Iterator[Any]:
     """Send a row for each prediction, without end.
 
     A row is uint32 `ticks_us`, a uint16 count of the predictions left out before it, the reading
-    as float32 (NaN if it was a recording), the answer, and each of the `details` as float32. The
-    answer is its float32 values, or its uint16 place in the labels followed by `more`.
+    as float32 (NaN if it was a recording), the answer, and as float32 each of the `details` and
+    the recent score. The answer is its float32 values, or its uint16 place among the choices.
     """
     model = own_model(folder)
-    values = len(model._values or ())
-    form = "<IH%df%s%df" % (model._inputs, "%df" % values if values else "H", len(details))
-    most = _QUEUED_BYTES // struct.calcsize(form) + 1
-    unknown, no_values = (float("nan"),) * model._inputs, (float("nan"),) * values
-    rows: list[bytes] = []
-    skipped = [0]
+    inputs, values = model._inputs, len(model._values or ())
+    form = "<IH%df%s%df" % (inputs, "%df" % values if values else "H", len(details) + 1)
+    most = _QUEUED_VALUES // (inputs + values + len(details)) + 1
+    rows: list[list[Any]] = []
+    skipped, began, pause_us = 0, time.ticks_us(), 0
 
     def seen(reading: Any, answer: Any, _: bool) -> None:
+        """Inside the program's own call, so this keeps only what cannot wait."""
+        nonlocal skipped, began, pause_us
+        now = time.ticks_us()
+        if len(rows) >= most or 0 <= time.ticks_diff(now, began) < pause_us:
+            skipped += skipped < _MOST_SKIPPED
+            return
         try:
-            if len(rows) < most:
-                fields = [time.ticks_us() & TICKS_MASK, skipped[0]]
-                fields.extend(_one_reading(reading, model._inputs) or unknown)
-                if answer is None:
-                    fields.extend(no_values or (NO_CHOICE,))
-                elif values:
-                    fields.extend(answer if values > 1 else (answer,))
-                else:
-                    fields.append((model.labels or more).index(answer))
-                for name in details:
-                    value = detail(model, name)
-                    fields.append(unknown[0] if value is None else value)
-                rows.append(struct.pack(form, *fields))
-                skipped[0] = -1
-        except (MemoryError, TypeError):  # never the program's trouble
-            pass
-        skipped[0] = min(skipped[0] + 1, _MOST_SKIPPED)
+            row = [now, skipped, _kept(reading), answer]
+            for name in details:
+                row.append(getattr(model, name))
+            rows.append(row)
+        except MemoryError:  # never the program's trouble
+            return
+        skipped = 0
+        began = now
+        pause_us = min(_PAUSE_FACTOR * time.ticks_diff(time.ticks_us(), now), _LONGEST_PAUSE_US)
 
+    yield b""
     untap = tap(model, seen)
     try:
+        recent, scored = None, -1
         while True:
-            yield rows.pop(0) if rows else None
+            if not rows:
+                yield None
+                continue
+            ticks, left_out, reading, answer, *found = rows.pop(0)
+            if answer is None:
+                answer = [_NAN] * values or NO_CHOICE
+            elif not values:
+                answer = (model.labels or more).index(answer)
+            if not 0 <= time.ticks_diff(ticks, scored) < _SCORE_US or scored < 0:
+                recent, scored = detail(model, "recent_score"), ticks
+                yield b""
+            reading = _as_row(reading)
+            fields = [ticks & TICKS_MASK, left_out]
+            fields.extend(reading if reading and len(reading) == inputs else [_NAN] * inputs)
+            fields.extend(_as_row(answer))
+            found.append(recent)
+            fields.extend([_NAN if value is None else value for value in found])
+            yield struct.pack(form, *fields)
     finally:
         untap()
 
@@ -75,8 +95,7 @@ def teach(folder: str, count: int, form: str, more: list[Any], size: int) -> Ite
             if has_history:  # only the row just predicted can be taught without adding one
                 readings.clear()
             if len(readings) < _QUEUED_LESSONS:
-                kept = isinstance(reading, (list, array, bytearray))  # which the program may reuse
-                readings.append(reading[:] if kept else list(reading))
+                readings.append(_kept(reading))
         except MemoryError:
             pass
 
@@ -91,7 +110,12 @@ def teach(folder: str, count: int, form: str, more: list[Any], size: int) -> Ite
         untap()
 
 
-def _one_reading(reading: Any, inputs: int) -> Any:
-    if isinstance(reading, (int, float)):
-        return (reading,)
-    return reading if reading is not None and len(reading) == inputs else None
+def _kept(reading: Any) -> Any:
+    """A copy of one that the program may fill again."""
+    if type(reading) in (list, array, bytearray):
+        return reading[:]
+    return list(reading) if type(reading) is memoryview else reading
+
+
+def _as_row(value: Any) -> Any:
+    return (value,) if isinstance(value, (int, float)) else value

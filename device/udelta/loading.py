@@ -110,7 +110,7 @@ def assemble(
     yield
     _protect(model, kernel, record)
     yield
-    yield from _start(model, record)
+    yield from start_parts(model, record)
 
 
 def later(first: Any, record: dict[str, Any], own_scratch: bool) -> Any:
@@ -125,12 +125,13 @@ def later(first: Any, record: dict[str, Any], own_scratch: bool) -> Any:
         model._alone = OwnScratch(model, record["state_offset"] + record["state_bytes"]).alone
         model._quick = False
     record["labels"] = first.labels
-    for _ in _start(model, record):
+    for _ in start_parts(model, record):
         pass
     return model
 
 
-def _start(model: Any, record: dict[str, Any]) -> Iterator[None]:
+def start_parts(model: Any, record: dict[str, Any]) -> Iterator[None]:
+    """Yields after each part. The model works from then on, and the rest makes it quicker."""
     model._inputs = record["inputs"]
     parts = type(model).__bases__
     for part in reversed(parts):

@@ -55,7 +55,7 @@ class Lesson:
             remote.ask("save")
             return replies.answers
         if not remote.ask("commit"):  # the program learns too, and neither's steps may be lost
-            remote.ask("share", stored.folder, stored.record)
+            remote.ask("share", stored.folder)
             self._shared = True
             replies = self._teach()
         remote.save_own(stored)

@@ -1,5 +1,6 @@
 """The model that is loaded on the board, and the running of rows through it."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -144,8 +145,10 @@ class Remote:
             source = "own"
         elif "pending" in record or self.flash.sizes(folder).keys() & saved_files(record):
             source = "saved"
+        items = (json.dumps(item, ensure_ascii=False) for item in record.items())
+        lines = "\n".join(items).encode()
         try:
-            self.ask("copy", folder, record, source)
+            self.ask("copy", folder, len(lines), source, data=lines)
         except CallError as error:
             if str(error).startswith("MemoryError"):
                 self.session.need_stop("RAM is too short for this beside the running program.")

@@ -18,6 +18,7 @@ from udelta.link_frames import NO_CHOICE, TICKS_MASK
 
 TEACH_SECONDS = 60  # that `teach` waits for each reading
 _NORMAL = ("normal", "ok", "0", "false", "none")
+_YES_OR_NO = ("familiar",)
 _REST_SECONDS = 0.01  # after a reply with nothing in it
 
 
@@ -29,7 +30,7 @@ class Seen:
     reading: tuple[float, ...]  # for a window, its latest; NaN if the program gave a recording
     answer: Any  # as the program got it
     details: dict[str, Any]  # such as confidence; None where the board has none
-    skipped: int  # predictions just before this one that the line was too slow for
+    skipped: int  # predictions just before this one that were left out, to spare the program
 
     @property
     def confidence(self) -> float | None:
@@ -63,8 +64,7 @@ class Watch:
     def __init__(self, remote: Remote, name: str, rows: int | None, seconds: float | None) -> None:
         self._remote, self._name = remote, name
         self._stored, _, self.model = remote.session.attempt(lambda: followed(remote, name))
-        learns = ("recent_score",) * self.model.network.learns
-        self.details = (*self.model.task.DETAILS, *learns)
+        self.details = (*self.model.task.DETAILS, "recent_score")
         self._left = np.inf if rows is None else rows
         self._deadline = time.monotonic() + (np.inf if seconds is None else seconds)
         self._rows: Iterator[Seen] | None = None
@@ -110,7 +110,7 @@ class Watch:
         row = np.dtype([*layout, ("details", "<f4", (len(self.details),))])
         rest = b""
         for piece in self._remote.session.stream(
-            "watch", self._stored.folder, form.more, self.details
+            "watch", self._stored.folder, form.more, self.details[:-1]
         ):
             count = len(rest := rest + piece) // row.itemsize
             for each in np.frombuffer(rest, row, count):
@@ -133,7 +133,7 @@ class Watch:
             values = _decimals(row["answer"])
             answer = None if np.isnan(values[0]) else values[0] if len(values) == 1 else values
         details = {
-            name: None if np.isnan(value) else value
+            name: None if np.isnan(value) else bool(value) if name in _YES_OR_NO else value
             for name, value in zip(self.details, row["details"].tolist(), strict=True)
         }
         reading = tuple(_decimals(row["reading"]))
@@ -169,7 +169,7 @@ class Teaching:
         stored, own, model = followed(remote, self._name)
         model.check_can_learn(1)
         known = AnswerForm.of(model, own.labels).task
-        lessons, labels = known.board_lessons(self._y(known), 1, slice(None))
+        lessons, labels = known.lessons(self._y(known), 1, slice(None))
         form = AnswerForm.of(model, own.labels, (labels or ())[len(own.labels or ()) :])
         lesson = form.lessons(lessons)
         try:

@@ -59,7 +59,7 @@ def _rows(watched: Watch) -> Iterator[list[Any]]:
     outputs, told = len(output_names(watched.model)), False
     for seen in watched:
         if seen.skipped and not told:
-            note("The program predicts faster than the line carries, so some rows are left out.")
+            note("The program predicts faster than it can report, so some rows are left out.")
             told = True
         yield _cells(seen, outputs)
 
@@ -67,7 +67,10 @@ def _rows(watched: Watch) -> Iterator[list[Any]]:
 def _cells(seen: Seen, outputs: int) -> list[Any]:
     answers = seen.answer if isinstance(seen.answer, list) else [seen.answer] * outputs
     reading = [None if value != value else value for value in seen.reading]
-    details = [value and float(f"{value:.5g}") for value in seen.details.values()]
+    details = [
+        float(f"{value:.5g}") if isinstance(value, float) else value
+        for value in seen.details.values()
+    ]
     return [seen.seconds, *reading, *answers, *details]
 
 
