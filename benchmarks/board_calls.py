@@ -64,6 +64,24 @@ def noisy_surface() -> tuple[np.ndarray, np.ndarray]:
     return X, np.sin(X[:, 0] / 200) * X[:, 1] + random.normal(0, 30, len(X))
 
 
+def time_calls(
+    port: str,
+    model: microdelta.Model,
+    X: np.ndarray,
+    y: np.ndarray,
+    calls: list[tuple[str, str]],
+    backend: str | None = None,
+) -> None:
+    shape = "-".join(map(str, model.network.shape))
+    print(f"{shape}, {model.network.bits} bits")
+    install(port, bundle_for(model, "timed", choose_target(board_mpy(port), backend)))
+    samples = list(zip(X.round(2).tolist(), y.tolist(), strict=True))
+    for call, form in calls:
+        script = BOARD_SIDE.format(call=call, form=FORMS[form], samples=samples)
+        took = int(run(port, script, timeout=120, soft_reset=True)) / len(X)
+        print(f"  {call:33} {form:16} {took:8,.0f} µs", *TARGETS_US.get((shape, call), ()))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("port")
@@ -77,14 +95,8 @@ def main() -> None:
     ]
     for (X, y), chosen, calls in jobs:
         model = microdelta.train(X[ROWS:], y[ROWS:], **chosen)
-        shape = "-".join(map(str, model.network.shape))
-        print(f"{shape}, {model.network.bits} bits, {chosen or 'default settings'}")
-        install(port, bundle_for(model, "timed", choose_target(board_mpy(port), options.backend)))
-        samples = list(zip(X[:rows].round(2).tolist(), y[:rows].tolist(), strict=True))
-        for call, form in calls:
-            script = BOARD_SIDE.format(call=call, form=FORMS[form], samples=samples)
-            took = int(run(port, script, timeout=120)) / rows
-            print(f"  {call:33} {form:16} {took:8,.0f} µs", *TARGETS_US.get((shape, call), ()))
+        print(chosen or "default settings", end=": ")
+        time_calls(port, model, X[:rows], y[:rows], calls, options.backend)
 
 
 if __name__ == "__main__":
