@@ -37,6 +37,8 @@ def add_closures(model: Any, parts: dict[str, Any]) -> None:
     _add(model, "predict", 1, (ops.PREDICT | reading,) + finish, answers, form)
     if values:
         _add(model, "predict_into", 2, (ops.PREDICT | reading, ops.RESULT | ON_SECOND))
+    if "lagged" in parts:
+        _add(model, "observe", 1, (ops.OBSERVE | reading,))
     if "one_class_lessons" in parts:
         _add(model, "learn", 1, (ops.READ | reading, ops.LEARN), 0, 0, 0, model._learned.changes)
     elif "learner" in parts:
