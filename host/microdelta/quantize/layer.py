@@ -74,11 +74,12 @@ def quantize_layer(
     result: Format,
     bits: int,
     learns: bool,
+    reach: float = LEAST_LEARNING_WEIGHT,
 ) -> Layer:
     """The integer layer closest to `weights`, between inputs `given` and outputs `result`.
 
     The bias makes the sum at the mean integer input equal the float layer's mean net, which
-    cancels the steady part of all rounding so far.
+    cancels the steady part of all rounding so far. Learning may take a weight to `reach`.
     """
     dropped, inputs = 16 - bits, weights.shape[1]
     mean_x = x.mean(axis=0)
@@ -86,7 +87,7 @@ def quantize_layer(
     top = min(most, PRODUCT_LIMIT // (inputs * given.largest))
     largest = float(np.abs(weights).max())
     if learns:
-        largest = max(largest * adaptable.WEIGHT_HEADROOM, LEAST_LEARNING_WEIGHT)
+        largest = max(largest * adaptable.WEIGHT_HEADROOM, reach)
     largest_bias = float(np.abs(mean_net - weights @ mean_x * given.unit).max())
     finest = max(largest * given.unit / top, 2 * largest_bias / BIAS_LIMIT)
 

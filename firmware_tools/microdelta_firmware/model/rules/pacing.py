@@ -22,17 +22,17 @@ STILL = 7 * HALVING  # from here on no step is taken
 
 # A mistake is a surprise if the right class was not even second, or far behind.
 MOST_CALM, LEAST_CALM = 15 * HALVING // 2, -5 * HALVING
-MISTAKE, SURPRISE, RIGHT_ANSWER = 112, 400, 4
+MISTAKE, SURPRISE, RIGHT_ANSWER = 160, 512, 4
 
 MOST_DOUBT, LEAST_DOUBT = 10 * HALVING, -HALVING
-CONFIRMED = 176  # less the part of it that chance would earn
-UNCONFIRMED = 32  # which each such mistake costs besides
+CONFIRMED = 272  # less the part of it that chance would earn
+UNCONFIRMED = 38  # which each such mistake costs besides
 SAME_BITS = 7  # two rows are the same if they differ by 1/128 of the inputs' range, on average
 CONTRADICTED = 2 * HALVING  # for the same row with another label, as from a stuck sensor
 INSISTING_RUN, INSISTED = 4, 128  # a surprise that far into a run of equal labels counts too
 SETTLING_BITS = 7  # a right answer takes doubt 1/128 of the way to caution
 
-FREE_STREAK, MOST_STREAK = 3, 9
+FREE_STREAK, MOST_STREAK = 4, 10
 STREAK = HALVING // 2  # for each further mistake in a row
 
 SCORED_LESSONS = 32  # the score is the mean of those so far, and then remembers about this many

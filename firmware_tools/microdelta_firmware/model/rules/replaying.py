@@ -18,7 +18,7 @@ from microdelta_firmware.model.stored import Fields, Stored
 MARGIN_LIMIT = 1 << 28
 
 # Work on old rows is owed for each sample, times its pace, and is counted in sixths of a step.
-MISTAKE_WORK, CLOSE_WORK, CLEAR_WORK = 84, 42, 4  # if it was wrong, barely right, clearly right
+MISTAKE_WORK, CLOSE_WORK, CLEAR_WORK = 84, 54, 2  # if it was wrong, barely right, clearly right
 LOOK_WORK, UPDATE_WORK = 2 * FULL_PACE, 5 * FULL_PACE  # a pass forward; the update after it
 MOST_WORK = 60 * FULL_PACE  # in one call; the rest waits for the next
 MOST_OWED = 180 * FULL_PACE
@@ -26,9 +26,9 @@ MOST_OWED = 180 * FULL_PACE
 # The share of old rows that are kept ones, in 64ths. It is highest while one class, in a long run
 # or newly taught, could crowd out the others.
 SHARE_BITS = 6
-BUSY_KEPT_SHARE, IDLE_KEPT_SHARE, ALL_KEPT = 4, 13, 64
+BUSY_KEPT_SHARE, IDLE_KEPT_SHARE, ALL_KEPT = 2, 10, 64
 
-NEW_MARGIN_BITS = 1  # a class taught later needs half the lead, and so takes less from others
+NEW_CLASS_PACE = FULL_PACE // 2  # for its first examples, which owe as much work as one call does
 RUN_ROWS = 2  # of the ring, at most, that a run of equal labels takes
 LONG_RUN = 32  # equal labels in a row, or a new class's first examples
 MAX_REPLAY_ROWS = 1 << 14

@@ -5,7 +5,7 @@ import numpy as np
 from microdelta_firmware.model.rules import pacing
 from microdelta_firmware.model.rules import replaying as rule
 from microdelta_firmware.model.rules.backprop import RANDOM_BITS
-from microdelta_firmware.model.rules.normalised import FULL_PACE, LayerStep
+from microdelta_firmware.model.rules.normalised import LayerStep
 from microdelta_firmware.model.scaling import Ints
 from microdelta_firmware.reference.heads.base import HeadReference, Wanted
 from microdelta_firmware.reference.rules.centring import Centring
@@ -41,23 +41,22 @@ class ReplayingReference(GradientReference):
             self._pacer.right_answer()
         self._remember(inputs, label)
         new_class = self._keep_example(x, label)
-        pace = FULL_PACE if new_class else self._pacer.pace()
+        pace = rule.NEW_CLASS_PACE if new_class else self._pacer.pace()
         if not pace:
             return
         work, kept_share = rule.CLEAR_WORK, rule.IDLE_KEPT_SHARE
-        if lead < self._needed(label):
+        if lead < self._margin:
             self.update(x, label, pace, waking=ahead > 0)
-            work = rule.MISTAKE_WORK if ahead or new_class else rule.CLOSE_WORK
+            work = rule.MISTAKE_WORK if ahead else rule.CLOSE_WORK
             kept_share = rule.BUSY_KEPT_SHARE
-        count["owed"] = min(count["owed"] + work * pace, rule.MOST_OWED)
+        count["owed"] = (
+            rule.MOST_WORK if new_class else min(count["owed"] + work * pace, rule.MOST_OWED)
+        )
         crowded = new_class or count["run"] == rule.LONG_RUN
         self._go_over(rule.ALL_KEPT if crowded else kept_share, pace)
 
     def direction(self, index: int, step: LayerStep, x: Ints) -> tuple[Ints, int]:
         return self._centring.direction(index, step, x)
-
-    def _needed(self, label: int) -> int:
-        return self._margin >> (rule.NEW_MARGIN_BITS * (label >= self.network.head.outputs))
 
     def _is_saturated(self, x: Ints) -> bool:
         inputs = self.network.inputs
@@ -108,7 +107,7 @@ class ReplayingReference(GradientReference):
             row = self._draw(kept_share)
             x, label = self._rows[row].astype(np.int64), int(self._labels[row])
             count["owed"] -= rule.LOOK_WORK
-            if _standing(self.head.scores(x), label)[1] < self._needed(label):
+            if _standing(self.head.scores(x), label)[1] < self._margin:
                 self.update(x, label, pace)
                 count["owed"] -= rule.UPDATE_WORK
 

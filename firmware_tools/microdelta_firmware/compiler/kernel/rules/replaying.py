@@ -13,7 +13,7 @@ from microdelta_firmware.compiler.kernel.rules.stages import Stage
 from microdelta_firmware.model.rules import pacing
 from microdelta_firmware.model.rules import replaying as rule
 from microdelta_firmware.model.rules.backprop import RANDOM_BITS
-from microdelta_firmware.model.rules.normalised import FULL_PACE, LayerStep
+from microdelta_firmware.model.rules.normalised import LayerStep
 from microdelta_firmware.model.state import state_layout
 
 _FAR = 1 << 29  # more than the distance between any two rows
@@ -57,23 +57,21 @@ class ReplayingKernel(GradientKernel):
             self._pacer.right_answer()
         self._remember(label, run)
         new_class = self._keep_example(label)
-        pace = k.select(new_class, FULL_PACE, self._pacer.pace())
+        pace = k.select(new_class, rule.NEW_CLASS_PACE, self._pacer.pace())
         with k.when(pace.eq(0)):
             k.give()
         work, kept_share = k.let(rule.CLEAR_WORK), k.let(rule.IDLE_KEPT_SHARE)
-        with k.when(lead < self._needed(label)):
+        with k.when(lead < self._margin):
             self.stages.waking[0] = wrong
             self.step(label, pace)
             self.stages.waking[0] = 0
-            work.set(k.select(wrong | new_class, rule.MISTAKE_WORK, rule.CLOSE_WORK))
+            work.set(k.select(wrong, rule.MISTAKE_WORK, rule.CLOSE_WORK))
             kept_share.set(rule.BUSY_KEPT_SHARE)
-        state("owed")[0] = k.minimum(state("owed")[0] + work * pace, rule.MOST_OWED)
+        owed = k.minimum(state("owed")[0] + work * pace, rule.MOST_OWED)
+        state("owed")[0] = k.select(new_class, rule.MOST_WORK, owed)
         if self._ring:
             crowded = new_class | run.eq(rule.LONG_RUN)
             self._go_over(k.select(crowded, rule.ALL_KEPT, kept_share), pace)
-
-    def _needed(self, label: Expr) -> Expr:
-        return self._margin >> ((label >= self.layers.network.head.outputs) * rule.NEW_MARGIN_BITS)
 
     def _is_saturated(self) -> Expr:
         k, x, saturated = self.k, self._x, self.k.let(0)
@@ -135,7 +133,7 @@ class ReplayingKernel(GradientKernel):
             self._take(row)
             label = k.let(self._state("labels")[row])
             owed[0] = owed[0] - rule.LOOK_WORK
-            with k.when(self._lead(label) < self._needed(label)):
+            with k.when(self._lead(label) < self._margin):
                 self.step(label, pace)
                 owed[0] = owed[0] - rule.UPDATE_WORK
 
