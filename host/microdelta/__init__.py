@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from microdelta.blank import new as new
     from microdelta.board import Board as Board
     from microdelta.board import connect as connect
     from microdelta.data import Dataset as Dataset
@@ -30,6 +31,7 @@ _EXPORTS = {
     "fit": "microdelta.fitting",
     "Options": "microdelta.training",
     "train": "microdelta.fitting",
+    "new": "microdelta.blank",
     "Classifier": "microdelta.estimators",
     "Regressor": "microdelta.estimators",
     "from_onnx": "microdelta.importing",

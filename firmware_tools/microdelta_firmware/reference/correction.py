@@ -53,17 +53,28 @@ class CorrectionReference:
         sums = [clip(times(row, apart), -limit, limit).sum(-1) for row in self._arrays["slopes"]]
         return bounded(self._arrays["level"] + np.stack(sums, axis=-1))
 
-    def total(self, line: Ints) -> Ints:
+    def distance(self, features: Ints) -> Ints:
+        """From the last lesson's inputs."""
+        previous = self._arrays["previous"]
+        result: Ints = np.abs(features[..., : len(previous)] - previous).sum(-1, keepdims=True)
+        return result
+
+    def echoed(self, features: Ints) -> Ints:
+        near = self.distance(features) >> rule.NEAR_BITS <= self._memory.count["usual"]
+        result: Ints = near * gained(self._arrays["offset"], self._arrays["echo"])
+        return result
+
+    def total(self, echoed: Ints, line: Ints) -> Ints:
         """In fine counts."""
         arrays = self._arrays
-        echoed = gained(arrays["offset"], arrays["echo"])
         return bounded(arrays["base"] + echoed + gained(line, arrays["trust"]))
 
     def amount(self, inputs: list[Ints]) -> Ints | int:
         """In counts of the outputs."""
         if not self._memory.count["scored"]:
             return 0
-        return self.to_counts(self.total(self.line(self.apart(self.features(inputs)))))
+        features = self.features(inputs)
+        return self.to_counts(self.total(self.echoed(features), self.line(self.apart(features))))
 
     def to_fine(self, counts: Ints) -> Ints:
         return rescale(counts, self._shift, -FINE_LIMIT, FINE_LIMIT)

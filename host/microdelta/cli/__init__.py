@@ -18,6 +18,7 @@ COMMANDS = {
     "record": ("record", "Save what a board prints, as a labelled recording."),
     "data": ("data", "Show how data files are read, and every line skipped."),
     "train": ("train", "Train a model and convert it to fixed point."),
+    "new": ("new", "Make a model from ranges alone, to learn from nothing on a board."),
     "import": ("importing", "Convert a network from an ONNX file to fixed point."),
     "eval": ("eval", "Score a model on labelled data, in float and fixed point."),
     "predict": ("predict", "Print a prediction for each row, as CSV."),

@@ -22,10 +22,6 @@ BEFORE, AFTER = "before, in float", "after, in fixed point"
 AGREEMENT = "after, with the original's answers as the right ones"
 
 
-def _between_commas(ctx: click.Context, param: click.Parameter, text: str | None) -> Any:
-    return text and [part.strip() for part in text.split(",")]
-
-
 @click.command("import")
 @click.argument("source", metavar="FILE.onnx", type=options.FILE)
 @options.data_argument
@@ -33,7 +29,7 @@ def _between_commas(ctx: click.Context, param: click.Parameter, text: str | None
 @click.option(
     "--labels",
     metavar="A,B",
-    callback=_between_commas,
+    callback=options.between_commas,
     help="The outputs' labels, in order. Default: the file's own, or the data's, sorted.",
 )
 @click.option("--target", metavar="COL", help="The column of right answers, or several.")
@@ -47,10 +43,12 @@ def _between_commas(ctx: click.Context, param: click.Parameter, text: str | None
     "--mean",
     metavar="M,M",
     default="0",
-    callback=_between_commas,
+    callback=options.between_commas,
     help="With --scale, if the network was fed (reading - mean) / scale.",
 )
-@click.option("--scale", metavar="S,S", default="1", callback=_between_commas, help="See --mean.")
+@click.option(
+    "--scale", metavar="S,S", default="1", callback=options.between_commas, help="See --mean."
+)
 @options.missing_option
 @some_options(OPTIONS)
 @options.json_option

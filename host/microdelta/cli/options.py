@@ -21,6 +21,10 @@ def _one_port(_: click.Context, __: click.Parameter, ports: tuple[str, ...]) -> 
     return ports[0] if ports else None
 
 
+def between_commas(_: click.Context, __: click.Parameter, text: str | None) -> list[str] | None:
+    return [part.strip() for part in text.split(",")] if text else None
+
+
 model_argument = click.argument("model_path", metavar="MODEL", type=FILE)
 data_argument = click.argument(
     "paths", metavar="DATA...", nargs=-1, required=True, type=click.Path(path_type=Path)

@@ -56,7 +56,9 @@ def training_options(command: Command) -> Command:
 
 
 def some_options(names: Iterable[str]) -> Callable[[Command], Command]:
-    return lambda command: _with(command, map(_SETTINGS.__getitem__, names))
+    return lambda command: _with(
+        command, ({**_SETTINGS, "window": _WINDOW_OPTION}[name] for name in names)
+    )
 
 
 def _with(command: Command, options: Iterable[Any]) -> Command:

@@ -53,7 +53,7 @@ def quantize(
     head: Head
     if floats.targets is None:
         head = Classes(last.rows)
-        layers[-1] = _with_spare_rows(last, spare_outputs(options, last.rows))
+        layers[-1] = with_spare_rows(last, spare_outputs(options, last.rows))
     else:
         head = Quantities(_scaling(floats.targets, Format(last.low, last.high, last.output_unit)))
     body = Body(Row(inputs, given.unit), tuple(layers), head)
@@ -125,7 +125,7 @@ def _far_rows(floats: FloatNetwork) -> Array:
     return rows
 
 
-def _with_spare_rows(layer: Layer, spare: int) -> Layer:
+def with_spare_rows(layer: Layer, spare: int) -> Layer:
     zero = (1 << layer.dropped_bits) // 2  # the middle of the stored weights that count as 0
     weights = np.pad(layer.weights, ((0, spare), (0, 0)), constant_values=zero)
     return replace(layer, weights=weights, bias=np.pad(layer.bias, (0, spare)))

@@ -112,7 +112,12 @@ def _scaling(readings: Floats) -> Scaling:
     """Each channel's usual range with room to spare. A rare glitch saturates."""
     low, high = np.percentile(readings[:: len(readings) // SAMPLE_VALUES + 1], [0.1, 99.9], axis=0)
     extent = np.where(high > low, high - low, np.ptp(readings, axis=0))
-    step = HEADROOM * np.where(extent > 0, extent, 1) / READING_HIGH
+    spare = (np.where(extent > 0, extent, 1) - (high - low)) / 2
+    return reading_scaling(low - spare, high + spare)
+
+
+def reading_scaling(low: Floats, high: Floats) -> Scaling:
+    step = HEADROOM * (high - low) / READING_HIGH
     return Scaling.around((low + high - step * READING_HIGH) / 2, step, 0, READING_HIGH)
 
 

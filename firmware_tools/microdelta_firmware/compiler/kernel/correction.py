@@ -1,6 +1,6 @@
 """What a regression has learned to add to its network's outputs."""
 
-from microdelta_firmware.compiler.ir import I16, Expr, Program, Value, Variable
+from microdelta_firmware.compiler.ir import I16, I32, Expr, Program, Value, Variable
 from microdelta_firmware.compiler.kernel.layers import Layers
 from microdelta_firmware.model.rules import correcting as rule
 from microdelta_firmware.model.rules.correcting import (
@@ -38,6 +38,8 @@ class CorrectionKernel:
         self._sources = list(zip(rule.sources(network), correction.shifts, strict=True))
         self._shift, self.count = rule.fine_shift(network), rule.feature_count(network)
         self.apart = k.scratch(I16, self.count)  # each feature less its mean, within +-2^13
+        self.distance = k.scratch(I32, 1)  # of the inputs from the last lesson's
+        self.echoed = k.function(self._echoed, 1, separate=True)
         self.measure = k.function(self._measure, separate=True)
         self.line = k.function(self._line, 1, separate=True)
         self.total = k.function(self._total, 2, separate=True)
@@ -63,6 +65,7 @@ class CorrectionKernel:
     def _measure(self) -> None:
         k = self._k
         mean, apart = k.cursor(self._state("mean")), k.cursor(self.apart)
+        distance = k.let(0)
         for index, shift in self._sources:
             x = self._layers.dense[index].x
             largest = (max(x.high, -x.low) << SHARE_BITS) >> (shift + SHARE_BITS)
@@ -70,10 +73,18 @@ class CorrectionKernel:
                 feature = x[column] << -shift if shift < 0 else x[column] >> shift
                 if largest >= FEATURE_LIMIT:
                     feature = within(k, feature, FEATURE_LIMIT)
+                if not index:
+                    distance.add(k.absolute(feature - self._state("previous")[column]))
                 apart[0] = feature - (mean[0] >> SHARE_BITS)
                 mean.advance()
                 apart.advance()
                 k.pin(apart)  # or LLVM writes the loop out
+        self.distance[0] = distance
+
+    def _echoed(self, row: Expr) -> Value:
+        with self._k.when(self.distance[0] >> rule.NEAR_BITS > self._state("usual")[0]):
+            self._k.give(0)
+        return self.gained(self._state("offset")[row], self._state("echo")[row])
 
     def _line(self, row: Expr) -> Value:
         k, limit = self._k, rule.TERMS_LIMIT // self.count
@@ -87,5 +98,5 @@ class CorrectionKernel:
     def _total(self, row: Expr, line: Expr) -> Value:
         """In fine counts."""
         state = self._state
-        echoed = self.gained(state("offset")[row], state("echo")[row])
+        echoed = self.echoed(row)
         return self.bounded(state("base")[row] + echoed + self.gained(line, state("trust")[row]))

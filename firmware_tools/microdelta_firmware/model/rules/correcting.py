@@ -34,7 +34,11 @@ MOST_SHIFT = 28
 # learn the present moment a thousand times over, and forget the rest of its path.
 STRIDE = 890  # the mean change of an input that makes a whole stride
 LEAST_STRIDE = 5
-LINE_STRIDES = 6  # the line needs only a sixth of a stride for its full rate
+# The line's pace is the square of the stride times this, so in such a loop it all but rests.
+LINE_STRIDES, LEAST_PACE = 7, 16
+# The offset counts only within 16 usual distances of the last lesson. When lessons stop, it would
+# otherwise hold the last moment's error for ever.
+NEAR_BITS, USUAL_BITS = 4, 4
 
 OFFSET_RATE, LEVEL_RATE, MEAN_RATE = 3900, 450, 660
 SLOPE_RATE = 384  # the slopes correct 3/8 of an error at most; see `slope_energy`
@@ -67,7 +71,7 @@ OUTPUT_FIELDS = {
     "level": (-FINE_LIMIT, FINE_LIMIT),
     "trust": (0, MOST_TRUST),
     "wild": (0, WILD_RUN - 1),  # errors in a row
-    "last_wild": (-FINE_LIMIT, FINE_LIMIT),
+    "last": (-FINE_LIMIT, FINE_LIMIT),
     "wild_mean": (-FINE_LIMIT, FINE_LIMIT),  # so far: a quarter of each
 }
 
@@ -94,9 +98,11 @@ class Correction:
 
     def state(self, body: Body) -> list[StateField]:
         outputs, features, most = body.head.outputs, feature_count(body), FEATURE_LIMIT * WHOLE
+        farthest = STRIDE * len(body.inputs)
         starts = {"spread": self.spreads, "trust": self.trust, "echo": ECHO_START}
         return [
             counter("scored", SCORED_LESSONS),  # with none yet, there is no correction
+            counter("usual", farthest, start=farthest),  # the recent distance between lessons
             *(
                 StateField(name, "<i4", (outputs,), *ends, starts.get(name, 0))  # type: ignore[arg-type]
                 for name, ends in OUTPUT_FIELDS.items()

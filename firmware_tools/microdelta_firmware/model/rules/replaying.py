@@ -44,7 +44,8 @@ class Replaying(GradientRule):
     pacing: Pacing
     margin: int  # a row whose class leads by this much, in counts of a sum, gets no step
     ring: int  # rows
-    examples: int  # rows kept for each class that is taught later
+    known: int  # the first so many classes were trained
+    examples: int  # rows kept for each of the others
     kept_rows: Ints  # (kept, inputs), scaled rows that stand for the training data
     kept_classes: Ints  # (kept,)
 
@@ -57,6 +58,7 @@ class Replaying(GradientRule):
             and 0 < self.margin <= MARGIN_LIMIT
             and self.kept_classes.ndim == 1
             and self.kept_rows.shape == (len(self.kept_classes), len(body.inputs))
+            and 0 <= self.known <= body.head.outputs
             and min(self.ring, self.examples) >= 0
             and self._rows(body) <= (MAX_REPLAY_ROWS if self.ring else 0)
             and within(self.kept_rows, body.inputs.low, body.inputs.high)
@@ -75,7 +77,9 @@ class Replaying(GradientRule):
             counter("newest", last_in_ring, start=last_in_ring),  # the last sample's row
             counter("recent", self.ring),  # rows in use in the ring
             counter("kept", self._rows(body) - self.ring, start=kept),  # and after it
-            StateField("taught", "<i4", (body.spare_outputs,), 0, LONG_RUN),  # of each new class
+            StateField(
+                "taught", "<i4", (body.layers[-1].rows - self.known,), 0, LONG_RUN
+            ),  # of each new class
             *centring_state(body, self.gradient.normalised),
             *self._memory(body),
         ]
@@ -94,6 +98,7 @@ class Replaying(GradientRule):
             "pacing": self.pacing.stored(),
             "margin": self.margin,
             "ring": self.ring,
+            "known": self.known,
             "examples": self.examples,
             "kept_rows": self.kept_rows,
             "kept_classes": self.kept_classes,
@@ -106,13 +111,14 @@ class Replaying(GradientRule):
             pacing=fields.part("pacing", Pacing.read),
             margin=fields.integer("margin"),
             ring=fields.integer("ring"),
+            known=fields.integer("known"),
             examples=fields.integer("examples"),
             kept_rows=fields.integer_array("kept_rows"),
             kept_classes=fields.integer_array("kept_classes"),
         )
 
     def _rows(self, body: Body) -> int:
-        return self.ring + len(self.kept_rows) + body.spare_outputs * self.examples
+        return self.ring + len(self.kept_rows) + (body.layers[-1].rows - self.known) * self.examples
 
     def _memory(self, body: Body) -> list[StateField]:
         """The rows and their classes, each padded to whole words."""

@@ -35,10 +35,11 @@ class Corrector:
         correction, arrays, memory = self._correction, self._arrays, self._head.memory
         inputs, total = memory.forward(x, self._head.outputs)
         y, features = activate(self._head.last, total), correction.features(inputs)
-        apart, stride = correction.apart(features), self._stride(features[: len(x)])
+        apart, echoed = correction.apart(features), correction.echoed(features)
+        stride = self._stride(features)
         line, rate = correction.line(apart), scoring_rate(memory.count)
-        errors = bounded(correction.to_fine(wanted - y) - correction.total(line))
-        pace = min(stride * rule.LINE_STRIDES, WHOLE)
+        errors = bounded(correction.to_fine(wanted - y) - correction.total(echoed, line))
+        pace = max(min(stride * rule.LINE_STRIDES, WHOLE) ** 2 >> SHARE_BITS, rule.LEAST_PACE)
         settled = memory.count["scored"] == SCORED_LESSONS
         moved = int(times(pace, rule.MEAN_RATE)) if settled else rate
         energy = rule.slope_energy(self._network) + int(np.square(apart >> rule.ENERGY_SHIFT).sum())
@@ -50,43 +51,47 @@ class Corrector:
         for row, error in enumerate(errors.tolist()):
             believed = self._believed(row, error, min(rate, WHOLE // 2))
             if believed is not None:
-                missed[row], step = self._follow(row, believed, int(line[row]), pace)
+                missed[row], step = self._follow(
+                    row, believed, int(echoed[row]), int(line[row]), pace
+                )
                 change = times(times(step, steepness), apart)
                 limit = rule.SLOPE_LIMIT
                 arrays["slopes"][row] = clip(arrays["slopes"][row] + change, -limit, limit)
         return Lesson(stride, y, missed)
 
     def _stride(self, features: Ints) -> int:
-        whole = rule.STRIDE * len(features)
-        distance = min(int(np.abs(features - self._arrays["previous"]).sum()), whole)
-        self._arrays["previous"] = features
+        count, inputs = self._head.memory.count, len(self._network.inputs)
+        whole = rule.STRIDE * inputs
+        distance = min(int(self._correction.distance(features)[0]), whole)
+        count["usual"] += (distance - count["usual"]) >> rule.USUAL_BITS
+        self._arrays["previous"] = features[:inputs]
         return min((distance << SHARE_BITS) // whole + rule.LEAST_STRIDE, WHOLE)
 
     def _believed(self, row: int, error: int, rate: int) -> int | None:
         """The error, clipped; None if it is absurd and alone, or the last of a step."""
         arrays = self._arrays
-        spread, run, last = (int(arrays[name][row]) for name in ("spread", "wild", "last_wild"))
+        spread, run, last = (int(arrays[name][row]) for name in ("spread", "wild", "last"))
         limit = (spread * rule.CLIP_HALVES) >> 1
         clipped = min(max(error, -limit), limit)
         moved = spread + times(abs(clipped) - spread, rate)
         arrays["spread"][row] = clip(moved, rule.least_spread(self._network), rule.SPREAD_LIMIT)
-        if 2 * abs(error) <= spread * rule.WILD_HALVES:
+        arrays["last"][row], steady = error, abs(error - last) <= abs(last) >> 1
+        # An error that has crept up is no step.
+        if 2 * abs(error) <= spread * rule.WILD_HALVES or (steady and not run):
             arrays["wild"][row] = 0
             return clipped
-        alike = run > 0 and abs(error - last) <= abs(last) >> 1
-        mean = bounded((error >> rule.WILD_RUN_BITS) + alike * int(arrays["wild_mean"][row]))
-        arrays["last_wild"][row], arrays["wild_mean"][row] = error, mean
-        arrays["wild"][row] = (run * alike + 1) % rule.WILD_RUN
+        mean = bounded((error >> rule.WILD_RUN_BITS) + steady * int(arrays["wild_mean"][row]))
+        arrays["wild_mean"][row] = mean
+        arrays["wild"][row] = (run * steady + 1) % rule.WILD_RUN
         if not arrays["wild"][row]:
             arrays["base"][row] = bounded(arrays["base"][row] + mean)
             return None
         return clipped if run or 2 * abs(error) <= spread * rule.ABSURD_HALVES else None
 
-    def _follow(self, row: int, error: int, line: int, pace: int) -> tuple[int, int]:
+    def _follow(self, row: int, error: int, echoed: int, line: int, pace: int) -> tuple[int, int]:
         """Move all but the slopes. Gives what the network missed, and the slopes' step."""
         arrays = self._arrays
         spread, offset = int(arrays["spread"][row]), int(arrays["offset"][row])
-        echoed = int(gained(offset, arrays["echo"][row]))
         unechoed = int(bounded(error + echoed))
         missed = int(bounded(unechoed + gained(line, arrays["trust"][row])))
         trust = times(_ratio(unechoed, line, spread, rule.TRUST_WEIGHT) * rule.TRUST_RATE, pace)

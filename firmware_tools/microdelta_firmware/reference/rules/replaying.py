@@ -19,7 +19,7 @@ class ReplayingReference(GradientReference):
         constants, arrays = self.network.rule, self.memory.arrays
         assert isinstance(constants, rule.Replaying)
         self._ring, self._examples = constants.ring, constants.examples
-        self._margin = constants.margin
+        self._margin, self._known = constants.margin, constants.known
         self._rows = arrays["rows"][:, : len(self.network.inputs)]
         self._labels, self._taught = arrays["labels"], arrays["taught"]
         self._centring = Centring(self.memory, constants.gradient.normalised)
@@ -89,7 +89,7 @@ class ReplayingReference(GradientReference):
 
     def _keep_example(self, x: Ints, label: int) -> bool:
         """True for the first examples of a class that was not trained."""
-        spare = label - self.network.head.outputs
+        spare = label - self._known
         if spare < 0 or self._taught[spare] == rule.LONG_RUN:
             return False
         if self._taught[spare] < self._examples:

@@ -53,10 +53,19 @@ def plan_replaying(body: Body, x: Ints, y: Ints | None, wishes: Wishes) -> Repla
         pacing=pacing_after(len(x) if rows else 0),
         margin=min(math.ceil(adaptable.CLASS_MARGIN / steepness / last.sum_unit), MARGIN_LIMIT),
         ring=rows - kept,
+        known=body.head.outputs,
         examples=min(-(-rows // ROWS_FOR_AN_EXAMPLE), adaptable.EXAMPLES),
         kept_rows=kept_rows,
         kept_classes=kept_classes,
     )
+
+
+def untrained(body: Body, x: Ints, replay: int | None) -> Replaying:
+    """With no training rows to keep, every class keeps its first examples."""
+    rule = plan_replaying(body, x, None, Wishes(replay=replay))
+    rows = rule.ring
+    ring = rows - int(rows * adaptable.KEPT_SHARE + 0.01)
+    return replace(eager(rule), ring=ring, known=0)
 
 
 def eager(rule: Replaying) -> Replaying:

@@ -33,8 +33,13 @@ class Corrector:
         k, correction, state = self._k, self._correction, self._state
         self._layers.forward()
         correction.measure()
-        stride, rate = self._stride(), scoring_rate(self._layers)
+        whole, usual = rule.STRIDE * len(self._layers.network.inputs), state("usual")
+        distance = k.minimum(correction.distance[0], whole)
+        stride = k.minimum(self._divide(distance, whole) + rule.LEAST_STRIDE, WHOLE)
+        self._keep_inputs()
+        rate = scoring_rate(self._layers)
         pace, moved = k.minimum(stride * rule.LINE_STRIDES, WHOLE), k.let(rate)
+        pace.set(k.maximum((pace * pace) >> SHARE_BITS, rule.LEAST_PACE))
         with k.when(state("scored")[0].eq(SCORED_LESSONS)):
             moved.set(correction.times(pace, rule.MEAN_RATE))
         energy, mean = k.let(rule.slope_energy(self._layers.network)), k.cursor(state("mean"))
@@ -56,33 +61,29 @@ class Corrector:
             with k.when(believed.ne(_UNBELIEVED)):
                 step = k.function(self._follow, 4, separate=True)(row, believed, line, pace)
                 k.function(self._tilt, 2, separate=True)(row, correction.times(step, steepness))
+        usual[0] = usual[0] + ((distance - usual[0]) >> rule.USUAL_BITS)
         return stride
 
-    def _stride(self) -> Expr:
-        k, inputs, distance = self._k, len(self._layers.network.inputs), self._k.let(0)
+    def _keep_inputs(self) -> None:
         previous, mean = self._state("previous"), self._state("mean")
-        with k.each(inputs) as column:
-            feature = k.let(self._correction.apart[column] + (mean[column] >> SHARE_BITS))
-            distance.add(k.absolute(feature - previous[column]))
-            previous[column] = feature
-        whole = rule.STRIDE * inputs
-        return k.minimum(self._divide(k.minimum(distance, whole), whole) + rule.LEAST_STRIDE, WHOLE)
+        with self._k.each(len(self._layers.network.inputs)) as column:
+            previous[column] = self._correction.apart[column] + (mean[column] >> SHARE_BITS)
 
     def _believed(self, row: Expr, error: Expr, rate: Expr) -> Value:
         k, correction = self._k, self._correction
-        names = ("spread", "wild", "last_wild", "wild_mean", "base")
+        names = ("spread", "wild", "last", "wild_mean", "base")
         spread, wild, last, mean, base = map(self._state, names)
         usual, run, size = k.let(spread[row]), k.let(wild[row]), k.absolute(error)
         limit = k.let((usual * rule.CLIP_HALVES) >> 1)
         clipped = k.clip(error, -limit, limit)
         moved = usual + correction.times(k.minimum(size, limit) - usual, rate)
         spread[row] = k.clip(moved, rule.least_spread(self._layers.network), rule.SPREAD_LIMIT)
-        wild[row] = 0
-        with k.when(2 * size <= usual * rule.WILD_HALVES):
+        steady = k.let(k.absolute(error - last[row]) <= k.absolute(last[row]) >> 1)
+        wild[row], last[row] = 0, error
+        with k.when((2 * size <= usual * rule.WILD_HALVES) | (steady & run.eq(0))):
             k.give(clipped)
-        alike = k.let((run > 0) & (k.absolute(error - last[row]) <= k.absolute(last[row]) >> 1))
-        mean[row] = correction.bounded((error >> rule.WILD_RUN_BITS) + alike * mean[row])
-        last[row], wild[row] = error, (run * alike + 1) & (rule.WILD_RUN - 1)
+        mean[row] = correction.bounded((error >> rule.WILD_RUN_BITS) + steady * mean[row])
+        wild[row] = (run * steady + 1) & (rule.WILD_RUN - 1)
         with k.when(wild[row].eq(0)):
             base[row] = correction.bounded(base[row] + mean[row])
             k.give(_UNBELIEVED)
@@ -92,7 +93,7 @@ class Corrector:
         """Move all but the slopes, and give their step."""
         k, correction, times = self._k, self._correction, self._correction.times
         offset, echo, level, trust = map(self._state, ("offset", "echo", "level", "trust"))
-        echoed, spread = correction.gained(offset[row], echo[row]), self._state("spread")[row]
+        echoed, spread = correction.echoed(row), self._state("spread")[row]
         unechoed = correction.bounded(error + echoed)
         self.missed[row] = missed = correction.bounded(
             unechoed + correction.gained(line, trust[row])

@@ -25,7 +25,7 @@ class ReplayingKernel(GradientKernel):
         constants, k = self.layers.network.rule, self.k
         assert isinstance(constants, rule.Replaying)
         self._ring, self._examples = constants.ring, constants.examples
-        self._margin = constants.margin
+        self._margin, self._known = constants.margin, constants.known
         self._state, self._x = self.layers.state, self.layers.dense[0].x
         self._width = state_layout(self.layers.network)["rows"].shape[1]
         self._centring, self._pacer = Centring(self.stages), Pacer(constants.pacing, self.layers)
@@ -113,11 +113,11 @@ class ReplayingKernel(GradientKernel):
 
     def _keep_example(self, label: Expr) -> Expr:
         """Gives 1 for the first examples of a class that was not trained."""
-        k, network, kept = self.k, self.layers.network, self._state("kept")
+        k, kept = self.k, self._state("kept")
         new = k.let(0)
-        if network.spare_outputs:
-            with k.when(label >= network.head.outputs):
-                taught = k.cursor(self._state("taught"), label - network.head.outputs)
+        if self._known < self.head.last.rows:
+            with k.when(label >= self._known):
+                taught = k.cursor(self._state("taught"), label - self._known)
                 with k.when(taught[0] < self._examples):
                     self._put(kept[0] + self._ring, label)
                     kept[0] = kept[0] + 1
