@@ -1,6 +1,6 @@
 """One-class models on public data, with default settings: the mean of seeds 0 to 2.
 
-python benchmarks/monitoring.py [--data FOLDER]
+python -m benchmarks.monitoring [--data FOLDER]
 """
 
 import argparse
