@@ -75,7 +75,11 @@ def wild(folder):
 
 def streams(folder):
     """Every row of a drifting stream is taught, a few at a time, after it has been judged."""
-    for task, name in (("gas_drift", "stream"), ("gestures", "stream_u6"), ("air_quality", "stream")):
+    for task, name in (
+        ("gas_drift", "stream"),
+        ("gestures", "stream_u6"),
+        ("air_quality", "stream"),
+    ):
         (x, y), (rows, answers) = table(folder, task, "train"), table(folder, task, name)
         model = microdelta.train(x, y)
         frozen, flagged = 1 - model.familiar(rows).mean(), []
@@ -88,9 +92,9 @@ def streams(folder):
         )
 
 
-def cost(_):
+def cost(_, shapes=SHAPES):
     """Modelled cycles, and RV32 instructions, on made-up classes: usual rows, and far ones."""
-    for inputs, *hidden, classes in SHAPES:
+    for inputs, *hidden, classes in shapes:
         random = np.random.default_rng(0)
         y = np.arange(600 + COUNTED_ROWS) % classes
         x = random.normal(size=(classes, inputs))[y] + random.normal(size=(len(y), inputs))
@@ -104,7 +108,8 @@ def cost(_):
             print(
                 f"{'-'.join(map(str, model.network.shape)):<12}{core:<5} predict {plain:7,.0f}, "
                 f"+{noting - plain:3.0f} always, +{asking:5,.0f} when asked: "
-                f"{(noting + asking) / plain - 1:4.0%}; unfamiliar {(noting + worst) / plain - 1:4.0%}"
+                f"{(noting + asking) / plain - 1:4.0%}; "
+                f"unfamiliar {(noting + worst) / plain - 1:4.0%}"
             )
 
 

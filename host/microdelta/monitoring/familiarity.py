@@ -16,8 +16,8 @@ from microdelta_firmware.reference.learner import Learner
 
 MOST_ROWS = 4000
 MOST_SUMS = 12
-CLASS_INPUTS, QUANTITY_INPUTS = 8, 12
-CLASS_PROTOTYPES, QUANTITY_PROTOTYPES = 8, 12  # in a group
+CLASS_INPUTS, QUANTITY_INPUTS = 4, 12  # a classifier with a word of sums or less takes twice that
+CLASS_PROTOTYPES, QUANTITY_PROTOTYPES = 6, 12  # in a group
 MOST_TRAINED = 256  # in all groups
 TAUGHT, BLANK_TAUGHT = 16, 32
 ROWS_PER_PROTOTYPE = 5
@@ -68,7 +68,7 @@ def _unfitted(network: Network, rows: Floats, sums: Ints | None) -> Familiarity:
         shift = int(np.log2(half / SUM_SPAN))
         gain = round(SUM_SPAN / half * 2.0 ** (shift + rule.SUM_GAIN_BITS))
     varying = np.flatnonzero(np.ptp(rows, axis=0) > 0) if np.ptp(rows, axis=0).any() else [0]
-    count = min(len(varying), CLASS_INPUTS if own else QUANTITY_INPUTS)
+    count = min(len(varying), CLASS_INPUTS << (own <= WORD) if own else QUANTITY_INPUTS)
     columns = np.take(varying, np.linspace(0, len(varying) - 1, count).round().astype(int))
     deviation = CLASS_DEVIATION * (2 if count <= WORD else 1) if own else QUANTITY_DEVIATION
     groups = 1 if sums is None else sums.shape[1]
@@ -84,7 +84,7 @@ def _unfitted(network: Network, rows: Floats, sums: Ints | None) -> Familiarity:
         reach=_reach(network, rows),
         taught=0,
         taught_radius=1,
-        same_radius=count if own else 0,
+        same_radius=(count + 1) // 2 if own else 0,
     )
 
 

@@ -4,6 +4,7 @@ A prediction only notes a few of its inputs. The search waits until somebody ask
 """
 
 from microdelta_firmware.compiler.ir import I32, U8, U16, Expr, Value, View
+from microdelta_firmware.compiler.kernel.differences import differences
 from microdelta_firmware.compiler.kernel.heads.base import HeadKernel
 from microdelta_firmware.compiler.kernel.held import held
 from microdelta_firmware.compiler.kernel.request import Operations, Request
@@ -30,7 +31,8 @@ class FamiliarityKernel:
         self._plain_infer, head.infer = head.infer, k.function(self._infer)
         self._plain_accept = head.accept
         head.accept = self._accept  # type: ignore[method-assign]
-        self._distance = k.function(self._describe_distance, 4)
+        head.accept_passes_forward = known.sums > 0
+        self._saturate = k.function(self._describe_saturate, 3, separate=True)
         self._familiar = k.function(self._describe_familiar, separate=True)
         self._learn = k.function(self._describe_learn, separate=True)
 
@@ -42,10 +44,13 @@ class FamiliarityKernel:
     def saturate(self, column: Expr, counts: Expr, span: Expr) -> None:
         """`counts` are outside 0..span."""
         if not self._scans:
-            k, above = self._k, self._k.let(counts > 0)
-            size = k.select(above, counts - span, -counts)
-            with k.when(size >> self._held["familiar_reach"][2 * column + above]):
-                self._present[0] = _WILD
+            self._saturate(column, counts, span)  # apart, to leave the loop its registers
+
+    def _describe_saturate(self, column: Expr, counts: Expr, span: Expr) -> None:
+        k, above = self._k, self._k.let(counts > 0)
+        size = k.select(above, counts - span, -counts)
+        with k.when(size >> self._held["familiar_reach"][2 * column + above]):
+            self._present[0] = _WILD
 
     def around(self, operations: Operations) -> Operations:
         """The model's operations, with those that ask this too."""
@@ -93,63 +98,47 @@ class FamiliarityKernel:
                 value = k.clip(shifted, -rule.SUM_REACH, rule.SUM_REACH) * known.sum_gain
                 signature[row] = k.clip((value >> rule.SUM_GAIN_BITS) + MIDDLE, 0, TOP)
 
-    def _describe_distance(self, own: Expr, other: Expr, words: Expr, radius: Expr) -> Expr:
-        """Between two places in the signatures and the centres. It stops once past the radius."""
-        k, total = self._k, self._k.let(0)
-        centre = k.cursor(self._held["familiar_centres"], other)
-        with k.along(k.cursor(self._signatures, own), words, WORD) as values:
-            for index in range(WORD):
-                total.add(k.absolute(values[index] - centre[index]))
-            with k.when(total > radius):
-                k.give(total)
-            centre.advance(WORD)
-        return total
-
-    def _search(self, own: int, group: Expr, joins: bool) -> None:
-        """Leaves the function with 1 if a prototype knows the signature that starts at `own`."""
-        k, known = self._k, self._known
+    def _search(self, signature: View, group: Expr, joins: bool) -> None:
+        """Leaves the function with 1 if a prototype knows the signature."""
+        k, known, centres = self._k, self._known, self._held["familiar_centres"]
         groups, size = known.radii.shape
+        first, input_words = known.first_input, (known.width - known.first_input) // WORD
 
-        def meet(prototype: Expr, radius: Value) -> None:
-            place = k.let(prototype * known.width)
-            distance = self._distance(own, place, known.width // WORD, radius)
+        def meet(centre: View, distance: Expr, radius: Value) -> None:
             with k.when(distance <= radius):
                 if joins:
                     with k.when(2 * distance > radius):
-                        self._draw(place)
+                        self._draw(centre, signature)
                 k.give(1)
 
         if size:
-            with k.when(group < groups), k.each((group + 1) * size, group * size) as trained:
-                radius = k.let(self._radii[trained])
-                with k.when(radius):
-                    meet(trained, radius)
+            with k.when(group < groups):
+                centre = k.cursor(centres, group * (size * known.width))
+                with k.along(k.cursor(self._radii, group * size), size) as radius:
+                    with k.when(radius[0]):
+                        distance = differences(k, signature, centre, known.width // WORD)
+                        meet(centre, distance, radius[0])
+                    centre.advance(known.width)
+                    k.pin(centre)  # or LLVM writes the loop out
         if known.taught:
-            with k.each(
-                self._held["familiar_used"][0] + known.radii.size, known.radii.size
-            ) as each:
-                meet(each, known.taught_radius)
+            taught, used = centres.skip(known.radii.size * known.width), self._held["familiar_used"]
+            with k.along(taught, used[0], known.width) as centre:
+                apart = differences(k, signature.skip(first), centre.skip(first), input_words)
                 if known.same_radius and not joins:
-                    first, words = known.first_input, (known.width - known.first_input) // WORD
-                    place, radius = k.let(each * known.width + first), k.let(known.same_radius)
-                    with k.when(self._distance(own + first, place, words, radius) <= radius):
-                        k.give(1)
+                    meet(centre, apart, known.same_radius)
+                whole = k.let(apart + differences(k, signature, centre, first // WORD))
+                meet(centre, whole, known.taught_radius)
 
     def _describe_familiar(self) -> Value:
         k = self._k
         with k.when(self._last[0].ne(_PLAIN)):
             k.give(k.select(self._last[0].eq(_NONE), 1, 0))
         self._note_sums(self._signatures, self._head.sums, self._group[0])
-        self._search(0, k.let(self._group[0]), joins=False)
+        self._search(self._signatures, k.let(self._group[0]), joins=False)
         return 0
 
-    def _draw(self, place: Expr) -> None:
-        k, width = self._k, self._known.width
-        centre, lesson = (
-            k.cursor(self._held["familiar_centres"], place),
-            self._signatures.skip(width),
-        )
-        with k.each(width) as index:
+    def _draw(self, centre: View, lesson: View) -> None:
+        with self._k.each(self._known.width) as index:
             step = (lesson[index] - centre[index] + (1 << (rule.MOVE_BITS - 1))) >> rule.MOVE_BITS
             centre[index] = centre[index] + step
 
@@ -165,7 +154,7 @@ class FamiliarityKernel:
             with k.each(layers.outputs) as row, k.when(layers.sums[row] > layers.sums[group]):
                 group.set(row)
             self._note_sums(lesson, layers.sums, group)
-        self._search(known.width, group, joins=True)
+        self._search(lesson, group, joins=True)
         if known.taught:
             used, turn = self._held["familiar_used"], self._held["familiar_next"]
             centre = k.cursor(

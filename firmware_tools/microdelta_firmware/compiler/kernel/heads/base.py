@@ -14,6 +14,8 @@ class HeadKernel(ABC):
     It keeps that prediction's sums apart, so that learning does not disturb them.
     """
 
+    accept_passes_forward = False  # then a lesson begins with the sums of its input
+
     def __init__(self, layers: Layers) -> None:
         self.layers, self.k = layers, layers.k
         self.sums = self.k.scratch(I32, self.last.rows if layers.dense else 0)
