@@ -23,8 +23,9 @@ _HOOKS = "predict predict_into push learn _read _infer _answer _finish _teach _c
 
 def add_closures(model: Any, parts: dict[str, Any]) -> None:
     """`parts` are the model's, by name."""
+    hooks = _HOOKS.split()
     for name, part in parts.items():
-        if name not in _KNOWN_PARTS.split() and any(hasattr(part, h) for h in _HOOKS.split()):
+        if name not in _KNOWN_PARTS.split() and any(own in hooks for own in part.__dict__):
             return
     values = model._values
     answers = [False, True] if "one_class" in parts else model.labels or values

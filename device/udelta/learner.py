@@ -111,7 +111,8 @@ class Part(Model):
         changes[0] = (changes[0] + 1) & ops.COUNT_MASK
         return self._run(self._memory, operation, self._learned.gathered)
 
-    def _autosave(self) -> None:
+    def _autosave(self, _: Any = 0, __: Any = 0, ___: Any = 0) -> None:
+        # The arguments are what a closure tells of its call (see taps.py).
         # A negative age means that the clock has wrapped, after days.
         if not 0 <= time.ticks_diff(time.ticks_ms(), self._learned.saved_at) < self._autosave_ms:
             self._storage.autosave(self)

@@ -1,4 +1,8 @@
-"""Seeing each prediction that a program makes, through whichever call it has kept."""
+"""Seeing each prediction that a program makes, through whichever call it has kept.
+
+A closure of machine code (see closures.py) calls a function after its work, and a method runs one
+of a few jobs. The tap is in both places.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -14,34 +18,68 @@ def tap(model: Any, seen: Callable[[Any, Any, bool], None]) -> Callable[[], None
 
     Gives the function that takes the tap off again.
     """
-    run, quick, inferred = model._run, model._quick, [0]
-    jobs = {name: model.__dict__[name] for name in _PREDICTING_JOBS if name in model.__dict__}
+    own, run, inferred = model.__dict__, model._run, [0]
+    jobs = {name: own[name] for name in _PREDICTING_JOBS if name in own}
+    after = _after_closure(model, own.get("_reports"), seen)
 
-    def counting(memory: bytearray, operation: int, data: Any) -> int:
+    calls = (run, lambda plan, _, __: run(plan))  # a further load makes its closures so
+
+    def counting(memory: Any, operation: int = -1, data: Any = None) -> int:
         # This is inside a job, so it makes no jump.
         inferred[0] = (inferred[0] + (operation == ops.INFER)) & ops.COUNT_MASK
-        return run(memory, operation, data)
+        return calls[operation < 0](memory, operation, data)
 
-    def tapped(name: str, job: Any) -> Any:
-        def call(reading: Any, out: Any) -> Any:
-            before = inferred[0]
-            result = job(reading, out)
-            unsure = type(result) is int and result < 0
-            if inferred[0] != before and (not unsure or result == ops.NO_ANSWER):
-                if name == "_predict_into":
-                    answer = out[0] if len(out) == 1 else list(out)
-                else:
-                    answer = None if unsure else model._answer(result)
-                seen(reading, answer, name in _ON_THE_STREAM or reading is None)
-            return result
+    def bind() -> None:
+        type(model)._bind(model)
+        if model._armed[0]:
+            model._armed[0][0] = after
 
-        return call
-
-    def wire(run_kernel: Any, is_quick: bool, wrap: Any) -> None:
-        model._run, model._quick = run_kernel, is_quick
+    def untap() -> None:
+        model._run = run
         for name, job in jobs.items():
-            setattr(model, name, wrap(name, job))
+            setattr(model, name, job)
+        del model._bind
         model._bind()
 
-    wire(counting, False, tapped)
-    return lambda: wire(run, quick, lambda _, job: job)
+    model._run, model._bind = counting, bind
+    for name, job in jobs.items():
+        setattr(model, name, _tapped_job(model, name, job, inferred, seen))
+    bind()
+    return untap
+
+
+def _after_closure(
+    model: Any, reports: Any, seen: Callable[[Any, Any, bool], None]
+) -> Callable[[Any, Any, Any], None]:
+    """`reports` counts a stream's predictions, where a push may make none."""
+    reported, autosave = [reports and reports[0]], model._autosave_ms and model._autosave
+
+    def after(answer: Any, reading: Any, last: Any) -> None:
+        if not reports:
+            seen(reading, answer if last is reading else _answer_in(last), False)
+        elif reports[0] != reported[0]:
+            reported[0] = reports[0]
+            seen(reading, answer, True)
+        if autosave:
+            autosave()
+
+    return after
+
+
+def _tapped_job(
+    model: Any, name: str, job: Any, inferred: list[int], seen: Callable[[Any, Any, bool], None]
+) -> Any:
+    def call(reading: Any, out: Any) -> Any:
+        before = inferred[0]
+        result = job(reading, out)
+        unsure = type(result) is int and result < 0
+        if inferred[0] != before and (not unsure or result == ops.NO_ANSWER):
+            answer = _answer_in(out) if out else None if unsure else model._answer(result)
+            seen(reading, answer, name in _ON_THE_STREAM or reading is None)
+        return result
+
+    return call
+
+
+def _answer_in(out: Any) -> Any:
+    return out[0] if len(out) == 1 else list(out)

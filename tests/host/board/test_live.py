@@ -9,6 +9,7 @@ import pytest
 
 import microdelta
 from microdelta import MicrodeltaError
+from microdelta.cli import plot
 from microdelta_firmware.board.link import session
 from microdelta_firmware.board.virtual.sim import sim_board
 from support import live, streams
@@ -211,3 +212,42 @@ def test_an_autosave_is_spread_over_polls_and_gives_way_to_a_save(flash, notes):
     (flash / "main.py").unlink()
     with microdelta.connect(f"sim:{flash}", notify=notes.append) as board:
         assert board.pull("m").steps == 3 and not notes
+
+
+THREE_KINDS = f"""
+import udelta
+from array import array
+reading, out = array("h", {X[0].tolist()}), array("f", [0, 0])
+alarm, pair, lagged = map(udelta.load, ("alarm", "pair", "lagged"))
+predict_into = pair.predict_into
+while True:
+    alarm.predict(reading), predict_into(reading, out), lagged.predict(reading)
+    udelta.poll(5)
+"""
+
+
+def test_each_kind_is_watched_and_taught(tmp_path):
+    alarm, pair = microdelta.train(X, task="anomaly"), small_model("pair")
+    lagged = microdelta.train(X, Y["level"], lags=2, hidden=(2,), epochs=5)
+    with microdelta.connect(f"sim:{tmp_path}") as board:
+        for name, model in (("alarm", alarm), ("pair", pair), ("lagged", lagged)):
+            board.deploy(model, name)
+    found = {}
+    with running(tmp_path, THREE_KINDS) as port:
+        for name, answer in (("alarm", "normal"), ("pair", "-3,4"), ("lagged", "-3")):
+            shown = command("watch", name, "--rows", 1, "--port", port).stdout
+            found[name] = next(csv.DictReader(io.StringIO(shown)))
+            assert command_json("teach", name, answer, "--count", 3, "--port", port)["steps"] == 3
+            assert command("teach", name, "nonsense", "--port", port).exit_code == 1
+    assert float(found["alarm"]["score"]) == pytest.approx(alarm.strangeness(X[:1])[0], rel=1e-4)
+    assert [np.float32(found["pair"][name]) for name in pair.targets] == list(
+        pair.predict(X[:1])[0]
+    )
+    assert found["pair"]["familiar"] == "True"
+
+
+def test_watch_draws_a_plot_on_a_terminal(capsys):
+    rows = [[n / 10, float(n), "[red]a" if n else None] for n in range(3)]
+    plot.show(["seconds", "level", "label"], (time.sleep(0.06) or row for row in rows))
+    drawn = capsys.readouterr().out
+    assert "▁▅█" in drawn and "0 to 2" in drawn and "[red]a" in drawn

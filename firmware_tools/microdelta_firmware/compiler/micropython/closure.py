@@ -57,7 +57,7 @@ def _entry(word: str) -> str:
     """
     return f"""
 define ptr @run(ptr %self, {word} %n_args, {word} %n_kw, ptr %args) {ATTRIBUTES} {{
-  %closed = alloca [2 x ptr]
+  %closed = alloca [3 x ptr]
   {field("context", "ptr", "self", 1)}
   {field("constants", "ptr", "context", 3)}
   {table.LOAD}
@@ -114,7 +114,16 @@ served:
   {_is_zero("after", word)}
   br i1 %after.none, label %done, label %follow
 follow:
-  call ptr %call_function(ptr %after, {word} 0, ptr %args)
+  ; after(the answer, the first argument, the last)
+  {field("own.first", "ptr", "args", 2)}
+  %own.end = getelementptr ptr, ptr %args, {word} %n_args
+  {field("own.last", "ptr", "own.end", -1)}
+  store ptr %answer, ptr %closed
+  %told.first = getelementptr ptr, ptr %closed, i32 1
+  store ptr %own.first, ptr %told.first
+  %told.last = getelementptr ptr, ptr %closed, i32 2
+  store ptr %own.last, ptr %told.last
+  call ptr %call_function(ptr %after, {word} 3, ptr %closed)
   br label %done
 done:
   ret ptr %answer
