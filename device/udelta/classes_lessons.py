@@ -17,9 +17,11 @@ class Part(Model):
         if number is not None:
             self._teach_class(operation + ops.ARGUMENT * number, reading)
         else:
+            # One after the other: an import within an import needs more stack than a thread has.
+            from udelta.labels import find_label
             from udelta.new_labels import teach
 
-            teach(self, operation, reading, wanted)
+            teach(self, operation, reading, wanted, find_label)
 
     def _teach_class(self, operation: int, reading: Any) -> None:
         while result := self._learn(operation, reading):

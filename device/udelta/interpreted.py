@@ -15,13 +15,11 @@ except ImportError:
 
 
 class Interpreted:
-    """`run` stands in for the kernel's. `buffers` are all else that jobs write."""
+    """`run` stands in for the kernel's."""
 
-    def __init__(
-        self, run: Any, guard: Any, record: dict[str, Any], buffers: list[Any], locked: Any
-    ) -> None:
-        self._locked = locked
-        self._bare, self._guard, self._buffers = run, guard, buffers
+    def __init__(self, run: Any, guard: Any, record: dict[str, Any], model: Any) -> None:
+        self._locked, self._remembers = model._alone, model._remembers
+        self._bare, self._guard, self._buffers = run, guard, model._buffers
         self._usual = guard.run if guard else run
         self._state_offset = record["state_offset"]
         self._caller: int | None = None  # the thread whose job is under way
@@ -60,10 +58,10 @@ class Interpreted:
     def run(self, memory: bytearray, operation: int, data: Any) -> int:
         if not self._nested:
             return self._usual(memory, operation, data)
-        if operation & ops.CHANGES_STATE or (operation & ops.CODE_MASK) in (ops.PUSH, ops.WINDOW):
+        if operation & ops.CHANGES_STATE or self._remembers:  # what the copy takes in is lost
             raise RuntimeError(
                 "This call interrupts another to the same model, and as bytecode it can then only "
-                "predict on a reading. Nothing was changed."
+                "predict, with no window or lags. Nothing was changed."
             )
         if self._copy is None:
             copy, guard = bytearray(memory), self._guard

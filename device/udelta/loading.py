@@ -133,7 +133,7 @@ def later(first: Any, record: dict[str, Any], own_scratch: bool) -> Any:
 def start_parts(model: Any, record: dict[str, Any]) -> Iterator[None]:
     """Yields after each part. The model works from then on, and the rest makes it quicker."""
     model._inputs = record["inputs"]
-    parts = type(model).__bases__
+    parts: Any = type(model).__bases__
     for part in reversed(parts):
         part._start(model, record)
         yield
@@ -185,7 +185,7 @@ def _protect(model: Any, kernel: Any, record: dict[str, Any]) -> None:
         from udelta.interpreted import Interpreted
 
         model._buffers.append(kernel.stage)
-        interpreted = Interpreted(run, guard, record, model._buffers, model._alone)
+        interpreted = Interpreted(run, guard, record, model)
         model._run, model._alone = interpreted.run, interpreted.alone
     model._quick = backend == "native" and model._run is kernel.run
 

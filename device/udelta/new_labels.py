@@ -3,12 +3,11 @@
 from typing import Any
 
 from udelta import ops
-from udelta.labels import find_label
 
 _SPELLINGS = 32  # that are remembered, so that their next use is quick and allocates nothing
 
 
-def teach(model: Any, operation: int, reading: Any, wanted: Any) -> None:
+def teach(model: Any, operation: int, reading: Any, wanted: Any, find_label: Any) -> None:
     learned, labels = model._learned, model.labels
     known = labels[: model._counts()[1]]
     number, label = find_label(known, wanted)
@@ -29,7 +28,7 @@ def teach(model: Any, operation: int, reading: Any, wanted: Any) -> None:
     try:
         if model._counts()[1] != number:  # a timer has added one meanwhile
             learned.naming = False
-            teach(model, operation, reading, wanted)
+            teach(model, operation, reading, wanted, find_label)
             return
         labels[number:] = [label]
         model._teach_class(operation + ops.ARGUMENT * number, reading)

@@ -57,7 +57,7 @@ def _claim_flash() -> None:
 def snapshot(model: Any, form: Any) -> tuple[int, Any, Any]:
     """(count of changes, state, gathered updates) at one moment, each buffer as a `form`."""
     learned = model._learned
-    forms = {type(None): lambda _: b"", bytearray: lambda gathered: gathered}
+    forms: Any = {type(None): lambda _: b"", bytearray: lambda gathered: gathered}
 
     def take(form: Any, _: None) -> tuple[int, Any, Any]:
         model._call(ops.NOTHING, None)  # undoes what a Ctrl-C left unfinished

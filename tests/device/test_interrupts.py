@@ -13,6 +13,7 @@ from mpremote.transport_serial import SerialTransport
 from microdelta_firmware.board.virtual.sim_binary import micropython
 from support.boards import power_on
 from support.installed import X, board_mpy, install, install_on_sim, small_bundle
+from udelta.undo import needs_undo
 
 INTERRUPTS = 12
 
@@ -80,3 +81,9 @@ def test_on_the_stock_unix_port_where_sigint_jumps_out_of_machine_code(sim_port,
             deadline.cancel()
             unix.kill()
     assert found == b"whole"
+
+
+def test_an_stm32_whose_second_ctrl_c_jumps_out_of_machine_code_keeps_a_copy():
+    assert needs_undo("native", "pyboard", (1, 23, 0, ""))
+    assert not needs_undo("native", "pyboard", (1, 24, 0, ""))
+    assert not needs_undo("native", "rp2", (1, 23, 0, ""))

@@ -166,3 +166,31 @@ udelta.live.clear()
 """,
     )
     assert ask(sim_port, "bytes(udelta.load('level')._state) in states, unsaved") == (True, True)
+
+
+def test_in_bytecode_a_timer_that_interrupts_a_call_cannot_learn(sim_port, tmp_path):
+    install_on_sim(tmp_path / "flash", "level", backend="bytecode")
+    run(
+        sim_port,
+        f"""
+import micropython, udelta
+model, refused, learned, going = udelta.load("level"), [], [], [True]
+def tick(_):
+    if going:
+        try:
+            model.learn({PROBE}, 5)
+            learned.append(1)
+        except RuntimeError as error:
+            refused.append(str(error))
+            going.clear()
+        micropython.schedule(tick, None)
+micropython.schedule(tick, None)
+answer = model.predict({ROWS[0]})
+""",
+    )
+    (refused,), count, answer = ask(sim_port, "refused, len(learned), answer")
+    host = small_model("level")
+    for _ in range(count):
+        host.learn([PROBE], [5])
+    assert "Nothing was changed" in refused and answer == host.predict(ROWS[:1])[0]
+    assert ask(sim_port, "bytes(model._state)") == host.state

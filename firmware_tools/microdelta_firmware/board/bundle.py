@@ -24,8 +24,8 @@ MAX_NAME = 255  # characters
 RECORD_FILES = (f"{DEPLOYED}.0", f"{DEPLOYED}.1")
 
 # Heap as measured on an emulated Pico: for a frozen model, and one that learns.
-_RUNTIME_HEAP = (7600, 11_000)
-_PASSING_HEAP = (12_000, 16_000)  # while it loads or saves, gaps between objects included
+_RUNTIME_HEAP = (8300, 11_500)
+_PASSING_HEAP = (16_000, 20_000)  # while it loads or saves, gaps between objects included
 
 # By the tag of a front end or a head: the files of udelta that it adds to a model on a board.
 _PARTS = {

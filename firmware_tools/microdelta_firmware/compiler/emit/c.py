@@ -39,6 +39,7 @@ class _Writer:
     def _read(self) -> set[Local | Pointer]:
         """The variables whose values are used. A compiler warns of any other."""
         parts = nodes.walk(self._function.body)
+        used: list[Local | Pointer | Region]
         used = [part.address.base for part in parts if isinstance(part, nodes.Load | nodes.Store)]
         for part in parts:
             match part:
