@@ -145,7 +145,7 @@ def test_on_the_laptop_with_sanitizers(tmp_path, kind):
     check(run_here(sources, "-std=c99", *SANITIZED))
 
 
-@pytest.mark.parametrize(("core", "kind"), [("m0", "bytes"), ("m4", "pair"), ("rv32", "frozen")])
+@pytest.mark.parametrize(("core", "kind"), [("m0", "bytes"), ("m4", "lags"), ("rv32", "frozen")])
 def test_on_a_microcontroller(tmp_path, core, kind):
     sources, size, check = driver(tmp_path, *case(kind))
     machine, offsets, _ = emulated(core, sources, "-O2")
@@ -179,10 +179,14 @@ static const float stream[] = {c_floats(stream)};
 int main(void) {{
     float row[] = {{1, 2, 3, 4, 5}}, out;
     const int16_t counts[] = {{90, 2, 3, 4, 5}};
+    const float wild[] = {{65535, 2, 3, 4, 5}};
     int at;
     model_2_ways_init(&a);
     signal_model_init(&b);
     printf("%d ", model_2_ways_predict_int16(&a, counts));
+    printf("%d ", model_2_ways_familiar(&a));
+    (void)model_2_ways_predict(&a, wild);
+    printf("%d ", model_2_ways_familiar(&a));
     printf("%d %d ", model_2_ways_learn(&a, row, 4), model_2_ways_learn(&a, row, -1));
     row[1] = NAN;
     printf("%d ", model_2_ways_learn(&a, row, 0));
@@ -204,7 +208,7 @@ int main(void) {{
 """)
     results, pushed, *names = run_here(sorted(tmp_path.glob("*.c")), "-std=c99").decode().split("|")
     first = words.class_numbers(words.predict([[90, 2, 3, 4, 5]]))[0]
-    assert results == f"{first} -17 -17 -3 -4 0 -18 -18 -18 -1 -16" and tuple(names) == labels
+    assert results == f"{first} 1 0 -17 -17 -3 -4 0 -18 -18 -18 -1 -16" and tuple(names) == labels
     window = hops.network.window
     due = dict(reports(window, scale(window.scaling, stream)))
     found = [each.split() for each in pushed.split(",")[:-1]]

@@ -198,11 +198,11 @@ def test_a_model_must_fit_beside_the_main_py_that_loads_it(flash):
 
 def test_too_little_flash_is_refused_with_a_size_that_fits():
     with power_on("m3") as port:
-        run(port, "with open('log', 'wb') as f:\n for _ in range(72): f.write(bytes(4000))")
+        run(port, "with open('log', 'wb') as f:\n for _ in range(68): f.write(bytes(4000))")
         with microdelta.connect(port, stop=True) as board:
             with pytest.raises(MicrodeltaError, match=r"needs [\d,]+ bytes of flash") as no:
                 board.deploy(sized((300,)))
-            assert board.status().free_flash_bytes < 230_000
+            assert board.status().free_flash_bytes < 250_000
         assert ask(port, "__import__('os').listdir()") == ["log"]
         assert 8 < suggestion(no)[0] < 300
 

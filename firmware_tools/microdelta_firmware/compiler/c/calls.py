@@ -146,7 +146,7 @@ def _detail_calls(network: Network) -> Iterator[tuple[int, Call]]:
 
     yield share(ops.CONFIDENCE, "confidence", "How sure the last prediction was, 0 to 1.")
     yield share(ops.SCORE, "score", "How strange the last reading was, with 1 at the threshold.")
-    yield whole(ops.SCORE, "familiar", "0 if it was unlike anything learned.", f" <= {ops.ONE}")
+    yield whole(ops.FAMILIAR, "familiar", "0 if the last reading was unlike anything learned.")
     yield whole(ops.WAITING, "ready", "1 once it has learned enough to raise alarms.", " == 0")
     yield whole(ops.UNUSUAL, "unusual", "Which of ${name}_values was farthest from normal.")
     yield whole(ops.RESTART, "restart", "Forgets the readings so far, as is due after a gap.")

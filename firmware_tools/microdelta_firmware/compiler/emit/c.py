@@ -134,12 +134,18 @@ class _Writer:
                 yield "}"
             case nodes.While(condition, body):
                 yield f"while ({self._test(condition)}) {{"
+                yield from [" OWN_LOOP;"] * any(map(_only_moves, body))
                 yield from self._block(body)
                 yield "}"
             case nodes.Return(value):
                 yield f"return {self._value(value)};"
             case _:
                 raise TypeError(statement)
+
+
+def _only_moves(statement: nodes.Statement) -> bool:
+    """Whether a compiler might turn a loop around it into the library's memcpy or memset."""
+    return isinstance(statement, nodes.Store) and not isinstance(statement.value, nodes.Binary)
 
 
 def _name(variable: Local | Pointer) -> str:
