@@ -17,16 +17,16 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import microdelta
-from microdelta.scores import score
+from microdelta.scores import accuracy, rmse
 
 SEEDS = range(3)
-# The files that come later than train.csv, and the accuracy to reach on them.
+# The files that come later than train.csv.
 TASKS = {
-    "pendigits": ("test.csv", 0.972),
-    "wall_following": ("test.csv", 0.905),
-    "gas_drift": ("stream.csv", None),
-    "gestures": ("stream_u*.csv", None),
-    "air_quality": ("stream.csv", None),
+    "pendigits": "test.csv",
+    "wall_following": "test.csv",
+    "gas_drift": "stream.csv",
+    "gestures": "stream_u*.csv",
+    "air_quality": "stream.csv",
 }
 REGRESSIONS = ("air_quality",)
 
@@ -58,27 +58,25 @@ def compare(folder: Path, later: str, classify: bool) -> dict[str, float]:
             ("theirs", theirs.predict),
             ("linear", linear.predict),
         ):
-            figures[name] = score(predict(x_later), y_later, classify)
+            figures[name] = (accuracy if classify else rmse)(predict(x_later), y_later)
         results.append(figures)
     return pd.DataFrame(results).mean().to_dict()
 
 
 def show_tasks(folder: Path) -> None:
-    print(
-        "task             fixed  target    float  lost to fixed point     MLP  linear  bits  time"
-    )
-    for name, (later, target) in TASKS.items():
+    print("task             fixed   float  lost to fixed point     MLP  linear  bits  time")
+    for name, later in TASKS.items():
         classify = name not in REGRESSIONS
         got = compare(folder / name, later, classify)
         if classify:
-            lost = f"{100 * (got['float'] - got['fixed']):+.2f} points (0.3)"
+            lost = f"{100 * (got['float'] - got['fixed']):+.2f} points"
         else:
-            lost = f"{got['fixed'] / got['float'] - 1:+.2%} (1%)"
+            lost = f"{got['fixed'] / got['float'] - 1:+.2%}"
         print(
-            f"{name:15} {got['fixed']:.4f}  {target or '':6}   {got['float']:.4f}  {lost:19}  "
+            f"{name:15} {got['fixed']:.4f}  {got['float']:.4f}  {lost:19}  "
             f"{got['theirs']:.4f}  {got['linear']:.4f}  {got['bits']:4.3g}  "
             f"{got['seconds']:.2f} s, "
-            f"{got['seconds'] / got['their_seconds']:.2f} of the MLP's{' (0.2)' if target else ''}"
+            f"{got['seconds'] / got['their_seconds']:.2f} of the MLP's"
         )
 
 
@@ -94,7 +92,7 @@ def show_wandering() -> None:
         mlp = MLPRegressor(hidden_layer_sizes=(32,), max_iter=500, random_state=0)
         models = [make_pipeline(StandardScaler(), each) for each in (Ridge(), mlp)]
         models = [each.fit(x[:2000], y[:2000]) for each in (*models, microdelta.Regressor())]
-        linear, *others = (score(each.predict(x[2000:]), y[2000:], False) for each in models)
+        linear, *others = (rmse(each.predict(x[2000:]), y[2000:]) for each in models)
         ratios.append(np.array(others) / linear)
     print(f"\nRMSE on the later half of {len(ratios)} wandering series, over a linear model's:")
     for name, ratio in zip(("MLP", "microdelta"), np.transpose(ratios), strict=True):
