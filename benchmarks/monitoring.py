@@ -13,20 +13,19 @@ import pandas as pd
 
 import microdelta
 from microdelta import data, scores, windows
-from microdelta.model import Model
-from microdelta.monitoring.one_class import blank
 
 SEEDS = range(3)
 TABLES = ("shuttle", "satellite", "pendigits", "cardio", "thyroid")
 FAN_WINDOW = 200
+FAN_RANGE = 4096  # its readings are about 2,048 to a g
 FAN_SPEEDS = 4  # its training file holds one after another
 TAUGHT = 30
 
 
-def in_place(samples, low, high, window=None):
-    """A blank model that has seen each sample once."""
-    names = tuple(f"x{number}" for number in range(len(low)))
-    model = Model(blank(low, high, window), names, ("anomaly",), None)
+def in_place(samples, low, high, **options):
+    """A new model that has seen each sample once."""
+    ranges = {f"x{number}": ends for number, ends in enumerate(zip(low, high, strict=True))}
+    model = microdelta.new(ranges, task="anomaly", **options)
     model.learn(samples)
     return model
 
@@ -44,7 +43,10 @@ def tables(folder):
             order = np.random.default_rng(seed).permutation(len(x))
             for way, model in (
                 ("trained", microdelta.train(x, task="anomaly", seed=seed)),
-                ("in place", in_place(x[order], x.min(axis=0), x.max(axis=0) + 1e-6)),
+                (
+                    "in place",
+                    in_place(x[order], x.min(axis=0), x.max(axis=0) + (np.ptp(x, axis=0) == 0)),
+                ),
             ):
                 result = model.evaluate(rows, faults.to_numpy())
                 figures = [result[key] for key in ("auroc", "false_alarms", "detected")]
@@ -98,7 +100,7 @@ def fan(folder):
         for order, numbers in orders.items():
             samples = [train[number] for number in numbers]
             trained = microdelta.train(samples, task="anomaly", window=FAN_WINDOW, seed=seed)
-            learned = in_place(samples, np.zeros(3), np.ones(3), trained.network.window)
+            learned = in_place(samples, [-FAN_RANGE] * 3, [FAN_RANGE] * 3, window=FAN_WINDOW)
             for way, model in (("trained", trained), ("in place", learned)):
                 found[f"fan, {way}, {order}"].append(judged(model))
                 for name, weeks_on in later.items() if order == "as recorded" else ():

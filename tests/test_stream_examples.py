@@ -14,6 +14,7 @@ import pytest
 import microdelta
 from microdelta_firmware.board.virtual.sim import flash_folder
 from support import streams
+from support.machines import vibration
 from support.tables import command_json
 
 TESTS = Path(__file__).parent
@@ -103,3 +104,24 @@ def test_a_users_own_hardware_tests_pass():
     assert "3 passed" in done.stdout, done.stdout
     with microdelta.connect("sim") as board:
         assert board.pull("motor").steps == 0
+
+
+def test_a_machine_is_learned_in_place_and_then_watched():
+    """By the commands at the top of the example, with shorter windows."""
+    source = (EXAMPLES / "monitor" / "main.py").read_text().replace("\\\\\n", "")
+    new, deploy = map(shlex.split, re.findall(r"^ +microdelta (.*)", source, re.MULTILINE))
+    command_json(*new, "--window", 16)
+    command_json(*deploy, "--port", "sim")
+
+    def windows(count, **options):
+        return vibration(16 * count, count, **options).tolist()
+
+    learning = windows(150, speed=0.1) + windows(160, speed=0.3)
+    readings = learning + windows(5, wobble=3000) + windows(20, speed=0.1)
+    outcome = run("monitor", feed={"read": readings}, pins={15: 1}, restore=False)
+    assert outcome.printed[0] == "Watching, after 300 windows of normal."
+    assert [line[:9] for line in outcome.printed[1:]] == ["Alarm: y ", "Normal."]
+
+    pressed = [0] * 30 + [1] * 12  # read once for each window
+    taught = run("monitor", feed={"read": windows(40, wobble=3000)}, pins={15: pressed})
+    assert taught.printed == ["Watching, after 330 windows of normal."]

@@ -5,7 +5,6 @@ import pytest
 
 import microdelta
 from microdelta import MicrodeltaError
-from microdelta.monitoring.one_class import blank
 from microdelta.report.saturation import saturation
 from support.machines import sensors, vibration
 from support.tables import command, command_json
@@ -17,8 +16,7 @@ def anomaly_model(x, **options):
 
 
 def blank_model(columns):
-    network = blank(np.full(columns, -100.0), np.full(columns, 200.0), None)
-    return microdelta.Model(network, tuple("abcdefgh"[:columns]), ("anomaly",), None)
+    return microdelta.new(dict.fromkeys("abcdefgh"[:columns], (-100, 200)), task="anomaly")
 
 
 def test_an_alarm_names_the_input_that_is_out_of_step():
@@ -127,6 +125,14 @@ def test_a_reading_in_range_but_between_the_known_ones_is_unfamiliar():
     x = np.random.default_rng(0).normal(np.repeat([[0, 0], [10, 10]], 100, axis=0), 0.5)
     model = microdelta.train(x, x.sum(axis=1))
     assert model.familiar([[0, 0], [10, 10], [0, 10], [5, 5]]).tolist() == [1, 1, 0, 0]
+
+
+def test_a_new_regression_knows_only_where_it_was_taught():
+    model = microdelta.new({"a": (0, 10), "b": (0, 10)}, target={"y": (0, 20)})
+    x = np.random.default_rng(0).uniform(0, 4, (300, 2))
+    assert not model.familiar(x).any()
+    model.learn(x[:200], x[:200].sum(axis=1))
+    assert model.familiar(x[200:]).mean() > 0.95 and not model.familiar([[9, 9]])[0]
 
 
 def test_the_report_tells_glitches_from_a_sensor_that_has_moved():

@@ -14,6 +14,7 @@ from microdelta.data.labels import encode_labels
 from microdelta.fitting import named_options
 from microdelta.model import Model
 from microdelta.monitoring import one_class
+from microdelta.monitoring.familiarity import with_blank_familiarity
 from microdelta.training import Options
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.model.limits import check_size
@@ -52,10 +53,12 @@ def new(
         for name in set(columns.names) & set(targets.names):
             raise MicrodeltaError(f"{name!r} is both an input and a target. Rename one.")
         network = networks.for_quantities(columns, targets, settings)
+        network = with_blank_familiarity(network, columns.low, columns.high)
         return Model(network, columns.names, targets.names, None)
     if labels is not None:
         names = _class_names(labels)
         network = networks.for_classes(columns, len(names), settings)
+        network = with_blank_familiarity(network, columns.low, columns.high)
         return Model(network, columns.names, ("label",), names)
     return _for_anomalies(columns, settings)
 
