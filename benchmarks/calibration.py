@@ -32,7 +32,9 @@ def peers(x: np.ndarray, y: np.ndarray) -> dict[str, list]:
     """A least-squares line, and scikit-learn's 16 tanh units by L-BFGS."""
 
     def network(seed: int) -> TransformedTargetRegressor:
-        units = MLPRegressor((16,), activation="tanh", solver="lbfgs", random_state=seed)
+        units = MLPRegressor(
+            hidden_layer_sizes=(16,), activation="tanh", solver="lbfgs", random_state=seed
+        )
         units.set_params(alpha=0, max_iter=2000, tol=1e-10)
         pipeline = make_pipeline(StandardScaler(), units)
         return TransformedTargetRegressor(pipeline, transformer=StandardScaler())

@@ -5,6 +5,7 @@ import shlex
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from skl2onnx import to_onnx
 from sklearn.linear_model import LogisticRegression
@@ -15,6 +16,7 @@ import microdelta
 from microdelta import data
 from microdelta.cli import COMMANDS, main
 from microdelta_firmware.board.virtual import sim
+from support import plants
 from support.repl import run
 from support.tables import command, plant_files
 
@@ -55,6 +57,10 @@ def test_each_command_runs(plant, page):
         assert command("train", "gas.csv", "-o", "gas.npz", "--epochs", 20).exit_code == 0
     if "net.onnx" in text(page):
         plant_network("net.onnx")
+    if page == "docs/calibration.md":
+        Path("thermistor.csv").write_text("adc,celsius\n9000,73.1\n21000,43\n40000,15.2\n")
+        rows = np.column_stack(plants.plant(100))
+        np.savetxt("motor.csv", rows, delimiter=",", header="volts,speed", comments="")
     for words in commands(page):
         result = command(*words)
         assert result.exit_code == 0, (words, result.stderr)
