@@ -101,7 +101,7 @@ def test_the_cumulative_rule(name, bits, tolerance):
     assert learner.state == applied
 
 
-@pytest.mark.parametrize(("rate", "steps"), [(0.05, 1), (4e-5, 750)])
+@pytest.mark.parametrize(("rate", "steps"), [(0.05, 1), (2e-5, 1000)])
 @pytest.mark.parametrize("name", ["softmax", "delta"])
 def test_the_incremental_rule_even_when_a_step_is_under_one_count(name, rate, steps):
     learner, x, wanted = pupil(name, 16)

@@ -88,6 +88,7 @@ CORE = CortexM4(
     wide_rows=6,
     unroll=(96, 192),
     spread=(128, 128),
+    update_run=4,
     reach=4096,
 )
 

@@ -10,7 +10,6 @@ from microdelta_firmware.compiler.kernel.packing import LOW_BYTES
 
 class Rv32(NativeCore):
     skips_zeros = True
-    points_at_known_rows = False  # its offsets go both ways, and so reach the state
 
     def twin_products(self, k: Program) -> Products:
         """With the odd bytes and the inputs both 8 bits up, their sum starts at bit 32."""

@@ -87,9 +87,6 @@ class _Writer:
                 return self._make(f"trunc i64 {upper} to i32")
             case nodes.Binary(op, left, right):
                 test = f"{_PREDICATES[op]} i32 {self._value(left)}, {self._value(right)}"
-            case nodes.PairProducts(total, left, right):
-                values = ", ".join(f"i32 {self._value(part)}" for part in (left, right, total))
-                return self._make(f"call i32 @llvm.arm.smlad({values})")
             case nodes.Apart(first, second):
                 test = f"ne ptr {self._get(first)}, {self._get(second)}"
             case _:

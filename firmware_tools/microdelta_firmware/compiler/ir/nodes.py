@@ -152,15 +152,6 @@ class Load(Expr):
 
 
 @dataclass(eq=False)
-class PairProducts(Expr):
-    """total + the products of the signed halves of two words. Only for cores with DSP."""
-
-    total: Expr
-    left: Expr
-    right: Expr
-
-
-@dataclass(eq=False)
 class Apart(Expr):
     """1 while two pointers differ."""
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar
 
-from microdelta_firmware.compiler.ir import I16, U8, Expr, Program, Variable, View
+from microdelta_firmware.compiler.ir import Expr, Program, Variable
 from microdelta_firmware.compiler.kernel.arithmetic import rescale
 from microdelta_firmware.compiler.kernel.dense import Dense
 from microdelta_firmware.compiler.kernel.job import Job
@@ -24,8 +24,6 @@ class Core:
     compiled: ClassVar[bool] = False  # an optimising compiler stands behind the emitter
     narrow_inputs: ClassVar[bool] = True  # an 8-bit layer's inputs take Signal's narrow form
     skips_zeros: ClassVar[bool] = False  # it pays to test a ReLU's output before its products
-    # Whether the update of a row that is known while generating gains from its own pointers.
-    points_at_known_rows: ClassVar[bool] = True
 
     rows: int = 1  # of a layer, whose sums are kept in registers together
     wide_rows: int = 1  # as `rows`, for a 16-bit layer
@@ -35,6 +33,7 @@ class Core:
     spread: tuple[int, int] = (1 << 15, 1 << 15)
     reach: int = 64  # bytes that a load's own offset spans
     update_unroll: int = 8  # words of weights to a turn of the loop that learns
+    update_run: int = 1  # of those, which are loaded together
 
     def packing(self, network: Network, index: int) -> Packing | None:
         """How a layer's weights lie for its dot products; None if as they do in the state."""
@@ -72,17 +71,6 @@ class Core:
     def relu(self, job: Job, total: Variable) -> Expr:
         layer = job.dense.layer
         return rescale(job.dense.k, total, layer.shift, 0, layer.high)
-
-    def coarsen_pair(
-        self, dense: Dense, pair: View, by: int, store: Callable[[Expr], None], energy: Variable
-    ) -> None:
-        """Store u0 + u1 * 65536 for a word of inputs, and add u0² + u1² to the energy."""
-        k, x = dense.k, dense.x
-        values, places = (pair.cast(U8), (2, 0)) if x.narrow else (pair.cast(I16), (0, 1))
-        rounding = ((1 << by) >> 1) + x.base
-        first, second = (k.let((values[at] + rounding) >> by) for at in places)
-        store(first + (second << 16))
-        energy.add(first * first + second * second)
 
 
 def pair_product(weights: Expr, pair: Expr) -> Expr:

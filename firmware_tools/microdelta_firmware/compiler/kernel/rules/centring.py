@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from microdelta_firmware.compiler.ir import Expr, Value, View
 from microdelta_firmware.compiler.kernel.arithmetic import divide, rescale
-from microdelta_firmware.compiler.kernel.learning.coarse import Coarse
+from microdelta_firmware.compiler.kernel.rules.coarse import Coarse
 from microdelta_firmware.compiler.kernel.rules.stages import Stage, Stages
 from microdelta_firmware.model.rules import centring as rule
 from microdelta_firmware.model.rules.centring import FINE_BITS, FINE_HALF, RATE_BITS, RATE_HALF
@@ -44,18 +44,16 @@ class Centring:
     def direction(self, stage: Stage, step: LayerStep) -> Coarse:
         k, place = self._k, self._stages.all.index(stage)
         part = None if place else self._part()
-        energy, sizes, at_mean, first = k.let(0), k.let(0), k.let(0), k.let(0)
+        energy, at_mean, first = k.let(0), k.let(0), k.let(0)
         out = k.cursor(stage.update.pairs)
 
         def find(apart: Expr, mean: View, axis: View) -> Expr:
             if part is not None:
                 apart = apart - ((part * axis[0]) >> rule.PART_BITS)
             u = k.let((apart + FINE_HALF) >> FINE_BITS)
-            size = k.absolute(u)
-            with k.when(size > rule.U_LIMIT, seldom=True):
+            with k.when((u + rule.U_LIMIT).outside(2 * rule.U_LIMIT), seldom=True):
                 u.set(k.select(u < 0, -rule.U_LIMIT, rule.U_LIMIT))
-                size.set(rule.U_LIMIT)
-            sizes.set(sizes | size)
+                k.pin(u)  # so that this stays a branch
             energy.add(u * u)
             at_mean.add(u * mean[0])
             return u
@@ -73,7 +71,7 @@ class Centring:
         shift = FINE_BITS + stage.layer.dropped_bits - bias_fraction(stage.layer) - step.coarse
         reach = BIAS_GAIN_LIMIT >> max(-shift, 0)
         made_up = rescale(k, at_mean, max(shift, 0), -reach, reach) << max(-shift, 0)
-        return Coarse(energy, sizes, k.let(step.bias_gain - made_up))
+        return Coarse(energy, k.let(step.bias_gain - made_up))
 
     def _part(self) -> Expr:
         k, along, length = self._k, self._along(), self._length[0]
@@ -102,7 +100,9 @@ class Centring:
                 column(even, word, 0)
                 column(odd, word, 1)
                 mean.advance(2)
+                k.pin(word, mean)
                 if not place:
                     axis.advance(2)
+                    k.pin(axis)
         if x.count % 2:
             column(even, x.words.skip(x.count // 2), 0)

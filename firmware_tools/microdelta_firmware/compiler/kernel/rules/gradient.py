@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 
 from microdelta_firmware.compiler.ir import I32, Expr
 from microdelta_firmware.compiler.kernel.heads.base import HeadKernel
-from microdelta_firmware.compiler.kernel.learning.coarse import Coarse
 from microdelta_firmware.compiler.kernel.request import Operations, Request
 from microdelta_firmware.compiler.kernel.rules.backprop import Backprop
+from microdelta_firmware.compiler.kernel.rules.coarse import Coarse, coarsen
 from microdelta_firmware.compiler.kernel.rules.handbook import HandbookRules
 from microdelta_firmware.compiler.kernel.rules.lessons import begin_lesson
 from microdelta_firmware.compiler.kernel.rules.normalised import NormalisedStep
@@ -31,7 +31,7 @@ class GradientKernel(ABC):
 
     def direction(self, stage: Stage, step: LayerStep) -> Coarse:
         """Store the u that a step moves this stage's rows along."""
-        return stage.update.coarsen(self.stages.unroll(2))
+        return coarsen(stage.dense, step, stage.update.pairs, self.stages.unroll(1))
 
     def before_handbook(self) -> None:  # noqa: B027
         """Prepare a lesson for the handbook's rules."""
@@ -71,7 +71,7 @@ class GradientKernel(ABC):
         self.stages.waking[0] = 0  # a Ctrl-C may have stopped bytecode while it was set
         for stage in self.stages.all:
             with self.k.each(stage.layer.rows) as row:
-                stage.update.move_clipped(row, 0)
+                stage.update.renew(row)
 
     def _check_buffer(self, request: Request) -> None:
         network = self.layers.network

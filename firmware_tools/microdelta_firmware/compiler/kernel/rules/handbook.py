@@ -1,14 +1,42 @@
 """The handbook's rules, with the user's own constant c."""
 
-from collections.abc import Callable
+from typing import NamedTuple
 
-from microdelta_firmware.compiler.ir import I32, Expr, Value
+from microdelta_firmware.compiler.ir import I32, Expr, Program, Value, View
 from microdelta_firmware.compiler.kernel.rules.backprop import Backprop
 from microdelta_firmware.compiler.kernel.rules.stages import Stage, Stages, dither
 from microdelta_firmware.model.rules import handbook as rule
 from microdelta_firmware.model.rules.backprop import ERROR_BITS, ERROR_LIMIT, GAIN_BITS
 from microdelta_firmware.model.rules.handbook import LayerChange
 from udelta import ops
+
+_TURN = 8  # pairs of weights
+
+
+class _Scale(NamedTuple):
+    """From a row's d and an input to a change with fraction bits, and on to whole counts."""
+
+    k: Program
+    up: Expr  # a negative shift raises d, which saturates at `limit` before
+    limit: Expr
+    down: Expr
+    bits: int
+    rounding: Expr
+
+    @classmethod
+    def of(cls, k: Program, shift: Expr, largest_x: int, limit: int, random: Expr) -> "_Scale":
+        spare, bits = rule.PRODUCT_BITS - largest_x.bit_length(), rule.fraction_bits(limit)
+        up, down = k.clip(-shift, 0, spare), k.clip(shift, 0, rule.PRODUCT_BITS)
+        return cls(k, up, k.let(1 << (spare - up)), down, bits, k.let(dither(random, bits)))
+
+    def factor(self, d: Expr) -> Expr:
+        return self.k.let(self.k.clip(d, -self.limit, self.limit) << self.up)
+
+    def change(self, factor: Expr, x: Value) -> Expr:
+        return (factor * x) >> self.down
+
+    def counts(self, change: Expr) -> Expr:
+        return (change + self.rounding) >> self.bits
 
 
 class HandbookRules:
@@ -19,7 +47,6 @@ class HandbookRules:
         cells = self._k.scratch(I32, 3)
         # The operation, and the place in GATHER's buffer, are for `_gather`.
         self._rate, self._operation, self._place = (cells.skip(index) for index in range(3))
-        self._raised = self._k.function(self._describe_raised, 3, separate=True)
         self._gather = self._k.function(self._describe_gather, 1, separate=True)
         self.run = self._k.function(self._run, 2, separate=True)
 
@@ -48,48 +75,68 @@ class HandbookRules:
     def _layer(
         self, stage: Stage, step: LayerChange, start: int, gain: Expr, octaves: Expr, random: Expr
     ) -> None:
-        k, layer, dense = self._k, stage.layer, stage.dense
-        operation = self._operation[0]
-
-        def mover(d: Expr, largest_x: int, shift: int, limit: int) -> Callable[[Expr, Value], Expr]:
-            """Gives what describes the new value of a weight or a bias, from the old one and x."""
-            bits = rule.fraction_bits(limit)
-            factor = self._raised(d, octaves + shift, rule.PRODUCT_BITS - largest_x.bit_length())
-            down = k.clip(octaves + shift, 0, rule.PRODUCT_BITS)
-
-            def moved(old: Expr, x: Value) -> Expr:
-                change = k.let(factor * x >> down)
-                with k.when(operation.ne(ops.STEP), seldom=True):
-                    change.set(self._gather(change))
-                return k.clip(old + ((change + dither(random, bits)) >> bits), -limit, limit)
-
-            return moved
-
+        k, layer, x, operation = self._k, stage.layer, stage.dense.x, self._operation[0]
+        largest = max(x.high, -x.low)
+        weights = _Scale.of(k, octaves + step.shift, largest, layer.weight_limit, random)
+        bias = _Scale.of(k, octaves + step.bias_shift, step.bias_input, layer.bias_limit, random)
+        most_down = rule.PRODUCT_BITS - weights.bits  # so that one shift can do for two
         with k.each(stage.rows) as row:
             d = k.let((stage.errors[row] * gain + ERROR_LIMIT // 2) >> ERROR_BITS)
             with k.when(d.ne(0) | operation.eq(ops.APPLY)):
-                self._place[0] = row * (layer.inputs + 1) + start
-                weights = k.cursor(dense.weights, row * dense.columns)
-                largest = max(dense.x.high, -dense.x.low)
-                moved = mover(d, largest, step.shift, layer.weight_limit)
-                with k.each(layer.inputs) as column:
-                    new = moved(weights[column] - layer.weight_offset, dense.x[column])
-                    weights[column] = new + layer.weight_offset
-                moved = mover(d, step.bias_input, step.bias_shift, layer.bias_limit)
-                dense.bias[row] = moved(dense.bias[row], step.bias_input)
-                with k.when(operation.ne(ops.GATHER)):
-                    stage.update.move_clipped(row, 0)
+                factor = weights.factor(d)
+                bias_change = k.let(bias.change(bias.factor(d), step.bias_input))
+                done = k.let(0)
+                if k.wraps:
+                    with k.when(operation.eq(ops.STEP) & (weights.down <= most_down)):
+                        done.set(
+                            self._by_pairs(stage, row, weights, factor, bias.counts(bias_change))
+                        )
+                with k.when(done.eq(0), seldom=True):
+                    self._place[0] = row * (layer.inputs + 1) + start
+                    self._each_weight(stage, row, weights, factor)
+                    stage.update.move_bias(row, bias.counts(self._gather(bias_change)))
+                    with k.when(operation.ne(ops.GATHER)):
+                        stage.update.renew(row)
 
-    def _describe_raised(self, d: Expr, shift: Expr, spare: Expr) -> Value:
-        """d << -shift for a negative shift, saturated at +-2^spare."""
-        k = self._k
-        up = k.clip(-shift, 0, spare)
-        limit = k.let(1 << (spare - up))
-        return k.clip(d, -limit, limit) << up
+    def _by_pairs(
+        self, stage: Stage, row: Expr, scale: _Scale, factor: Expr, bias_change: Expr
+    ) -> Expr:
+        """The usual step, if the row has room for it. Gives whether it had."""
+        k, x, update = self._k, stage.dense.x, stage.update
+        shift = k.let(scale.down + scale.bits)
+        room = k.let(update.room[row] - ((k.absolute(factor) * max(x.high, -x.low)) >> shift) - 1)
+        with k.when(room >= 0):
+            update.room[row] = room
+            update.move_bias(row, bias_change)
+            rounding = k.let((scale.rounding << scale.down) + factor * x.base)
+            k.pin(rounding)
+
+            def change(word: View) -> Expr:
+                first, second = (
+                    (factor * (x.in_word(word, at) - x.base) + rounding) >> shift for at in (0, 1)
+                )
+                return first + (second << 16)
+
+            if x.count % 2:  # the padding's weight stays 0
+                x[x.count] = 0
+            update.add_pairs(row, x.words, change, _TURN)
+        return room >= 0
+
+    def _each_weight(self, stage: Stage, row: Expr, scale: _Scale, factor: Expr) -> None:
+        k, dense, layer = self._k, stage.dense, stage.layer
+        weights = k.cursor(dense.weights, row * dense.columns)
+        with k.each(layer.inputs) as column:
+            change = self._gather(scale.change(factor, dense.x[column]))
+            moved = weights[column] - layer.weight_offset + scale.counts(change)
+            weights[column] = (
+                k.clip(moved, -layer.weight_limit, layer.weight_limit) + layer.weight_offset
+            )
 
     def _describe_gather(self, change: Expr) -> Value:
-        """Add to the buffer's next number. Gives the change that is to be made now."""
+        """Add to the buffer's next number, if there is one. Gives the change to be made now."""
         k = self._k
+        with k.when(self._operation[0].eq(ops.STEP)):
+            k.give(change)
         gathered = k.cursor(k.data(I32), self._place[0])
         self._place[0] = self._place[0] + 1
         total = k.clip(change + gathered[0], -rule.CHANGE_LIMIT, rule.CHANGE_LIMIT)

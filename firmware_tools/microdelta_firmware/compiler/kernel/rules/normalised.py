@@ -2,15 +2,14 @@
 
 import itertools
 from collections.abc import Callable
+from typing import NamedTuple
 
 from microdelta_firmware.compiler.ir import Expr, Value
-from microdelta_firmware.compiler.kernel.learning.coarse import Coarse
 from microdelta_firmware.compiler.kernel.rules.backprop import Backprop
+from microdelta_firmware.compiler.kernel.rules.coarse import Coarse
 from microdelta_firmware.compiler.kernel.rules.stages import Stage, Stages, dither
 from microdelta_firmware.model.rules import normalised as rule
 from microdelta_firmware.model.rules.normalised import LayerStep
-
-_SHORT_ROW, _LONG_ROW = 8, 32  # pairs of weights
 
 
 class NormalisedStep:
@@ -29,48 +28,49 @@ class NormalisedStep:
         random = stages.next_random()
         for stage, step, size in itertools.zip_longest(stages.all, constants.layers, sizes):
             u = self._direction(stage, step)
-            gain = self._gain(step, u.energy, pace)
+            gain, bound = self._gain(step, u.energy, pace)
             slight = None
             if size is not None and stage.layer.inputs >= rule.SLIGHT_INPUTS:
                 slight = k.let(size >> rule.SLIGHT_BITS)
-            self._move(stage, step, gain, u, k.let(dither(random, step.shift)), slight)
+            rounding = k.let(dither(random, step.shift))
+            row = _Row(stage, step, gain, rounding, slight, bound, u.bias_gain)
+            with k.each(stage.rows) as index:
+                row.move(index)
 
-    def _gain(self, step: LayerStep, squares: Expr, pace: Expr) -> Expr:
+    def _gain(self, step: LayerStep, squares: Expr, pace: Expr) -> tuple[Expr, Expr]:
+        """What multiplies an error; and a bound on |u|, as a power of two."""
         k = self._k
         energy = k.let((squares + step.least_energy) >> step.known_octaves)
-        gain = k.let(step.gain >> step.known_octaves)
+        octaves = k.let(step.known_octaves)
         with k.loop(energy >= 1 << rule.ENERGY_BITS):
             energy.set(energy >> 1)
-            gain.set(gain >> 1)
-        reciprocal = rule.RECIPROCAL_LINE - energy
-        return k.let((gain * reciprocal * pace) >> (rule.ENERGY_BITS + rule.PACE_BITS))
+            octaves.add(1)
+        gain = (step.gain >> octaves) * (rule.RECIPROCAL_LINE - energy) * pace
+        root_bits = (octaves + (rule.ENERGY_BITS + 1)) >> 1  # no u * u is more than the energy
+        return k.let(gain >> (rule.ENERGY_BITS + rule.PACE_BITS)), k.minimum(
+            root_bits, rule.COARSE_BITS
+        )
 
-    def _move(
-        self,
-        stage: Stage,
-        step: LayerStep,
-        gain: Expr,
-        u: Coarse,
-        rounding: Expr,
-        slight: Expr | None,
-    ) -> None:
-        k, stages, update, trained = self._k, self._stages, stage.update, stage.dense.trained
-        # A short row is written out whole, and a long one gains most from a long turn.
-        middling = _SHORT_ROW < stage.dense.x.pairs < _LONG_ROW
-        unroll = stages.unroll(stages.layers.core.update_unroll >> middling)
 
-        def move(row: Value, fast: bool = True) -> None:
-            error = k.let(stage.errors[row])
-            with k.when(1 if slight is None else (error + slight).outside(slight + slight)):
-                d = k.let((error * gain + rounding) >> step.shift)
-                with k.when(d):
-                    d = k.clip(d, *rule.factor_range(stage.layer.weight_limit))
-                    if fast:
-                        update.move(row, d, u, unroll)
-                    else:
-                        update.move_slowly(row, d, u)
+class _Row(NamedTuple):
+    """What is the same for every row of a layer in one step."""
 
-        stages.each_row(stage, trained, move)
-        if stage.layer.rows > trained:
-            with k.each(stage.rows, trained) as taught:
-                move(taught, fast=False)
+    stage: Stage
+    step: LayerStep
+    gain: Expr
+    rounding: Expr
+    slight: Expr | None  # errors up to this size are passed over
+    bound_bits: Expr
+    bias_gain: Value
+
+    def move(self, row: Value) -> None:
+        layer, k, slight = self.stage.layer, self.stage.dense.k, self.slight
+        error = k.let(self.stage.errors[row])
+        with k.when(1 if slight is None else (error + slight).outside(slight + slight)):
+            d = k.let((error * self.gain + self.rounding) >> self.step.shift)
+            with k.when(d):
+                d = k.clip(d, *rule.factor_range(layer.weight_limit))
+                fraction = rule.bias_fraction(layer)
+                update = self.stage.update
+                update.move_bias(row, (d * self.bias_gain + (1 << fraction) // 2) >> fraction)
+                update.move(row, d, k.absolute(d) << self.bound_bits)

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from microdelta_firmware.compiler.ir import I32, Expr, Value, View
 from microdelta_firmware.compiler.kernel.arithmetic import divide
 from microdelta_firmware.compiler.kernel.heads.base import HeadKernel
-from microdelta_firmware.compiler.kernel.learning.coarse import Coarse
 from microdelta_firmware.compiler.kernel.rules.centring import Centring
+from microdelta_firmware.compiler.kernel.rules.coarse import Coarse
 from microdelta_firmware.compiler.kernel.rules.gradient import GradientKernel
 from microdelta_firmware.compiler.kernel.rules.pacing import Pacer
 from microdelta_firmware.compiler.kernel.rules.stages import Stage

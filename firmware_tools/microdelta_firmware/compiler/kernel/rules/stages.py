@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from microdelta_firmware.compiler.ir import I32, Expr, Value, View
 from microdelta_firmware.compiler.kernel.dense import Dense
 from microdelta_firmware.compiler.kernel.layers import Layers
-from microdelta_firmware.compiler.kernel.learning.update import Update
+from microdelta_firmware.compiler.kernel.rules.update import Update
 from microdelta_firmware.model.layer import Layer
 from microdelta_firmware.model.rules import backprop as rule
 from microdelta_firmware.model.rules.gradient import GradientRule
@@ -37,11 +37,11 @@ class Stages:
             Stage(
                 dense.layer,
                 dense,
-                Update(dense, step, layers.core),
+                Update(dense, layers.core),
                 self.k.scratch(I32, dense.layer.rows),
                 layers.outputs if dense is learners[-1] else dense.layer.rows,
             )
-            for dense, step in zip(learners, self.gradient.normalised.layers, strict=True)
+            for dense in learners
         ]
 
     def unroll(self, usual: int) -> int:

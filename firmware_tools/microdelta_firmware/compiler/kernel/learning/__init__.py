@@ -1,1 +1,0 @@
-"""Moving the weights of a layer that learns."""
