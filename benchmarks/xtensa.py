@@ -1,64 +1,83 @@
-"""The Xtensa instructions that an ESP32 runs for one call of a 64-32-10 model of digits.
+"""The instructions that an ESP32 and an S2 run, beside Espressif's libraries, tuned C and viper.
 
-Run as `python -m benchmarks.xtensa`. It needs Debian's qemu-user and binutils-xtensa-lx106.
+Run as `python -m benchmarks.xtensa [--data FOLDER]`. Counting viper needs Debian's qemu-user and
+binutils-xtensa-lx106, and leaves out the MicroPython helpers that it calls.
 """
 
+import argparse
+import tomllib
 from array import array
-from statistics import mean
+from pathlib import Path
+from statistics import geometric_mean
 
-from sklearn.datasets import load_digits
+from benchmarks.shapes import SHAPES, Trained, trained
 from tests.support import xtensa
 
-import microdelta
 from microdelta_firmware.compiler.build import build_kernel
+from microdelta_firmware.compiler.emulator.runner import Runner
+from microdelta_firmware.compiler.micropython.mpy import unwrap_code
 from microdelta_firmware.compiler.targets import TARGETS
 from udelta import ops
 
-HELD_OUT = 10  # rows that are counted, one of each digit, and not trained on
-PRODUCTS = 64 * 32 + 32 * 10
-
-NOTE = f"""
-Exact counts under qemu-xtensa, for {HELD_OUT} rows given as array('h'), from entering the kernel.
-They are instructions, not cycles. MicroPython's helper functions, which the kernel calls to pass
-arguments and find globals, are stubs here: their calls are counted, their instructions are not.
-Per product is the mean over the {PRODUCTS:,} multiply-accumulates of one dense forward pass."""
+LIBRARIES = tomllib.loads(Path(__file__).with_name("libraries.toml").read_text())
+NATIVE = ("esp32", "esp32s2")
+ROWS = 4  # viper is traced one instruction at a time, which is slow
+VIPER = xtensa.TARGET
 
 
-def report(title: str, model: microdelta.Model, samples: list[list[tuple]]) -> None:
-    """Each sample is the kernel calls behind one call of the model."""
-    kernel = build_kernel(model.network, TARGETS[xtensa.TARGET])
-    costs = iter(xtensa.profile(kernel, [call for calls in samples for call in calls], model.state))
-    spent = [[next(costs) for _ in calls] for calls in samples]
-    counts = [sum(cost.instructions.total() for cost in sample) for sample in spent]
-    helpers = mean(sum(cost.helper_calls for cost in sample) for sample in spent)
-    code = sum(map(len, xtensa.read_module(kernel.module)[2].values()))
-    print(
-        f"{title:30} {mean(counts):9,.0f} {min(counts):9,} {max(counts):9,} "
-        f"{mean(counts) / PRODUCTS:12.1f} {helpers:13.0f} {code:11,}"
+def count(case: Trained, target: str) -> dict[str, float]:
+    """Means for a row given as array('f'). Half of the labels that are taught are wrong."""
+    kernel = build_kernel(case.model.network, TARGETS[target])
+    readings = [array("f", row) for row in case.rows[:ROWS]]
+    predictions = [(ops.PREDICT, reading) for reading in readings]
+    lessons = [
+        call
+        for reading, label in zip(readings, case.labels.tolist(), strict=False)
+        for call in ((ops.READ, reading), (ops.LEARN + ops.ARGUMENT * label, None))
+    ]
+    if target == VIPER:
+        traced = xtensa.profile(kernel, predictions + lessons, case.model.state)
+        costs = [cost.instructions.total() for cost in traced]
+        found = {"code bytes": sum(map(len, xtensa.read_module(kernel.module)[2].values()))}
+    else:
+        runner = Runner(kernel, case.model.state)
+        cost = runner.machine.cost
+        costs = [cost(lambda call=call: runner.run(*call)) for call in predictions + lessons]
+        found = {
+            "network": cost(lambda: runner.call("forward")),
+            "code bytes": len(unwrap_code(kernel.module)),
+        }
+    return {"predict": sum(costs[:ROWS]) / ROWS, "learn": sum(costs[ROWS:]) / ROWS, **found}
+
+
+def show(title: str, costs: list[float], ours: dict[str, list[float]] | None = None) -> None:
+    """With `ours`, also how many times more these costs are."""
+    ratios = (
+        f"{geometric_mean(a / b for a, b in zip(costs, own, strict=True)):6.2f}x {name}"
+        for name, own in (ours or {}).items()
     )
+    print(f"{title:34}", *(f"{cost:11,.0f}" for cost in costs), *ratios)
 
 
 def main() -> None:
-    X, y = load_digits(return_X_y=True)
-    frozen, default = (
-        microdelta.train(X[HELD_OUT:], y[HELD_OUT:], hidden=(32,), bits=8, learn=learn)
-        for learn in ("none", "all")
-    )
-    readings = [array("h", row) for row in X[:HELD_OUT].astype(int).tolist()]
-    predictions = [[(ops.PREDICT, reading)] for reading in readings]
-
-    def lessons(labels: list[int]) -> list[list[tuple]]:
-        return [
-            [(ops.READ, reading), (ops.LEARN + ops.ARGUMENT * label, None)]
-            for reading, label in zip(readings, labels, strict=True)
-        ]
-
-    print(f"{'':30}      mean     least      most  per product  helper calls  code bytes")
-    report("predict, --learn none", frozen, predictions)
-    report("predict, default", default, predictions)
-    report("learn, the true labels", default, lessons(y[:HELD_OUT].tolist()))
-    report("learn, every label a surprise", default, lessons(((y[:HELD_OUT] + 1) % 10).tolist()))
-    print(NOTE)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    folder = parser.parse_args().data
+    print(f"{'':34}", *(f"{shape:>11}" for shape in SHAPES))
+    for bits in (8, 16):
+        print(f"A learner of {bits} bits")
+        cases = [trained(shape, folder, bits=bits, epochs=10) for shape in SHAPES]
+        targets = (*NATIVE, VIPER) if bits == 8 else NATIVE
+        counts = {target: [count(case, target) for case in cases] for target in targets}
+        for what in ("network", "predict", "learn", "code bytes"):
+            ours = {target: [each[what] for each in counts[target]] for target in NATIVE}
+            for target, costs in ours.items():
+                show(f"{what}, {target}", costs)
+            if what == "network":
+                for library, costs in (LIBRARIES["esp32"] | LIBRARIES["esp32s3"]).items():
+                    show(f"  {library}", costs, ours)
+            elif VIPER in counts:
+                show("  viper", [each[what] for each in counts[VIPER]], ours)
 
 
 if __name__ == "__main__":
