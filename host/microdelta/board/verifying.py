@@ -12,6 +12,7 @@ from microdelta.model import Model, Progress
 from microdelta_firmware.errors import MicrodeltaError
 
 STEPS = 200
+_OLD_DETAILS = ("confidence",)  # all that a model of release 0.1 can tell
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,8 @@ def verify(
         raise MicrodeltaError("There are no rows to verify. Give at least one.")
     if not isinstance(steps, int | np.integer) or steps < 0:
         raise MicrodeltaError(f"steps cannot be {steps!r:.40}. Give a whole number from 0.")
-    if remote.open(model, name).is_old and model.network.learns and steps:
+    is_old = remote.open(model, name).is_old
+    if is_old and model.network.learns and steps:
         steps = 0
         remote.session.notify(
             "An earlier microdelta deployed this model, and it still learns by that one's rule, "
@@ -50,6 +52,7 @@ def verify(
     details = {
         name: getattr(twin, method)(rows.x).astype(np.float32)
         for name, method in twin.task.DETAILS.items()
+        if not is_old or name in _OLD_DETAILS
     }
 
     def counted_from(start: int) -> Progress | None:
