@@ -19,7 +19,7 @@ def sums(layer: PreciseLayer, x: Ints, inputs: Ints) -> Ints:
 def activate(layer: Layer, total: Ints) -> Ints:
     net = total >> layer.shift if layer.shift >= 0 else total << -layer.shift
     if layer.activation not in SMOOTH:
-        return np.minimum(np.maximum(net, layer.low), layer.high)
+        return np.asarray(np.minimum(np.maximum(net, layer.low), layer.high))
     y = bipolar(net)
     return y if layer.activation == "bipolar" else (y + FULL) >> 1
 

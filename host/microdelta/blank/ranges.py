@@ -6,7 +6,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from microdelta.quantize.layer import Format
-from microdelta.training.columns import LARGEST_VALUE, SMALLEST_SCALE
+from microdelta.training.columns import SMALLEST_SCALE
+from microdelta.training.outliers import LARGEST_VALUE
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.model.scaling import Floats, Scaling
 

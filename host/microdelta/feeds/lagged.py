@@ -55,7 +55,7 @@ class LagFeed(Feed):
         """The outputs, (rows, targets), of a model that is given only each recording's start."""
         lags = self.front.lags
         begin = starts(lags, whole, self._targets(y, len(whole)))
-        return self.answer(run_free(lags, self.answer, whole, begin))
+        return np.asarray(self.answer(run_free(lags, self.answer, whole, begin)))
 
     @property
     def _names(self) -> tuple[str, ...]:

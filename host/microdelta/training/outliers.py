@@ -55,7 +55,7 @@ def glitches(x: Array, y: Array) -> Mask:
     """The rows of a regression that have a far value which the rest of the row does not explain."""
     inputs, targets = Bulk.of(x), Bulk.of(y)
     far_x, far_y = inputs.far(x), targets.far(y)
-    suspect: Mask = far_x.any(axis=1) | far_y.any(axis=1)
+    suspect: Mask = np.asarray(far_x.any(axis=1) | far_y.any(axis=1))
     if not suspect.any() or suspect.all():
         return np.zeros(len(x), bool)
     rows = np.flatnonzero(suspect)
@@ -137,4 +137,4 @@ def _is_orderly(dx: Floats, dy: Floats) -> bool:
     if len(dx) < TREND_ROWS or not (np.ptp(dx) and np.ptp(dy)):
         return False
     ranks = [np.searchsorted(np.sort(each), each) for each in (dx, dy)]
-    return bool(abs(np.corrcoef(ranks)[0, 1]) >= TREND)
+    return bool(abs(np.corrcoef(ranks[0], ranks[1])[0, 1]) >= TREND)

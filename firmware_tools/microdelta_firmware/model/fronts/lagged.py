@@ -68,7 +68,8 @@ class Lagged(Front):
 
 
 def _same(first: Scaling, second: Scaling) -> bool:
-    return np.array_equal(*([each.exponent, each.origin, each.gain] for each in (first, second)))
+    parts = [[each.exponent, each.origin, each.gain] for each in (first, second)]
+    return np.array_equal(parts[0], parts[1])
 
 
 def _columns(scaling: Scaling, which: Ints) -> Scaling:

@@ -59,7 +59,7 @@ class Curve:
     def forward(self, parameters: Floats, x: Floats) -> tuple[Floats, Floats]:
         """The hidden outputs (units, rows), and y (outputs, rows)."""
         inner, outer = self.matrices(parameters)
-        hidden = np.asarray(ACTIVATIONS[self.activation].output(inner @ x))
+        hidden = np.asarray(ACTIVATIONS[self.activation].output(inner @ x), np.float64)
         return hidden, outer[:, : self.units] @ hidden + outer[:, self.units :] @ x
 
     def through(self, parameters: Floats, hidden: Floats) -> Floats:

@@ -11,9 +11,11 @@ from microdelta.training.aim import luck
 from microdelta.training.columns import Columns
 from microdelta.training.options import Options
 from microdelta.training.quantities import smooth
-from microdelta.training.quantities.choice import AS_GOOD, CLEARLY_BETTER, finished, scored
+from microdelta.training.quantities.bends import CLEARLY_BETTER
+from microdelta.training.quantities.choice import AS_GOOD
 from microdelta.training.quantities.free_run import FAR, Both, FreeRun
 from microdelta.training.quantities.lag_table import lag_table, without_glitches
+from microdelta.training.quantities.results import finished, scored
 from microdelta.training.quantities.smooth import Fitted
 from microdelta.training.quantities.space import CLIP, Space, wide_columns
 from microdelta.training.session import Trained
@@ -80,7 +82,7 @@ class _Search:
         self._space, self._lags, self._parts, self._options = space, lags, parts, options
         self._all = np.arange(len(space.dataset))
         self._training = self._all if parts is None else parts.training
-        self._held = self._all if parts is None else scored(parts)
+        self._held = self._all if parts is None else scored(parts.held)
 
     def train(self, report: Callable[[float], None]) -> Trained:
         space, rows = self._space, self._training
@@ -99,7 +101,7 @@ class _Search:
             if curve.ahead <= AS_GOOD * line.ahead and curve.stays >= best.stays and ahead:
                 best = curve
         report(0.8)
-        trained = finished(space, self._parts, best.fitted, self._on_all_rows(best))
+        trained = finished(space, self._parts, best.fitted, self._on_all_rows(best), self._options)
         drifts = not best.stays or best.free > max(ADRIFT, ADRIFT_FACTOR * best.ahead)
         return replace(trained, note=RUNS_AWAY) if drifts else trained
 

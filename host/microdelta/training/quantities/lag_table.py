@@ -41,8 +41,9 @@ def without_glitches(dataset: Dataset, lags: int) -> Dataset:
     """A glitch leaves a gap. It is a far input with no effect, or a far target with no cause."""
     assert dataset.y is not None
     inputs, targets = Bulk.of(dataset.x), Bulk.of(dataset.y)
-    far_x, far_y = inputs.far(dataset.x).any(axis=1), targets.far(dataset.y).any(axis=1)
-    odd_x, odd_y = inputs.outside(dataset.x).any(axis=1), targets.outside(dataset.y).any(axis=1)
+    far_x, far_y = _in_any_column(inputs.far(dataset.x)), _in_any_column(targets.far(dataset.y))
+    odd_x = _in_any_column(inputs.outside(dataset.x))
+    odd_y = _in_any_column(targets.outside(dataset.y))
     reach = 2 * lags + 1
     has_effect = _any_before((odd_y & ~far_x)[::-1], reach)[::-1]
     has_cause = _any_before(odd_x | (odd_y & ~far_y), reach)
@@ -54,6 +55,10 @@ def without_glitches(dataset: Dataset, lags: int) -> Dataset:
     return replace(dataset, recording=dataset.recording + glitch.cumsum()).take(~glitch)
 
 
+def _in_any_column(marks: Mask) -> Mask:
+    return np.asarray(marks.any(axis=1))
+
+
 def _any_before(marks: Mask, rows: int) -> Mask:
     """Whether a row, or one of that many before it, is marked."""
-    return np.asarray(sliding_window_view(np.pad(marks, (rows, 0)), rows + 1).any(axis=1))
+    return _in_any_column(sliding_window_view(np.pad(marks, (rows, 0)), rows + 1))

@@ -38,7 +38,7 @@ def descend(problem: Problem, parameters: Floats, warm_up: int = 0) -> Iterator[
     An untrained network's errors look like noise, so it takes `warm_up` steps with no decay.
     """
     damping = FIRST_DAMPING if warm_up else LATER_DAMPING
-    pull = LEAST_DECAY * (problem.groups > 0)
+    pull: Floats = np.where(problem.groups > 0, LEAST_DECAY, 0)
     gains: list[float] = []
     while len(gains) < PATIENCE or np.prod(gains[-PATIENCE:]) < STALLED:
         errors, slopes = problem.linearized(parameters)
