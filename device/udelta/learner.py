@@ -81,6 +81,14 @@ class Part(Model):
         return self._counts()[0]
 
     @property
+    def recent_score(self) -> float | None:
+        """On its last few dozen lessons, each predicted first: accuracy, or the mean error."""
+        where = self._learned.record.get("score")
+        if where and self._state[where[0]]:
+            return struct.unpack_from("<i", self._state, where[1])[0] * where[2]
+        return None
+
+    @property
     def rate(self) -> float | None:
         """The plain rules' constant c."""
         return self._rate

@@ -16,7 +16,17 @@ from udelta.slots import Slots
 from udelta.undo import needs_undo
 
 _DAY_S = 86400
-_KEPT = ("name", "model", "start", "pending", "classes", "outputs", "state_bytes", "gather_bytes")
+_KEPT = (
+    "name",
+    "model",
+    "start",
+    "pending",
+    "classes",
+    "outputs",
+    "state_bytes",
+    "gather_bytes",
+    "score",
+)
 _SHARED = ("backend", "_memory", "_run", "_alone", "_lock", "_quick", "_learned", "_state")
 _PARALLEL = ("rp2", "linux", "darwin")  # elsewhere threads take turns, and only at a jump
 

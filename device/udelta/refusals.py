@@ -67,7 +67,7 @@ def stand_in(name: str) -> Any:
         return lambda: False
     if name == "steps":
         return 0
-    if name == "rate":
+    if name in ("rate", "recent_score"):
         return None
     raise AttributeError("A model has no attribute %r." % name)
 

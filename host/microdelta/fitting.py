@@ -122,7 +122,8 @@ def _with_lags(network: Network, dataset: Dataset, options: Options) -> Network:
     if options.lags is None:
         return network
     lags = Lags(options.lags, len(dataset.inputs), len(dataset.targets))
-    return replace(network, front=Lagged(network.inputs, network.front.unit, lags))
+    rule = replace(network.rule, sliding=False) if network.slides else network.rule
+    return replace(network, front=Lagged(network.inputs, network.front.unit, lags), rule=rule)
 
 
 def _with_further_errors(

@@ -24,7 +24,6 @@ from microdelta_firmware.model.rules.base import CANNOT_LEARN
 from microdelta_firmware.model.scaling import Floats, Ints
 from microdelta_firmware.model.state import initial_state
 from microdelta_firmware.model.tables import ONE
-from microdelta_firmware.reference import forward
 from microdelta_firmware.reference.learner import Learner
 
 if TYPE_CHECKING:
@@ -65,7 +64,7 @@ class Model(Contents):
         front, learner = self.network.front, functools.cache(self._learner)
 
         def answer(rows: Floats) -> NDArray[Any]:
-            return learner().head.real(learner().predict(forward.scale(front.scaling, rows)))
+            return learner().head.real(learner().predict(learner().scaled(rows)))
 
         return FEEDS[type(front)](front, self.inputs, self.conventions, self.targets, answer)
 
@@ -77,6 +76,11 @@ class Model(Contents):
     def steps(self) -> int:
         """How many samples it has learned since training."""
         return self._learner().steps
+
+    @property
+    def recent_score(self) -> float | None:
+        """On its last few dozen lessons, each predicted first: accuracy, or the mean error."""
+        return self._learner().recent_score
 
     def rows(self, X: Any) -> Floats:
         """What the input scaling is given: checked readings, or each window's features."""
@@ -92,7 +96,7 @@ class Model(Contents):
 
     def scaled(self, X: Any) -> Ints:
         """The integers that the first layer is given, (rows, inputs)."""
-        return forward.scale(self.network.inputs, self.rows(X))
+        return self._learner().scaled(self.rows(X))
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Labels (rows,), or quantities: (rows,) for one target and (rows, targets) for more."""
@@ -226,10 +230,8 @@ class Model(Contents):
         return np.array_split(rows, 1 + len(rows) * max(self.network.shape) // BLOCK_VALUES)
 
     def _each_block(self, work: Callable[[Ints], Ints], X: Any) -> Ints:
-        scaling = self.network.inputs
-        return np.concatenate(
-            [work(forward.scale(scaling, part)) for part in self._blocks(self.rows(X))]
-        )
+        scaled = self._learner().scaled
+        return np.concatenate([work(scaled(part)) for part in self._blocks(self.rows(X))])
 
 
 def _some(predicted: NDArray[Any]) -> NDArray[Any]:

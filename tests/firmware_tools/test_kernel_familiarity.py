@@ -9,7 +9,6 @@ import pytest
 from microdelta.monitoring.familiarity import with_blank_familiarity, with_familiarity
 from microdelta_firmware.model.state import read_state
 from microdelta_firmware.model.tables import ONE
-from microdelta_firmware.reference.forward import scale
 from microdelta_firmware.reference.learner import Learner
 from support.kernels import EVERY_TARGET, play
 from support.networks import random_network, random_readings
@@ -31,7 +30,7 @@ def check(target, network, classes=0, lessons=ops.LEARN):
     twin, calls, wanted = Learner(network), [], []
     for number, reading in enumerate(readings):
         familiar = int(twin.strangeness(reading[None])[0] <= ONE)
-        x = scale(network.inputs, reading)
+        x = learner.scaled(reading)
         calls += [(ops.PREDICT, array("f", reading)), (ops.FAMILIAR, None)]
         wanted += [int(twin.predict(x)) if classes else 0, familiar]
         if not familiar or not classes:

@@ -32,7 +32,7 @@ def lessons(network, count, seed=0, operations=EVERY_RULE, run=1, rate=None):
         elif turn % 7 == 6:
             reading = rng.choice([-np.inf, np.inf], len(reading))
         previous = reading
-        x, op = forward.scale(network.inputs, reading), int(rng.choice(operations))
+        x, op = learner.scaled(reading), int(rng.choice(operations))
         call(ops.PREDICT, array("f", reading), learner.predict(x) if not network.head.values else 0)
         if network.head.values:
             steps = 1.2 * rng.uniform(last.low, last.high, last.rows)

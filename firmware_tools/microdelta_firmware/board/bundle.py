@@ -145,12 +145,21 @@ def make_bundle(
         "memory": kernel.memory_bytes,
         "image_offset": kernel.image_offset,
         "state_offset": kernel.state_offset,
+        **_score_record(network),
         **names,
         **({"words": list(words)} if words else {}),
         **({"chip": kernel.target.name} if kernel.target.by_chip else {}),
         **({"names": list(value_names)} if network.head.NAMES_INPUTS else {}),
     }
     return Bundle({names[role]: data for role, data in contents.items() if data}, record)
+
+
+def _score_record(network: "Network") -> Record:
+    """Where a state counts its scored lessons, where it has its score, and the unit of that."""
+    from microdelta_firmware.model.state import state_layout
+
+    unit, fields = network.rule.score_unit(network), state_layout(network).fields or {}
+    return {"score": [fields["scored"][1], fields["score"][1], unit]} if unit else {}
 
 
 def saving_record(

@@ -32,6 +32,11 @@ class Network(Body):
     def learns(self) -> bool:
         return self.rule.LEARNS
 
+    @property
+    def slides(self) -> bool:
+        """Whether learning can move the inputs' origins; see sliding.py."""
+        return self.rule.slides
+
     def stored(self) -> Stored:
         return {
             "front": tagged(self.front),

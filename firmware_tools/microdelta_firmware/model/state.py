@@ -6,6 +6,7 @@ import numpy as np
 
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.model.network import Network
+from microdelta_firmware.model.sliding import sliding_state
 from microdelta_firmware.model.state_field import StateField, counter, within
 
 STEPS_LIMIT = (1 << 30) - 1  # the count of learning calls stops here
@@ -21,6 +22,7 @@ def state_fields(network: Network) -> tuple[StateField, ...]:
         fields += layer.state(index)
     fields += network.rule.state(network)
     fields += network.familiarity.state() if network.familiarity else []
+    fields += sliding_state(network.inputs) if network.slides else []
     return tuple(sorted(fields, key=lambda field: field.shape != ()))
 
 

@@ -18,8 +18,8 @@ class StateField:
     name: str
     dtype: str
     shape: tuple[int, ...]  # () for a counter
-    low: int
-    high: int
+    low: int | Ints  # for all values, or for each
+    high: int | Ints
     start: ArrayLike = 0  # before anything is learned
 
 
@@ -27,5 +27,5 @@ def counter(name: str, high: int, low: int = 0, start: int = 0) -> StateField:
     return StateField(name, "<i4", (), low, high, start)
 
 
-def within(values: Ints, low: int, high: int) -> bool:
+def within(values: Ints, low: int | Ints, high: int | Ints) -> bool:
     return bool(np.all((low <= values) & (values <= high)))

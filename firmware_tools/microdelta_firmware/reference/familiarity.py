@@ -11,6 +11,7 @@ from microdelta_firmware.model.tables import ONE
 from microdelta_firmware.reference.forward import clip, counts
 from microdelta_firmware.reference.heads.base import HeadReference
 from microdelta_firmware.reference.held import held
+from microdelta_firmware.reference.sliding import present_scaling
 
 FAR = ONE << 10  # the strangeness of a reading that meets no prototype
 
@@ -43,7 +44,7 @@ def beyond(scaling: Scaling, rows: ArrayLike) -> Ints:
 class FamiliarityReference:
     def __init__(self, head: HeadReference, known: Familiarity) -> None:
         self._head, self._known, self._count = head, known, head.memory.count
-        self._scaling = head.memory.network.inputs
+        self._scaling = present_scaling(head.memory)
         fields = held(head.memory, known.state())
         self._reach = fields["familiar_reach"][: known.reach.size].reshape(-1, 2)
         self._trained = fields["familiar_centres"][: known.radii.size].reshape(

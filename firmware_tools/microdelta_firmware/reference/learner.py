@@ -10,6 +10,7 @@ from microdelta_firmware.reference.heads import HEADS
 from microdelta_firmware.reference.heads.base import Wanted
 from microdelta_firmware.reference.memory import Memory
 from microdelta_firmware.reference.rules import RULES
+from microdelta_firmware.reference.sliding import present_scaling
 
 
 class Learner:
@@ -32,9 +33,17 @@ class Learner:
     def state(self) -> bytes:
         return self.memory.to_bytes()
 
+    @property
+    def recent_score(self) -> float | None:
+        """The share of recent lessons that it had right, or their first target's mean error."""
+        unit = self.network.rule.score_unit(self.network)
+        if not unit or not self.memory.count["scored"]:
+            return None
+        return unit * int(self.memory.count.get("score", self.memory.arrays["score"][0]))
+
     def scaled(self, rows: ArrayLike) -> Ints:
         """The first layer's inputs, from the rows that a front end's last scaling is given."""
-        return scale(self.network.inputs, rows)
+        return scale(present_scaling(self.memory), rows)
 
     def scores(self, x: Ints) -> Ints:
         return self.head.scores(x)
@@ -44,7 +53,7 @@ class Learner:
 
     def strangeness(self, rows: ArrayLike) -> Ints:
         """Q14, with 1 at the limit of what it knows, for the rows that it scales to x."""
-        x = scale(self.network.inputs, rows)
+        x = self.scaled(rows)
         return (
             self.familiarity.strangeness(rows, x) if self.familiarity else self.head.strangeness(x)
         )

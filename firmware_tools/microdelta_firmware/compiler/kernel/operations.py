@@ -11,6 +11,7 @@ from microdelta_firmware.compiler.kernel.no_layers import NoLayers
 from microdelta_firmware.compiler.kernel.request import Operations, Request
 from microdelta_firmware.compiler.kernel.rules import RULES
 from microdelta_firmware.compiler.kernel.scaling import Scaler
+from microdelta_firmware.compiler.kernel.sliding import slide
 from microdelta_firmware.model.network import Network
 from microdelta_firmware.model.state import state_layout
 from udelta import ops
@@ -22,6 +23,9 @@ def describe(network: Network, core: Core, wraps: bool, missing: Missing = NONE_
     layers = (LAYERS[type(network.layers[0])] if network.layers else NoLayers)(k, network, core)
     head = HEADS[type(network.head)](layers)
     inputs = Scaler(k, network.inputs, layers.x)
+    if network.slides:
+        inputs.origins = layers.state("origin")
+        head.slide = k.function(lambda: slide(layers, inputs), separate=True)
     known = FamiliarityKernel(head, network.familiarity) if network.familiarity else None
     inputs.watcher = known
     # The entry tries them in this order, so the most frequent come first.

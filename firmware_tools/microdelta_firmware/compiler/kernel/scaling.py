@@ -55,6 +55,7 @@ class Scaler:
     """One Scaling in a kernel. A row starts at element `first` of the caller's data."""
 
     watcher: Watcher | None = None
+    origins: View | None = None  # in place of the scaling's own, if learning moves them
 
     def __init__(
         self, k: Program, scaling: Scaling, destination: Destination, first: Value = 0
@@ -75,6 +76,11 @@ class Scaler:
         self._shift = k.function(self._describe_shift, 2)
         # read(kind, size): check the caller's data and scale it. Gives 0, or a refusal.
         self.read = k.function(self._read, 2)
+
+    def home(self, index: Expr) -> tuple[Expr, Expr]:
+        """A column's own origin, and its span."""
+        column = self._k.cursor(self._table, index * _COLUMN_WORDS)
+        return self._k.let(column[0]), self._k.let(column.cast(U16)[_SPAN])
 
     def read_integers(self, source: View) -> None:
         """Scale a row of the kernel's own integers, each within +-2^24."""
@@ -117,7 +123,7 @@ class Scaler:
 
     def _put(self, column: View, index: Expr, counts: Expr) -> None:
         k, halves = self._k, column.cast(U16)
-        within = k.let(counts - column[0])
+        within = k.let(counts - (self.origins[index] if self.origins else column[0]))
         span = k.let(2 * self._scaling.high >> halves[_GAIN] if self._precise else halves[_SPAN])
         with k.when(within.outside(span), seldom=True):
             if self.watcher:

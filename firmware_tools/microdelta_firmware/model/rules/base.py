@@ -20,6 +20,14 @@ class Rule(ABC):
     def fits(self, body: Body) -> bool:
         """Whether a kernel with these constants stays within its integers and its memory."""
 
+    @property
+    def slides(self) -> bool:
+        return False
+
+    def score_unit(self, body: Body) -> float:
+        """The real value of one count of the state's first `score`; 0 if it keeps none."""
+        return 0
+
     def state(self, body: Body) -> list[StateField]:
         return []
 

@@ -64,7 +64,7 @@ WILD_RUN = 1 << WILD_RUN_BITS
 
 # What is kept for each output: its name and range.
 OUTPUT_FIELDS = {
-    "spread": (1, SPREAD_LIMIT),  # the recent mean size of its error, wild ones clipped
+    "score": (1, SPREAD_LIMIT),  # its spread: the recent mean size of its error, wild ones clipped
     "base": (-FINE_LIMIT, FINE_LIMIT),
     "offset": (-FINE_LIMIT, FINE_LIMIT),
     "echo": (0, FULL_GAIN),
@@ -99,7 +99,7 @@ class Correction:
     def state(self, body: Body) -> list[StateField]:
         outputs, features, most = body.head.outputs, feature_count(body), FEATURE_LIMIT * WHOLE
         farthest = STRIDE * len(body.inputs)
-        starts = {"spread": self.spreads, "trust": self.trust, "echo": ECHO_START}
+        starts = {"score": self.spreads, "trust": self.trust, "echo": ECHO_START}
         return [
             counter("scored", SCORED_LESSONS),  # with none yet, there is no correction
             counter("usual", farthest, start=farthest),  # the recent distance between lessons
@@ -132,6 +132,10 @@ class Correcting(Rule):
 
     def fits(self, body: Body) -> bool:
         return not body.learners and self.correction.fits(body)
+
+    def score_unit(self, body: Body) -> float:
+        assert isinstance(body.head, Quantities)
+        return float(body.head.scaling.step[0] * 2.0 ** fine_shift(body))
 
     def state(self, body: Body) -> list[StateField]:
         return self.correction.state(body)

@@ -24,9 +24,9 @@ STILL = 7 * HALVING  # from here on no step is taken
 MOST_CALM, LEAST_CALM = 15 * HALVING // 2, -5 * HALVING
 MISTAKE, SURPRISE, RIGHT_ANSWER = 160, 512, 4
 
-MOST_DOUBT, LEAST_DOUBT = 10 * HALVING, -HALVING
+MOST_DOUBT, LEAST_DOUBT = 13 * HALVING, -HALVING
 CONFIRMED = 272  # less the part of it that chance would earn
-UNCONFIRMED = 38  # which each such mistake costs besides
+UNCONFIRMED = 46  # which each such mistake costs besides
 SAME_BITS = 7  # two rows are the same if they differ by 1/128 of the inputs' range, on average
 CONTRADICTED = 2 * HALVING  # for the same row with another label, as from a stuck sensor
 INSISTING_RUN, INSISTED = 4, 128  # a surprise that far into a run of equal labels counts too

@@ -14,6 +14,7 @@ from microdelta_firmware.model.rules.pacing import Pacing
 from microdelta_firmware.model.scaling import Ints
 from microdelta_firmware.model.state_field import StateField, counter, within
 from microdelta_firmware.model.stored import Fields, Stored
+from microdelta_firmware.model.tables import ONE
 
 MARGIN_LIMIT = 1 << 28
 
@@ -26,9 +27,10 @@ MOST_OWED = 180 * FULL_PACE
 # The share of old rows that are kept ones, in 64ths. It is highest while one class, in a long run
 # or newly taught, could crowd out the others.
 SHARE_BITS = 6
-BUSY_KEPT_SHARE, IDLE_KEPT_SHARE, ALL_KEPT = 2, 10, 64
+BUSY_KEPT_SHARE, IDLE_KEPT_SHARE, ALL_KEPT = 4, 14, 64
 
 NEW_CLASS_PACE = FULL_PACE // 2  # for its first examples, which owe as much work as one call does
+LEAST_SATURATED = 3  # a reading teaches nothing if so many inputs saturate, and over half of them
 RUN_ROWS = 2  # of the ring, at most, that a run of equal labels takes
 LONG_RUN = 32  # equal labels in a row, or a new class's first examples
 MAX_REPLAY_ROWS = 1 << 14
@@ -64,6 +66,13 @@ class Replaying(GradientRule):
             and within(self.kept_rows, body.inputs.low, body.inputs.high)
             and within(self.kept_classes, 0, body.head.outputs - 1)
         )
+
+    @property
+    def slides(self) -> bool:
+        return True
+
+    def score_unit(self, body: Body) -> float:
+        return 1 / ONE
 
     def state(self, body: Body) -> list[StateField]:
         kept, last_in_ring = len(self.kept_rows), max(self.ring - 1, 0)

@@ -70,11 +70,11 @@ class Corrector:
     def _believed(self, row: int, error: int, rate: int) -> int | None:
         """The error, clipped; None if it is absurd and alone, or the last of a step."""
         arrays = self._arrays
-        spread, run, last = (int(arrays[name][row]) for name in ("spread", "wild", "last"))
+        spread, run, last = (int(arrays[name][row]) for name in ("score", "wild", "last"))
         limit = (spread * rule.CLIP_HALVES) >> 1
         clipped = min(max(error, -limit), limit)
         moved = spread + times(abs(clipped) - spread, rate)
-        arrays["spread"][row] = clip(moved, rule.least_spread(self._network), rule.SPREAD_LIMIT)
+        arrays["score"][row] = clip(moved, rule.least_spread(self._network), rule.SPREAD_LIMIT)
         arrays["last"][row], steady = error, abs(error - last) <= abs(last) >> 1
         # An error that has crept up is no step.
         if 2 * abs(error) <= spread * rule.WILD_HALVES or (steady and not run):
@@ -91,7 +91,7 @@ class Corrector:
     def _follow(self, row: int, error: int, echoed: int, line: int, pace: int) -> tuple[int, int]:
         """Move all but the slopes. Gives what the network missed, and the slopes' step."""
         arrays = self._arrays
-        spread, offset = int(arrays["spread"][row]), int(arrays["offset"][row])
+        spread, offset = int(arrays["score"][row]), int(arrays["offset"][row])
         unechoed = int(bounded(error + echoed))
         missed = int(bounded(unechoed + gained(line, arrays["trust"][row])))
         trust = times(_ratio(unechoed, line, spread, rule.TRUST_WEIGHT) * rule.TRUST_RATE, pace)

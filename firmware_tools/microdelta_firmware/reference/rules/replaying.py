@@ -11,6 +11,7 @@ from microdelta_firmware.reference.heads.base import HeadReference, Wanted
 from microdelta_firmware.reference.rules.centring import Centring
 from microdelta_firmware.reference.rules.gradient import GradientReference
 from microdelta_firmware.reference.rules.pacing import Pacer
+from microdelta_firmware.reference.sliding import slide
 
 
 class ReplayingReference(GradientReference):
@@ -30,10 +31,12 @@ class ReplayingReference(GradientReference):
         inputs, total = self.memory.forward(x, self.head.outputs)
         ahead, lead = _standing(total, label)
         self._pacer.score(ahead > 0)
-        if self._is_saturated(x):
-            return
         count["run"] = min(count["run"] + 1, rule.LONG_RUN) if label == count["label"] else 1
         count["label"] = label
+        if count["run"] <= rule.RUN_ROWS:
+            slide(self.memory, x)
+        if label < self._known and self._is_saturated(x):
+            return
         if ahead:
             surprise = ahead > 1 or lead < -2 * self._margin
             self._pacer.mistake(surprise, self._doubt(x, label, surprise))
@@ -60,7 +63,8 @@ class ReplayingReference(GradientReference):
 
     def _is_saturated(self, x: Ints) -> bool:
         inputs = self.network.inputs
-        return 2 * int(np.count_nonzero((x == inputs.low) | (x == inputs.high))) > len(x)
+        saturated = int(np.count_nonzero((x == inputs.low) | (x == inputs.high)))
+        return saturated >= max(len(x) // 2 + 1, rule.LEAST_SATURATED)
 
     def _doubt(self, x: Ints, label: int, surprise: bool) -> int:
         """What a mistake adds to the doubt. Within a run, the nearest row would prove nothing."""

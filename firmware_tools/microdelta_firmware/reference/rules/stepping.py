@@ -6,10 +6,12 @@ from microdelta_firmware.model.rules import stepping as rule
 from microdelta_firmware.model.rules.correcting import SHARE_BITS, WHOLE
 from microdelta_firmware.model.rules.normalised import PACE_BITS
 from microdelta_firmware.model.scaling import Ints
+from microdelta_firmware.model.sliding import ANSWER_BITS
 from microdelta_firmware.reference.heads.base import HeadReference, Wanted
 from microdelta_firmware.reference.heads.quantities import QuantitiesReference
 from microdelta_firmware.reference.rules.correcting import Corrector
 from microdelta_firmware.reference.rules.gradient import GradientReference
+from microdelta_firmware.reference.sliding import slide
 
 
 class SteppingReference(GradientReference):
@@ -21,7 +23,10 @@ class SteppingReference(GradientReference):
         self._corrector, self._correction = Corrector(head), self.head.correction
 
     def learn(self, x: Ints, wanted: Wanted) -> None:
-        count, lesson = self.count, self._corrector.learn(x, np.asarray(self.begin(wanted)))
+        count, targets, last = self.count, np.asarray(self.begin(wanted)), self.head.last
+        if abs(targets[0] - count["answer"]) > (last.high - last.low) >> ANSWER_BITS:
+            slide(self.memory, x)
+        count["answer"], lesson = int(targets[0]), self._corrector.learn(x, targets)
         trusted = bool(np.any(self.memory.arrays["trust"] >= rule.TRUSTED))
         pace = max(count["youth"] >> rule.YOUTH_BITS, trusted * rule.TRUSTED_PACE)
         credit = min(count["credit"] + ((lesson.stride * pace + WHOLE - 1) >> SHARE_BITS), WHOLE)

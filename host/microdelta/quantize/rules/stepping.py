@@ -33,7 +33,7 @@ def plan_stepping(body: Body, x: Ints, y: Ints | None, wishes: Wishes) -> Correc
         return Correcting(correction)
     losses = output_losses(body.layers[-1])
     gradient = plan_gradient(body, x, losses, adaptable.REGRESSION_SHARES, wishes.rate)
-    return Stepping(correction=correction, gradient=gradient, youth=0)
+    return Stepping(correction=correction, gradient=gradient, youth=0, sliding=True)
 
 
 def expecting(rule: Kind, body: Body, errors: Floats) -> Kind:

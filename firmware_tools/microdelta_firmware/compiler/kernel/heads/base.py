@@ -1,6 +1,7 @@
 """What a kernel asks of a head."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 
 from microdelta_firmware.compiler.ir import I32, Expr, Value
 from microdelta_firmware.compiler.kernel.layers import Layers
@@ -15,6 +16,8 @@ class HeadKernel(ABC):
     """
 
     accept_passes_forward = False  # then a lesson begins with the sums of its input
+
+    slide: Callable[[], object] = staticmethod(lambda: None)  # the origins, after the present input
 
     def __init__(self, layers: Layers) -> None:
         self.layers, self.k = layers, layers.k

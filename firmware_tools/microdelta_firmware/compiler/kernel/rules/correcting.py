@@ -71,7 +71,7 @@ class Corrector:
 
     def _believed(self, row: Expr, error: Expr, rate: Expr) -> Value:
         k, correction = self._k, self._correction
-        names = ("spread", "wild", "last", "wild_mean", "base")
+        names = ("score", "wild", "last", "wild_mean", "base")
         spread, wild, last, mean, base = map(self._state, names)
         usual, run, size = k.let(spread[row]), k.let(wild[row]), k.absolute(error)
         limit = k.let((usual * rule.CLIP_HALVES) >> 1)
@@ -93,7 +93,7 @@ class Corrector:
         """Move all but the slopes, and give their step."""
         k, correction, times = self._k, self._correction, self._correction.times
         offset, echo, level, trust = map(self._state, ("offset", "echo", "level", "trust"))
-        echoed, spread = correction.echoed(row), self._state("spread")[row]
+        echoed, spread = correction.echoed(row), self._state("score")[row]
         unechoed = correction.bounded(error + echoed)
         self.missed[row] = missed = correction.bounded(
             unechoed + correction.gained(line, trust[row])

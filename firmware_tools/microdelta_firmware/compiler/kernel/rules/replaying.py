@@ -44,12 +44,14 @@ class ReplayingKernel(GradientKernel):
         lead = self._lead(label)
         wrong = k.let(self._ahead[0] > 0)
         self._pacer.score(wrong)
-        with k.when(self._is_saturated()):
-            k.give()
         run = k.let(1)
         with k.when(label.eq(state("label")[0])):
             run.set(k.minimum(state("run")[0] + 1, rule.LONG_RUN))
         state("run")[0], state("label")[0] = run, label
+        with k.when(run <= rule.RUN_ROWS):
+            self.head.slide()
+        with k.when((label < self._known) & self._is_saturated()):
+            k.give()
         with k.when(wrong):
             surprise = k.let((self._ahead[0] > 1) | (lead < -2 * self._margin))
             self._pacer.mistake(surprise, self._doubt(label, run, surprise))
@@ -77,7 +79,7 @@ class ReplayingKernel(GradientKernel):
         k, x, saturated = self.k, self._x, self.k.let(0)
         with k.each(x.count) as column:
             saturated.add((x[column] - (x.low + 1)).outside(max(x.high - x.low - 2, 0)))
-        return saturated > x.count // 2
+        return saturated >= max(x.count // 2 + 1, rule.LEAST_SATURATED)
 
     def _doubt(self, label: Expr, run: Expr, surprise: Expr) -> Expr:
         k, recent = self.k, self._state("recent")[0]

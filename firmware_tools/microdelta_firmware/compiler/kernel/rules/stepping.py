@@ -8,6 +8,7 @@ from microdelta_firmware.compiler.kernel.rules.gradient import GradientKernel
 from microdelta_firmware.model.rules import stepping as rule
 from microdelta_firmware.model.rules.correcting import SHARE_BITS, WHOLE
 from microdelta_firmware.model.rules.normalised import PACE_BITS
+from microdelta_firmware.model.sliding import ANSWER_BITS
 
 
 class SteppingKernel(GradientKernel):
@@ -28,6 +29,12 @@ class SteppingKernel(GradientKernel):
 
     def _learn(self) -> None:
         k, head, state = self.k, self.head, self.layers.state
+        with k.when(
+            k.absolute(head.wanted[0] - state("answer")[0])
+            > (head.last.high - head.last.low) >> ANSWER_BITS
+        ):
+            head.slide()
+        state("answer")[0] = head.wanted[0]
         stride, youth = self._corrector.learn(), state("youth")
         pace = k.let(youth[0] >> rule.YOUTH_BITS)
         with k.along(state("trust"), head.last.rows) as trust, k.when(trust[0] >= rule.TRUSTED):
