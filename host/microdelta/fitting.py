@@ -3,6 +3,8 @@
 from dataclasses import fields, replace
 from typing import Any
 
+import numpy as np
+
 from microdelta import data, windows
 from microdelta.data import Dataset
 from microdelta.data.select.normal import ANOMALY
@@ -15,7 +17,7 @@ from microdelta.quantize.network import spare_outputs
 from microdelta.quantize.rules.priors import informed
 from microdelta.recall import Tally
 from microdelta.tasks import TASKS
-from microdelta.training import Options, trainers
+from microdelta.training import Options, adaptable, trainers
 from microdelta.training.history import FURTHER_SCORES, History, Validation, rounded
 from microdelta.training.session import Lessons, Trial
 from microdelta.training.validation import split
@@ -108,13 +110,27 @@ def _fit_table(
         if dataset.labels is None:
             tried = _with_lags(tried, dataset, options)
             validation = _with_further_errors(validation, tried, dataset, trial.held)
-    history = History(
-        len(dataset), shown.epochs, shown.curve, shown.held_curve, validation, trained.note
-    )
+    note = " ".join(filter(None, [trained.note, _constant_note(dataset, options)]))
+    history = History(len(dataset), shown.epochs, shown.curve, shown.held_curve, validation, note)
     names = dataset.inputs, dataset.targets, dataset.labels
     network = with_familiarity(network, trained.rows.x, dataset.labels is not None, options.seed)
     network = _with_lags(informed(network, *rows, validation), dataset, options)
     return Model(network, *names, floats=floats, history=history, missing=dataset.missing)
+
+
+def _constant_note(dataset: Dataset, options: Options) -> str:
+    """A target that never varies shows no range, so its model has only a guess at one."""
+    if dataset.labels is not None or dataset.y is None or options.learn == "none":
+        return ""
+    constant = np.flatnonzero(np.ptp(dataset.y, axis=0) == 0)
+    if not len(constant):
+        return ""
+    value = float(dataset.y[0, constant[0]])
+    return (
+        f"{dataset.targets[constant[0]]!r} is {value:g} in every row, so on a board it can learn "
+        f"only values within about {adaptable.TARGET_CLIP * (abs(value) or 1):g} of that. "
+        "To start from nothing, give its range to `microdelta new`."
+    )
 
 
 def _with_lags(network: Network, dataset: Dataset, options: Options) -> Network:

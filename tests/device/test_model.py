@@ -40,6 +40,16 @@ def test_predictions_equal_the_hosts(load, kind):
     assert ask(port, "[m.predict(row) for row in ROWS]") == host.predict(ROWS).tolist()
 
 
+@pytest.mark.parametrize("kind", ["words", "level"])
+def test_the_recent_score_equals_the_hosts(load, kind):
+    port, host = load(kind)
+    assert ask(port, "m.recent_score") is None
+    answers = np.asarray(Y[kind])[:20].tolist()
+    run(port, f"for lesson in zip(ROWS, {answers}): m.learn(*lesson)")
+    host.learn(ROWS, answers)
+    assert ask(port, "m.recent_score") == pytest.approx(host.recent_score, rel=1e-5)
+
+
 def test_every_kind_of_row_gives_the_same(load):
     port, host = load("level")
     forms = ["tuple(row)", "iter(row)", "(v for v in row)", "map(float, row)"]

@@ -30,7 +30,7 @@ def check(target, network, classes=0, lessons=ops.LEARN):
     twin, calls, wanted = Learner(network), [], []
     for number, reading in enumerate(readings):
         familiar = int(twin.strangeness(reading[None])[0] <= ONE)
-        x = learner.scaled(reading)
+        x = twin.scaled(reading)
         calls += [(ops.PREDICT, array("f", reading)), (ops.FAMILIAR, None)]
         wanted += [int(twin.predict(x)) if classes else 0, familiar]
         if not familiar or not classes:

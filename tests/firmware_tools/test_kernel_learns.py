@@ -60,6 +60,15 @@ def test_long_runs_new_classes_and_a_ring_that_wraps(target):
     check(target, network, 120, seed=1, operations=[ops.LEARN], run=36)
 
 
+@pytest.mark.parametrize("target", ["m0", "bytecode"])
+@pytest.mark.parametrize("regress", [False, True])
+def test_origins_that_slide_and_targets_that_step(target, regress):
+    network = random_network((3, 4, 2), learn="all", regress=regress)
+    check(target, network, 60, operations=[ops.LEARN])
+    moved = read_state(network, lessons(network, 39, operations=[ops.LEARN])[2])["origin"]
+    assert np.any(moved != network.inputs.origin)
+
+
 @pytest.mark.parametrize("target", CORES)
 @pytest.mark.parametrize("shape", [(64, 32, 10), (601, 3, 2), (3, 300, 2)])
 def test_large_layers(target, shape):

@@ -29,6 +29,8 @@ def lessons(network, count, seed=0, operations=EVERY_RULE, run=1, rate=None):
     for turn, reading in enumerate(random_readings(network, count, seed)):
         if turn % 11 == 10:
             reading = previous
+        elif turn % 40 >= 18 and count > 24:  # out of range for long enough that origins slide
+            reading = reading + (network.inputs.high * network.inputs.step) * 2.5
         elif turn % 7 == 6:
             reading = rng.choice([-np.inf, np.inf], len(reading))
         previous = reading
@@ -36,6 +38,7 @@ def lessons(network, count, seed=0, operations=EVERY_RULE, run=1, rate=None):
         call(ops.PREDICT, array("f", reading), learner.predict(x) if not network.head.values else 0)
         if network.head.values:
             steps = 1.2 * rng.uniform(last.low, last.high, last.rows)
+            steps = steps if turn % 16 < 8 else steps / 50 + last.high / 2  # a lasting step
             values = network.head.scaling.center + steps * network.head.scaling.step
             call(ops.TARGET, array("f", values))
             wanted = forward.scale(network.head.scaling, values)

@@ -6,8 +6,10 @@ import numpy as np
 
 from microdelta_firmware.model import sliding as rule
 from microdelta_firmware.model.scaling import Ints, Scaling
-from microdelta_firmware.reference.forward import clip
 from microdelta_firmware.reference.memory import Memory
+
+_FIELDS = ("origin", "strain")
+_MOST = rule.STRAIN_AT_HOME
 
 
 def present_scaling(memory: Memory) -> Scaling:
@@ -23,17 +25,28 @@ def present_scaling(memory: Memory) -> Scaling:
 def slide(memory: Memory, x: Ints) -> None:
     if not memory.network.slides:
         return
-    inputs, strain = memory.network.inputs, memory.arrays["strain"][: len(x)]
-    span, away = inputs.span, memory.arrays["origin"] - inputs.origin
-    side = (x == inputs.high).astype(np.int64) - (x == inputs.low)
-    strain[:] = clip(strain + np.where(side, 1, -1), 0, rule.STRAIN_AT_HOME)
-    pushed = strain >= np.where(away, rule.STRAIN_AWAY, rule.STRAIN_AT_HOME)
-    push = side * pushed * ((span >> rule.PUSH_BITS) + (np.abs(away) >> rule.HASTE_BITS))
-    push = np.where(pushed & (side * away < 0), -away, push)
-    bits = (inputs.high - inputs.low).bit_length() + rule.TRACKING_BITS
-    tracking = ((x * span + (1 << bits) // 2) >> bits) * (away != 0)
-    moved = away + np.where(side, push, tracking)
-    reach = span << rule.REACH_BITS
-    memory.arrays["origin"] = inputs.origin + np.where(
-        np.abs(moved) < span >> rule.HOME_BITS, 0, clip(moved, -reach, reach)
-    )
+    inputs, origins, strains = memory.network.inputs, *(memory.arrays[n] for n in _FIELDS)
+    sides = (x == inputs.high).astype(np.int64) - (x == inputs.low)
+    away = origins - inputs.origin
+    for column in np.flatnonzero(sides | away | strains[: len(x)]):
+        span, side = int(inputs.span[column]), int(sides[column])
+        strain, moved = _strained(int(strains[column]), side), int(away[column])
+        if not side and moved:
+            bits = (inputs.high - inputs.low).bit_length() + rule.TRACKING_BITS
+            moved += (int(x[column]) * span + (1 << bits) // 2) >> bits
+        elif strains[column] <= _MOST and strain * side >= (rule.STRAIN_AWAY if moved else _MOST):
+            push = (span >> rule.PUSH_BITS) + (abs(moved) >> rule.HASTE_BITS)
+            moved = 0 if side * moved < 0 else moved + side * push
+        if abs(moved) > span << rule.REACH_BITS:
+            strain, moved = rule.GIVEN_UP, 0
+        if abs(moved) <= span >> rule.HOME_BITS:
+            moved = 0
+        strains[column], origins[column] = strain, inputs.origin[column] + moved
+
+
+def _strained(strain: int, side: int) -> int:
+    if strain > _MOST:
+        return strain - 1 if side else 0
+    if not side:
+        return strain - int(np.sign(strain))
+    return side * min(max(strain * side, 0) + 1, _MOST)

@@ -15,16 +15,20 @@ def slide(layers: Layers, scaler: Scaler) -> None:
         away, strain = k.let(origins[column] - home), k.let(strains[column])
         side = k.let(value.eq(x.high) - value.eq(x.low))
         with k.when(side | away | strain, seldom=True):
-            strain.set(k.clip(strain + k.select(side, 1, -1), 0, rule.STRAIN_AT_HOME))
+            with k.when(strain > rule.STRAIN_AT_HOME):
+                strain.set(k.select(side, strain - 1, 0))
+            with k.otherwise(), k.when(side):
+                strain.set(side * k.clip(strain * side + 1, 1, rule.STRAIN_AT_HOME))
+                with k.when(strain * side >= k.select(away, rule.STRAIN_AWAY, rule.STRAIN_AT_HOME)):
+                    push = (span >> rule.PUSH_BITS) + (k.absolute(away) >> rule.HASTE_BITS)
+                    away.set(k.select(side * away < 0, 0, away + side * push))
+            with k.when(side.eq(0)):
+                strain.add((strain < 0) - (strain > 0))
+                with k.when(away):
+                    away.add((value * span + (1 << bits) // 2) >> bits)
+            size = k.absolute(away)
+            with k.when(size > span << rule.REACH_BITS):
+                strain.set(rule.GIVEN_UP)
+                size.set(0)
             strains[column] = strain
-            with k.when(side):
-                with k.when(strain >= k.select(away, rule.STRAIN_AWAY, rule.STRAIN_AT_HOME)):
-                    haste = k.absolute(away) >> rule.HASTE_BITS
-                    push = side * ((span >> rule.PUSH_BITS) + haste)
-                    away.set(k.select(side * away < 0, 0, away + push))
-            with k.otherwise(), k.when(away):
-                away.add((value * span + (1 << bits) // 2) >> bits)
-            with k.when(k.absolute(away) < span >> rule.HOME_BITS):
-                away.set(0)
-            reach = k.let(span << rule.REACH_BITS)
-            origins[column] = home + k.clip(away, -reach, reach)
+            origins[column] = k.select(size <= span >> rule.HOME_BITS, home, home + away)

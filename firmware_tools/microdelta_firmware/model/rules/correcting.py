@@ -56,11 +56,13 @@ ECHO_START = FULL_GAIN // 32
 ECHO_RATE, ECHO_WEIGHT = 2, 12
 
 # In halves of the spread: an error is clipped at the first of these, and is wild beyond the second.
-# Four wild ones alike in a row are a step. One beyond the third teaches nothing if it comes alone.
+# One that is followed by three alike, at least half as wild, is a step. One beyond the third
+# teaches nothing if it comes alone.
 CLIP_HALVES, WILD_HALVES, ABSURD_HALVES = 12, 7, 20
 SPREAD_LIMIT = 1 << 24
 WILD_RUN_BITS = 2
 WILD_RUN = 1 << WILD_RUN_BITS
+SETTLING, SETTLING_BITS = 12, 3  # the lessons after a step each add 1/8 of their error to `base`
 
 # What is kept for each output: its name and range.
 OUTPUT_FIELDS = {
@@ -70,7 +72,7 @@ OUTPUT_FIELDS = {
     "echo": (0, FULL_GAIN),
     "level": (-FINE_LIMIT, FINE_LIMIT),
     "trust": (0, MOST_TRUST),
-    "wild": (0, WILD_RUN - 1),  # errors in a row
+    "wild": (-SETTLING, WILD_RUN - 1),  # errors in a row; below 0, the lessons left to settle
     "last": (-FINE_LIMIT, FINE_LIMIT),
     "wild_mean": (-FINE_LIMIT, FINE_LIMIT),  # so far: a quarter of each
 }

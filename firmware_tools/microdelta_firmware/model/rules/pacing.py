@@ -5,7 +5,7 @@ Three things each halve the pace some number of times. All are counted in 256ths
     calm    falls with each mistake, and rises slowly with right answers
     doubt   falls when the nearest recent sample confirms a mistaken one's label, and rises when
             it does not, so random labels stop all learning. It returns to `caution`
-    streak  many mistakes in a row may only mean that nobody reports the right answers
+    streak  near misses in a row may only mean that nobody reports the right answers
 """
 
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ STILL = 7 * HALVING  # from here on no step is taken
 
 # A mistake is a surprise if the right class was not even second, or far behind.
 MOST_CALM, LEAST_CALM = 15 * HALVING // 2, -5 * HALVING
-MISTAKE, SURPRISE, RIGHT_ANSWER = 160, 512, 4
+MISTAKE, SURPRISE = 160, 512
 
 MOST_DOUBT, LEAST_DOUBT = 13 * HALVING, -HALVING
 CONFIRMED = 272  # less the part of it that chance would earn
@@ -30,10 +30,10 @@ UNCONFIRMED = 46  # which each such mistake costs besides
 SAME_BITS = 7  # two rows are the same if they differ by 1/128 of the inputs' range, on average
 CONTRADICTED = 2 * HALVING  # for the same row with another label, as from a stuck sensor
 INSISTING_RUN, INSISTED = 4, 128  # a surprise that far into a run of equal labels counts too
-SETTLING_BITS = 7  # a right answer takes doubt 1/128 of the way to caution
+SETTLING_BITS = 9  # a right answer takes doubt 1/512 of the way to caution
 
-FREE_STREAK, MOST_STREAK = 4, 10
-STREAK = HALVING // 2  # for each further mistake in a row
+FREE_STREAK, MOST_STREAK = 3, 10
+STREAK = HALVING // 2  # for each further one; a surprise takes one off
 
 SCORED_LESSONS = 32  # the score is the mean of those so far, and then remembers about this many
 SCORE_RATE_BITS = 12
@@ -43,9 +43,14 @@ SCORE_RATE_BITS = 12
 class Pacing:
     caution: int  # the more rows a network was trained on, the less one more should move it
     calm: int  # at the start
+    credit: int  # of calm, for a right answer: more for a network that always made mistakes
 
     def fits(self) -> bool:
-        return 0 <= self.caution <= MOST_DOUBT and LEAST_CALM <= self.calm <= MOST_CALM
+        return (
+            0 <= self.caution <= MOST_DOUBT
+            and LEAST_CALM <= self.calm <= MOST_CALM
+            and 0 <= self.credit <= MOST_CALM
+        )
 
     def state(self) -> list[StateField]:
         return [
@@ -57,11 +62,11 @@ class Pacing:
         ]
 
     def stored(self) -> Stored:
-        return {"caution": self.caution, "calm": self.calm}
+        return {"caution": self.caution, "calm": self.calm, "credit": self.credit}
 
     @classmethod
     def read(cls, fields: Fields) -> Self:
-        return cls(fields.integer("caution"), fields.integer("calm"))
+        return cls(fields.integer("caution"), fields.integer("calm"), fields.integer("credit"))
 
 
 def same_distance(inputs: Scaling) -> int:

@@ -68,7 +68,7 @@ class Corrector:
         return min((distance << SHARE_BITS) // whole + rule.LEAST_STRIDE, WHOLE)
 
     def _believed(self, row: int, error: int, rate: int) -> int | None:
-        """The error, clipped; None if it is absurd and alone, or the last of a step."""
+        """The error, clipped; None if it is absurd and alone, or has gone to `base`."""
         arrays = self._arrays
         spread, run, last = (int(arrays[name][row]) for name in ("score", "wild", "last"))
         limit = (spread * rule.CLIP_HALVES) >> 1
@@ -76,15 +76,21 @@ class Corrector:
         moved = spread + times(abs(clipped) - spread, rate)
         arrays["score"][row] = clip(moved, rule.least_spread(self._network), rule.SPREAD_LIMIT)
         arrays["last"][row], steady = error, abs(error - last) <= abs(last) >> 1
+        if run < 0:
+            arrays["wild"][row] = run + 1
+            arrays["base"][row] = bounded(
+                int(arrays["base"][row]) + (clipped >> rule.SETTLING_BITS)
+            )
+            return None
         # An error that has crept up is no step.
-        if 2 * abs(error) <= spread * rule.WILD_HALVES or (steady and not run):
+        if (2 + 2 * (run > 0)) * abs(error) <= spread * rule.WILD_HALVES or (steady and not run):
             arrays["wild"][row] = 0
             return clipped
         mean = bounded((error >> rule.WILD_RUN_BITS) + steady * int(arrays["wild_mean"][row]))
-        arrays["wild_mean"][row] = mean
-        arrays["wild"][row] = (run * steady + 1) % rule.WILD_RUN
-        if not arrays["wild"][row]:
+        arrays["wild_mean"][row], arrays["wild"][row] = mean, run * steady + 1
+        if arrays["wild"][row] == rule.WILD_RUN:
             arrays["base"][row] = bounded(arrays["base"][row] + mean)
+            arrays["wild"][row] = -rule.SETTLING
             return None
         return clipped if run or 2 * abs(error) <= spread * rule.ABSURD_HALVES else None
 

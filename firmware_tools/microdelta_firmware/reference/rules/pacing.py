@@ -14,7 +14,7 @@ def scoring_rate(count: dict[str, int]) -> int:
 
 class Pacer:
     def __init__(self, pacing: Pacing, count: dict[str, int]) -> None:
-        self._caution, self._count = pacing.caution, count
+        self._caution, self._credit, self._count = pacing.caution, pacing.credit, count
 
     def score(self, wrong: bool) -> None:
         count = self._count
@@ -24,13 +24,13 @@ class Pacer:
     def right_answer(self) -> None:
         count = self._count
         count["streak"] = 0
-        count["calm"] = min(count["calm"] + rule.RIGHT_ANSWER, rule.MOST_CALM)
+        count["calm"] = min(count["calm"] + self._credit, rule.MOST_CALM)
         count["doubt"] += (self._caution - count["doubt"]) >> rule.SETTLING_BITS
 
     def mistake(self, surprise: bool, doubt: int) -> None:
         """`doubt` is what it adds to that."""
         count = self._count
-        count["streak"] = min(count["streak"] + 1, rule.MOST_STREAK)
+        count["streak"] = min(max(count["streak"] + 1 - 2 * surprise, 0), rule.MOST_STREAK)
         calm = count["calm"] - rule.MISTAKE - surprise * rule.SURPRISE
         count["calm"] = max(calm, rule.LEAST_CALM)
         count["doubt"] = min(max(count["doubt"] + doubt, rule.LEAST_DOUBT), rule.MOST_DOUBT)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from microdelta.quantize.rules.replaying import eager
+from microdelta.quantize.rules.replaying import allowing, eager
 from microdelta.quantize.rules.stepping import expecting
 from microdelta.training import adaptable
 from microdelta.training.activations import Array
@@ -28,7 +28,8 @@ def informed(network: Network, x: Array, y: Array, validation: Validation | None
     if isinstance(rule, Correcting):
         errors = np.median(np.abs(found - y[some].reshape(found.shape)), axis=0)
         return replace(network, rule=expecting(rule, network, errors))
-    gap = np.mean(found == y[some]) - validation.fixed if validation else 0
-    if isinstance(rule, Replaying) and gap > adaptable.OVERFIT:
-        return replace(network, rule=eager(rule))
-    return network
+    if not isinstance(rule, Replaying):
+        return network
+    right = float(np.mean(found == y[some]))
+    overfit = validation is not None and right - validation.fixed > adaptable.OVERFIT
+    return replace(network, rule=eager(rule) if overfit else allowing(rule, 1 - right))

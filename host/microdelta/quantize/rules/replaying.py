@@ -20,6 +20,9 @@ from microdelta_firmware.model.scaling import Ints
 from microdelta_firmware.reference.forward import activate, rescale, sums
 
 LEAST_DOUBT = 0.05
+LEAST_CREDIT = 2
+NOISE_HALVINGS = 12  # times the share of its training rows that a network has wrong
+NOISE_CREDIT = 3 * pacing.MISTAKE
 MOST_HALVINGS = 6  # of the pace at rest, however many rows were trained on
 ROWS_FOR_A_CLASS = 4  # at least, by default
 ROWS_FOR_AN_EXAMPLE = 8  # a new class keeps one example for so many rows
@@ -70,12 +73,22 @@ def untrained(body: Body, x: Ints, replay: int | None) -> Replaying:
 
 def eager(rule: Replaying) -> Replaying:
     """For a network that has little to lose: it takes full steps from its first lesson."""
-    return replace(rule, pacing=pacing.Pacing(caution=0, calm=pacing.LEAST_CALM))
+    return replace(
+        rule, pacing=pacing.Pacing(caution=0, calm=pacing.LEAST_CALM, credit=LEAST_CREDIT)
+    )
+
+
+def allowing(rule: Replaying, wrong: float) -> Replaying:
+    """For a network that has this share of even its training rows wrong: classes overlap."""
+    halvings = min(rule.pacing.caution / pacing.HALVING + NOISE_HALVINGS * wrong, MOST_HALVINGS + 1)
+    credit = LEAST_CREDIT + round(NOISE_CREDIT * wrong / max(1 - wrong, 0.5))
+    caution = round(halvings * pacing.HALVING) if rule.ring else 0
+    return replace(rule, pacing=replace(rule.pacing, caution=caution, credit=credit))
 
 
 def pacing_after(trained_rows: int) -> pacing.Pacing:
     halvings = min(math.log2(max(trained_rows / adaptable.CONFIDENT_ROWS, 1)), MOST_HALVINGS)
-    return pacing.Pacing(round(halvings * pacing.HALVING), pacing.MOST_CALM)
+    return pacing.Pacing(round(halvings * pacing.HALVING), pacing.MOST_CALM, LEAST_CREDIT)
 
 
 def _usual_rows(body: Body) -> int:

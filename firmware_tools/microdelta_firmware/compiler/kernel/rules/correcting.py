@@ -80,11 +80,17 @@ class Corrector:
         spread[row] = k.clip(moved, rule.least_spread(self._layers.network), rule.SPREAD_LIMIT)
         steady = k.let(k.absolute(error - last[row]) <= k.absolute(last[row]) >> 1)
         wild[row], last[row] = 0, error
-        with k.when((2 * size <= usual * rule.WILD_HALVES) | (steady & run.eq(0))):
+        with k.when(run < 0):
+            wild[row] = run + 1
+            base[row] = correction.bounded(base[row] + (clipped >> rule.SETTLING_BITS))
+            k.give(_UNBELIEVED)
+        tame = size << (1 + (run > 0)) <= usual * rule.WILD_HALVES
+        with k.when(tame | (steady & run.eq(0))):
             k.give(clipped)
         mean[row] = correction.bounded((error >> rule.WILD_RUN_BITS) + steady * mean[row])
-        wild[row] = (run * steady + 1) & (rule.WILD_RUN - 1)
-        with k.when(wild[row].eq(0)):
+        wild[row] = run * steady + 1
+        with k.when(wild[row].eq(rule.WILD_RUN)):
+            wild[row] = -rule.SETTLING
             base[row] = correction.bounded(base[row] + mean[row])
             k.give(_UNBELIEVED)
         return k.select(run | (2 * size <= usual * rule.ABSURD_HALVES), clipped, _UNBELIEVED)

@@ -19,6 +19,7 @@ def scoring_rate(layers: Layers) -> Expr:
 class Pacer:
     def __init__(self, pacing: Pacing, layers: Layers) -> None:
         self._caution, self._layers, self._k = pacing.caution, layers, layers.k
+        self._credit = pacing.credit
         self._calm, self._doubt, self._streak = map(layers.state, ("calm", "doubt", "streak"))
 
     def score(self, wrong: Expr) -> None:
@@ -29,12 +30,12 @@ class Pacer:
     def right_answer(self) -> None:
         calm, doubt = self._calm, self._doubt
         self._streak[0] = 0
-        calm[0] = self._k.minimum(calm[0] + rule.RIGHT_ANSWER, rule.MOST_CALM)
+        calm[0] = self._k.minimum(calm[0] + self._credit, rule.MOST_CALM)
         doubt[0] = doubt[0] + ((self._caution - doubt[0]) >> rule.SETTLING_BITS)
 
     def mistake(self, surprise: Expr, doubt: Expr) -> None:
         k, calm = self._k, self._calm
-        self._streak[0] = k.minimum(self._streak[0] + 1, rule.MOST_STREAK)
+        self._streak[0] = k.clip(self._streak[0] + 1 - 2 * surprise, 0, rule.MOST_STREAK)
         calm[0] = k.maximum(calm[0] - rule.MISTAKE - surprise * rule.SURPRISE, rule.LEAST_CALM)
         self._doubt[0] = k.clip(self._doubt[0] + doubt, rule.LEAST_DOUBT, rule.MOST_DOUBT)
 
