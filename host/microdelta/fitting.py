@@ -10,7 +10,7 @@ from microdelta.data import Dataset
 from microdelta.data.select.normal import ANOMALY
 from microdelta.data.table import listing
 from microdelta.model import Model, Progress
-from microdelta.monitoring.familiarity import with_familiarity
+from microdelta.monitoring.familiarity import room_for_unseen, with_familiarity
 from microdelta.monitoring.fitting import fit_one_class
 from microdelta.quantize import width
 from microdelta.quantize.network import spare_outputs
@@ -102,7 +102,7 @@ def _fit_table(
     network = width.narrowest(floats, rows, options)
     if tried is not None and tried.bits > network.bits:
         network = width.narrowest(floats, rows, replace(options, bits=tried.bits))
-    shown, validation = trained.run, None
+    shown, validation, room = trained.run, None, 1.0
     if trial is not None:
         if tried is None or tried.bits != network.bits:
             tried = _quantize_trial(trial, replace(options, bits=network.bits))
@@ -110,10 +110,14 @@ def _fit_table(
         if dataset.labels is None:
             tried = _with_lags(tried, dataset, options)
             validation = _with_further_errors(validation, tried, dataset, trial.held)
+        else:
+            room = room_for_unseen(tried, trial.training.x, trial.held.x, options.seed)
     note = " ".join(filter(None, [trained.note, _constant_note(dataset, options)]))
     history = History(len(dataset), shown.epochs, shown.curve, shown.held_curve, validation, note)
     names = dataset.inputs, dataset.targets, dataset.labels
-    network = with_familiarity(network, trained.rows.x, dataset.labels is not None, options.seed)
+    network = with_familiarity(
+        network, trained.rows.x, dataset.labels is not None, options.seed, room
+    )
     network = _with_lags(informed(network, *rows, validation), dataset, options)
     return Model(network, *names, floats=floats, history=history, missing=dataset.missing)
 

@@ -1,10 +1,10 @@
 """Whether a reading is like those that a network has learned."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from microdelta_firmware.model import familiarity as rule
-from microdelta_firmware.model.familiarity import MIDDLE, OPEN, TOP, Familiarity
+from microdelta_firmware.model.familiarity import MIDDLE, OPEN, SHARE_BITS, TOP, Familiarity
 from microdelta_firmware.model.precise import PreciseScaling
 from microdelta_firmware.model.scaling import Ints, Scaling
 from microdelta_firmware.model.tables import ONE
@@ -30,6 +30,14 @@ def signature(known: Familiarity, x: Ints, sums: Ints) -> Ints:
     return clip(MIDDLE + np.concatenate([own, inputs], axis=-1), 0, TOP)
 
 
+def radius_shares(known: Familiarity, values: Ints, winners: Ints) -> Ints:
+    """For signatures and their predicted classes: from a half to 1, Q8."""
+    others = np.where(np.arange(known.sums) == winners[..., None], TOP, values[..., : known.sums])
+    short = known.clear_value - others.min(axis=-1, initial=known.clear_value)
+    lost = np.minimum((short * known.clear_gain) >> SHARE_BITS, 1 << (SHARE_BITS - 1))
+    return np.asarray((1 << SHARE_BITS) - lost)
+
+
 def beyond(scaling: Scaling, rows: ArrayLike) -> Ints:
     """(..., columns, 2): the counts by which each value is below and above its scaling's ends.
 
@@ -47,40 +55,39 @@ class FamiliarityReference:
         self._scaling = present_scaling(head.memory)
         fields = held(head.memory, known.state())
         self._reach = fields["familiar_reach"][: known.reach.size].reshape(-1, 2)
-        self._trained = fields["familiar_centres"][: known.radii.size].reshape(
-            *known.radii.shape, known.width
-        )
-        self._taught = fields["familiar_centres"][known.radii.size :]
+        self._trained, self._taught = known.padded(known.centres), fields["familiar_taught"]
 
     def strangeness(self, rows: ArrayLike, x: Ints) -> Ints:
         """For rows and their scaled x: the distance over the radius, Q14, rounded up.
 
         A wild row's is over 1, however near it is.
         """
-        known, (values, groups) = self._known, self._signature(x)
-        own = np.minimum(groups, len(known.radii) - 1)
-        radii = np.where((groups == own)[:, None], known.radii[own], 0)
-        taught = np.abs(values[:, None] - self._taught[: self._count.get("familiar_used", 0)])
-        ratios = [
-            _ratio(np.abs(values[:, None] - self._trained[own]).sum(axis=-1), radii),
-            _ratio(taught.sum(axis=-1), known.taught_radius),
-            _ratio(taught[..., known.first_input :].sum(axis=-1), known.same_radius),
-        ]
+        nearest = self._nearest(*self._signature(x))
         wild = (beyond(self._scaling, rows) >> self._reach).any(axis=(-2, -1))
-        return np.maximum(np.hstack(ratios).min(axis=1, initial=FAR), wild * (ONE + 1))
+        return np.maximum(nearest, wild * (ONE + 1))
 
     def learn(self, x: Ints) -> None:
         """Before the rule learns it. An input that saturates is never again wild on that side."""
         known, count = self._known, self._count
         self._reach[np.column_stack([x == self._scaling.low, x == self._scaling.high])] = OPEN
-        values, group = self._signature(x)
-        if group < len(known.radii) and _join(self._trained[group], known.radii[group], values):
-            return
-        taught = self._taught[: count["familiar_used"]]
-        if known.taught and not _join(taught, np.full(len(taught), known.taught_radius), values):
-            self._taught[count["familiar_next"]] = values
+        values, groups = self._signature(x[None])
+        if known.taught and self._nearest(values, groups)[0] > ONE:
+            self._taught[count["familiar_next"]] = values[0]
             count["familiar_used"] = max(count["familiar_used"], count["familiar_next"] + 1)
             count["familiar_next"] = (count["familiar_next"] + 1) % known.taught
+
+    def _nearest(self, values: Ints, groups: Ints) -> Ints:
+        known = self._known
+        own = np.minimum(groups, len(known.radii) - 1)  # a class that was taught later has none
+        radii = (known.radii[own] * radius_shares(known, values, own)[:, None]) >> SHARE_BITS
+        trained = np.abs(values[:, None] - self._trained[own])
+        taught = np.abs(values[:, None] - self._taught[: self._count.get("familiar_used", 0)])
+        ratios = [
+            _ratio(trained.sum(axis=-1), radii * (groups == own)[:, None]),
+            _ratio(taught.sum(axis=-1), known.taught_radius),
+            _ratio(taught[..., known.first_input :].sum(axis=-1), known.same_radius),
+        ]
+        return np.asarray(np.hstack(ratios).min(axis=1, initial=FAR))
 
     def _signature(self, x: Ints) -> tuple[Ints, Ints]:
         """In its form in memory, with the group that it meets."""
@@ -90,14 +97,3 @@ class FamiliarityReference:
 
 def _ratio(distances: Ints, radii: Ints | int) -> Ints:
     return np.where(radii, -(-distances * ONE // np.maximum(radii, 1)), FAR)
-
-
-def _join(centres: NDArray[np.uint8], radii: Ints, values: Ints) -> bool:
-    """Whether some prototype knows this signature. The first that does may move towards it."""
-    distances = np.abs(values - centres).sum(axis=-1)
-    for index in np.flatnonzero((distances <= radii) & (radii > 0))[:1]:
-        if 2 * distances[index] > radii[index]:
-            step = (values - centres[index] + (1 << (rule.MOVE_BITS - 1))) >> rule.MOVE_BITS
-            centres[index] = centres[index] + step
-        return True
-    return False

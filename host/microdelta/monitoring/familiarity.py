@@ -10,8 +10,9 @@ from microdelta_firmware.model import familiarity as rule
 from microdelta_firmware.model.familiarity import MIDDLE, OPEN, WORD, Familiarity
 from microdelta_firmware.model.network import Network
 from microdelta_firmware.model.scaling import Floats, Ints
+from microdelta_firmware.model.tables import ONE
 from microdelta_firmware.reference import forward
-from microdelta_firmware.reference.familiarity import beyond, shortfalls, signature
+from microdelta_firmware.reference.familiarity import beyond, radius_shares, shortfalls, signature
 from microdelta_firmware.reference.learner import Learner
 
 MOST_ROWS = 4000
@@ -20,24 +21,27 @@ CLASS_INPUTS, QUANTITY_INPUTS = 4, 12  # a classifier with a word of sums or les
 CLASS_PROTOTYPES, QUANTITY_PROTOTYPES = 6, 12  # in a group
 MOST_TRAINED = 256  # in all groups
 TAUGHT, BLANK_TAUGHT = 16, 32
-ROWS_PER_PROTOTYPE = 5
+ROWS_PER_PROTOTYPE = 4
 
-# Counts of a signature. Beside the sums, the inputs weigh little: there they tell less.
+# Counts of a signature.
 SUM_SPAN = 32  # from the middle to the training rows' largest shortfall
-CLASS_DEVIATION, QUANTITY_DEVIATION = 4, 16  # one deviation of an input
+DEVIATION, SLIGHT_DEVIATION = 16, 4  # of an input; the second where over four stand beside sums
 
 # A radius is ROOM times that which holds nearly all the training rows. With few rows in a group
 # that says less of new ones, and FEW_ROWS_ROOM over the root of their number is added.
 NEARLY_ALL, ROOM, FEW_ROWS_ROOM = 0.99, 1.1, 2.5
-RADIUS_POWER = 0.4  # 0 would give all one radius, and 1 each in proportion to its members' spread
+RADIUS_POWER = 0.3  # 0 would give all one radius, and 1 each in proportion to its members' spread
 PRIOR_MEMBERS = 3  # at the group's mean distance, which steady a small prototype's radius
 LEAST_RADIUS = 2.0  # for each value of a signature
+MOST_ROOM = 2  # that held-out rows can ask for
 TAUGHT_ROOM = 1.25  # a single lesson lies off the middle of its kind
 WILD_RANGES = 1  # an input is wild this many times its range beyond that range
 
 
-def with_familiarity(network: Network, rows: Floats, classes: bool, seed: int = 0) -> Network:
-    """`rows` are what the network's input scaling is given."""
+def with_familiarity(
+    network: Network, rows: Floats, classes: bool, seed: int = 0, room: float = 1
+) -> Network:
+    """`rows` are what the network's input scaling is given. `room` widens every radius."""
     learner, some = Learner(network), rows[spread(len(rows), MOST_ROWS)]
     x = forward.scale(network.inputs, some)
     sums = learner.scores(x)
@@ -45,8 +49,22 @@ def with_familiarity(network: Network, rows: Floats, classes: bool, seed: int = 
     groups = sums.argmax(axis=1) if classes else np.zeros(len(x), np.int64)
     most = min(CLASS_PROTOTYPES, max(MOST_TRAINED // len(known.radii), 1))
     count = most if classes else QUANTITY_PROTOTYPES
-    known = _with_prototypes(known, signature(known, x, sums), groups, count, seed)
+    values = signature(known, x, sums)
+    if known.sums > 1:
+        runners_up = np.sort(values[:, : known.sums], axis=1)[:, 1]
+        known = replace(known, clear_value=round(float(np.median(runners_up))))
+    known = _with_prototypes(known, values, groups, count, seed, room)
     return replace(network, familiarity=replace(known, taught=TAUGHT * network.learns))
+
+
+def room_for_unseen(trial: Network, rows: Floats, held: Floats, seed: int) -> float:
+    """A classifier is surer of its training rows than of any others, and most so if they are few.
+
+    This is how much wider the radii of one that was trained on `rows` had to be for those `held`.
+    """
+    learner = Learner(with_familiarity(trial, rows, True, seed))
+    found = learner.strangeness(held[spread(len(held), MOST_ROWS)]) / ONE
+    return float(np.clip(np.quantile(found, NEARLY_ALL, method="higher"), 1, MOST_ROOM))
 
 
 def with_blank_familiarity(network: Network, low: Floats, high: Floats) -> Network:
@@ -70,13 +88,14 @@ def _unfitted(network: Network, rows: Floats, sums: Ints | None) -> Familiarity:
     varying = np.flatnonzero(np.ptp(rows, axis=0) > 0) if np.ptp(rows, axis=0).any() else [0]
     count = min(len(varying), CLASS_INPUTS << (own <= WORD) if own else QUANTITY_INPUTS)
     columns = np.take(varying, np.linspace(0, len(varying) - 1, count).round().astype(int))
-    deviation = CLASS_DEVIATION * (2 if count <= WORD else 1) if own else QUANTITY_DEVIATION
+    deviation = SLIGHT_DEVIATION if own and count > WORD else DEVIATION
     groups = 1 if sums is None else sums.shape[1]
     return Familiarity(
         sums=own,
         sum_middle=middle,
         sum_shift=shift,
         sum_gain=gain,
+        clear_value=0,
         columns=columns,
         input_shift=max(round(-np.log2(deviation * network.front.unit)), 0),
         centres=np.zeros((groups, 0, own + count), np.int64),
@@ -84,7 +103,7 @@ def _unfitted(network: Network, rows: Floats, sums: Ints | None) -> Familiarity:
         reach=_reach(network, rows),
         taught=0,
         taught_radius=1,
-        same_radius=(count + 1) // 2 if own else 0,
+        same_radius=count if own else 0,
     )
 
 
@@ -103,7 +122,7 @@ def _reach(network: Network, rows: Floats) -> Ints:
 
 
 def _with_prototypes(
-    known: Familiarity, values: Ints, groups: Ints, count: int, seed: int
+    known: Familiarity, values: Ints, groups: Ints, count: int, seed: int, room: float
 ) -> Familiarity:
     centres = np.full((len(known.radii), count, values.shape[1]), MIDDLE)
     sizes, ratios = np.zeros(centres.shape[:2]), []
@@ -113,7 +132,8 @@ def _with_prototypes(
         found, nearest = clusters(own.astype(np.float64), wanted, seed)
         # The commonest come first, since a search ends at the first that knows a reading.
         found = found[np.argsort(-np.bincount(nearest, minlength=len(found)))].round()
-        distances = np.abs(own[:, None] - found).sum(axis=-1) + 1
+        shares = radius_shares(known, own, np.asarray(group)) / (1 << rule.SHARE_BITS)
+        distances = (np.abs(own[:, None] - found).sum(axis=-1) + 1) / shares[:, None]
         nearest, least = distances.argmin(axis=1), distances.min(axis=1)
         totals = np.bincount(nearest, least, len(found)) + PRIOR_MEMBERS * least.mean()
         members = np.bincount(nearest, minlength=len(found)) + PRIOR_MEMBERS
@@ -126,6 +146,7 @@ def _with_prototypes(
     scale = (ROOM + FEW_ROWS_ROOM / np.sqrt(len(values) / len(ratios))) * np.quantile(
         np.concatenate(ratios), NEARLY_ALL
     )
+    scale *= room
     least_radius = LEAST_RADIUS * values.shape[1]
     radii = np.clip(scale * sizes, least_radius, rule.RADIUS_LIMIT).round().astype(np.int64)
     radii[sizes == 0] = 0

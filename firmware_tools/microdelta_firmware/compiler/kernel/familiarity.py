@@ -23,6 +23,7 @@ class FamiliarityKernel:
         self._k = k = head.k
         self._head, self._known, self._layers = head, known, head.layers
         self._held = held(head.layers, known.state())
+        self._centres = k.constant(U8, known.padded(known.centres).ravel())
         self._radii = k.constant(U16, known.radii.ravel())
         self._present, self._last, self._group = (k.scratch(I32, 1) for _ in range(3))
         # The last prediction's signature, and then a lesson's.
@@ -33,7 +34,8 @@ class FamiliarityKernel:
         head.accept = self._accept  # type: ignore[method-assign]
         head.accept_passes_forward = known.sums > 0
         self._saturate = k.function(self._describe_saturate, 3, separate=True)
-        self._familiar = k.function(self._describe_familiar, separate=True)
+        self._knows = k.function(self._describe_knows, 2, separate=True)
+        self._familiar = k.function(self._describe_familiar)
         self._learn = k.function(self._describe_learn, separate=True)
 
     def begin_row(self) -> None:
@@ -98,49 +100,50 @@ class FamiliarityKernel:
                 value = k.clip(shifted, -rule.SUM_REACH, rule.SUM_REACH) * known.sum_gain
                 signature[row] = k.clip((value >> rule.SUM_GAIN_BITS) + MIDDLE, 0, TOP)
 
-    def _search(self, signature: View, group: Expr, joins: bool) -> None:
-        """Leaves the function with 1 if a prototype knows the signature."""
-        k, known, centres = self._k, self._known, self._held["familiar_centres"]
-        groups, size = known.radii.shape
+    def _radius_share(self, signature: View, winner: Expr) -> Value:
+        k, known, whole = self._k, self._known, 1 << rule.SHARE_BITS
+        if not known.sums:
+            return whole
+        runner_up = k.let(known.clear_value)
+        with k.each(known.sums) as row, k.when(signature[row] < runner_up), k.when(row.ne(winner)):
+            runner_up.set(signature[row])
+        lost = ((known.clear_value - runner_up) * known.clear_gain) >> rule.SHARE_BITS
+        return k.let(whole - k.minimum(lost, whole // 2))
+
+    def _describe_knows(self, start: Expr, group: Expr) -> Value:
+        """1 if some prototype knows the signature that starts there."""
+        k, known = self._k, self._known
+        signature, (groups, size) = k.cursor(self._signatures, start), known.radii.shape
         first, input_words = known.first_input, (known.width - known.first_input) // WORD
-
-        def meet(centre: View, distance: Expr, radius: Value) -> None:
-            with k.when(distance <= radius):
-                if joins:
-                    with k.when(2 * distance > radius):
-                        self._draw(centre, signature)
-                k.give(1)
-
         if size:
             with k.when(group < groups):
-                centre = k.cursor(centres, group * (size * known.width))
-                with k.along(k.cursor(self._radii, group * size), size) as radius:
-                    with k.when(radius[0]):
-                        distance = differences(k, signature, centre, known.width // WORD)
-                        meet(centre, distance, radius[0])
+                centre = k.cursor(self._centres, group * (size * known.width))
+                share = self._radius_share(signature, group)
+                with k.along(k.cursor(self._radii, group * size), size) as whole_radius:
+                    radius = k.let((whole_radius[0] * share) >> rule.SHARE_BITS)
+                    distance = differences(k, signature, centre, known.width // WORD)
+                    with k.when(distance <= radius), k.when(radius):
+                        k.give(1)
                     centre.advance(known.width)
                     k.pin(centre)  # or LLVM writes the loop out
         if known.taught:
-            taught, used = centres.skip(known.radii.size * known.width), self._held["familiar_used"]
-            with k.along(taught, used[0], known.width) as centre:
-                apart = differences(k, signature.skip(first), centre.skip(first), input_words)
-                if known.same_radius and not joins:
-                    meet(centre, apart, known.same_radius)
-                whole = k.let(apart + differences(k, signature, centre, first // WORD))
-                meet(centre, whole, known.taught_radius)
+            taught, used = self._held["familiar_taught"], self._held["familiar_used"]
+            with k.along(taught, used[0], known.width) as other:
+                apart = differences(k, signature.skip(first), other.skip(first), input_words)
+                if known.same_radius:
+                    with k.when(apart <= known.same_radius):
+                        k.give(1)
+                whole = apart + differences(k, signature, other, first // WORD)
+                with k.when(whole <= known.taught_radius):
+                    k.give(1)
+        return 0
 
     def _describe_familiar(self) -> Value:
         k = self._k
         with k.when(self._last[0].ne(_PLAIN)):
             k.give(k.select(self._last[0].eq(_NONE), 1, 0))
         self._note_sums(self._signatures, self._head.sums, self._group[0])
-        self._search(self._signatures, k.let(self._group[0]), joins=False)
-        return 0
-
-    def _draw(self, centre: View, lesson: View) -> None:
-        with self._k.each(self._known.width) as index:
-            step = (lesson[index] - centre[index] + (1 << (rule.MOVE_BITS - 1))) >> rule.MOVE_BITS
-            centre[index] = centre[index] + step
+        return self._knows(0, self._group[0])
 
     def _describe_learn(self) -> None:
         k, known, layers, x = self._k, self._known, self._layers, self._layers.x
@@ -154,12 +157,11 @@ class FamiliarityKernel:
             with k.each(layers.outputs) as row, k.when(layers.sums[row] > layers.sums[group]):
                 group.set(row)
             self._note_sums(lesson, layers.sums, group)
-        self._search(lesson, group, joins=True)
         if known.taught:
+            with k.when(self._knows(known.width, group)):
+                k.give()
             used, turn = self._held["familiar_used"], self._held["familiar_next"]
-            centre = k.cursor(
-                self._held["familiar_centres"], (known.radii.size + turn[0]) * known.width
-            )
+            centre = k.cursor(self._held["familiar_taught"], turn[0] * known.width)
             with k.each(known.width) as index:
                 centre[index] = lesson[index]
             used[0] = k.maximum(used[0], turn[0] + 1)
