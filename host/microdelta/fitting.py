@@ -61,6 +61,8 @@ def fit(
     dataset: Dataset, options: Options, progress: Progress | None = None, task: str | None = None
 ) -> Model:
     """The same rows and options give the same model."""
+    if options.class_weight and dataset.labels is None:
+        raise MicrodeltaError("--class-weight is for classes. Leave it out, or see --task.")
     if dataset.conventions.words and options.window is not None:
         raise MicrodeltaError(
             f"A window takes only numbers, and {listing(list(dataset.conventions.words))} holds "

@@ -62,8 +62,8 @@ def predict(
             names.append(title)
             columns.append(values if values.dtype == object else values.round(4))
     if features:
-        names += model.feed.feature_names()
-        columns += list(model.rows(samples.x).astype(np.int64).T)
+        names += model.feature_names
+        columns += list(model.features(samples.x).T)
     if model.feed.KEEPS_LINES:
         columns = [_spread(column, choice.complete) for column in columns]
     else:

@@ -6,13 +6,10 @@ from microdelta.training.classes.aim import Classes
 from microdelta.training.classes.weights import class_weights
 from microdelta.training.options import Options
 from microdelta.training.quantities.aim import Quantities
-from microdelta_firmware.errors import MicrodeltaError
 
 
 def aim_of(dataset: Dataset, options: Options | None = None) -> Aim:
     """Without `options` it can only hold rows out."""
     if dataset.labels is not None:
         return Classes(class_weights(dataset, options) if options else None)
-    if options and options.class_weight:
-        raise MicrodeltaError("--class-weight is for classes, and this target is a quantity.")
     return Quantities()
