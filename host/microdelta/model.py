@@ -61,12 +61,8 @@ class Model(Contents):
 
     @property
     def feed(self) -> Feed:
-        front, learner = self.network.front, functools.cache(self._learner)
-
-        def answer(rows: Floats) -> NDArray[Any]:
-            return learner().head.real(learner().predict(learner().scaled(rows)))
-
-        return FEEDS[type(front)](front, self.inputs, self.conventions, self.targets, answer)
+        front = self.network.front
+        return FEEDS[type(front)](front, self.inputs, self.conventions, self.targets, self._learner)
 
     @property
     def task(self) -> Task:

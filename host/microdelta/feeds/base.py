@@ -13,6 +13,7 @@ from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.model.fronts import Front
 from microdelta_firmware.model.scaling import Floats
 from microdelta_firmware.reference.forward import unscale
+from microdelta_firmware.reference.learner import Learner
 
 _EXAMPLES = 4
 
@@ -38,7 +39,7 @@ class Feed(ABC):
     inputs: tuple[str, ...]
     conventions: Conventions
     targets: tuple[str, ...]
-    answer: Callable[[Floats], Any]  # from what `rows` gives, what a kernel hands over
+    learner: Callable[[], Learner]  # for a front end that is fed the outputs
 
     def samples(self, dataset: Dataset) -> Dataset:
         """The rows of files, as the things that the model predicts on."""

@@ -8,11 +8,14 @@ import numpy as np
 from microdelta import data, scores
 from microdelta.data import Dataset
 from microdelta.feeds.base import Feed
+from microdelta.free_running import answers, free_rows
 from microdelta.tasks.answers import quantities
 from microdelta.training.quantities.lag_table import lag_table, starts
 from microdelta_firmware.model.fronts import Lagged
 from microdelta_firmware.model.scaling import Floats, Ints
-from microdelta_firmware.reference.lags import run_free, whole_rows
+from microdelta_firmware.reference.lags import whole_rows
+
+BLOCK = 4096  # rows, which stay in the cache
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,9 @@ class LagFeed(Feed):
         """The outputs, (rows, targets), of a model that is given only each recording's start."""
         lags = self.front.lags
         begin = starts(lags, whole, self._targets(y, len(whole)))
-        return np.asarray(self.answer(run_free(lags, self.answer, whole, begin)))
+        learner = self.learner()
+        blocks = np.array_split(free_rows(learner, lags, whole, begin), 1 + len(whole) // BLOCK)
+        return np.concatenate([answers(learner, block) for block in blocks])
 
     @property
     def _names(self) -> tuple[str, ...]:
@@ -70,4 +75,4 @@ class LagFeed(Feed):
     def _from_rest(self, x: Floats, recording: Ints) -> Floats:
         lags, rest = self.front.lags, self.front.targets.center
         whole = whole_rows(lags, x, np.zeros((len(x), lags.targets)), recording, rest)
-        return run_free(lags, self.answer, whole, np.diff(recording, prepend=-1) != 0)
+        return free_rows(self.learner(), lags, whole, np.diff(recording, prepend=-1) != 0)

@@ -22,6 +22,16 @@ def test_a_plant_is_followed_on_the_models_own_outputs():
     assert np.abs(model.predict(u) - y)[60:].max() < 0.02  # from rest, with nothing measured
 
 
+def test_a_long_free_run_in_machine_code_equals_the_reference(monkeypatch):
+    model, (u, y) = plant_model(), plant(300, seed=1)
+    whole, y = model.feed.scored(u, y)
+    broken = np.delete(whole, [40, 41, 43], axis=0), np.delete(y, [40, 41, 43], axis=0)
+    expected = model.feed.simulated(*broken), model.predict(u)
+    monkeypatch.setattr("microdelta.free_running.COMPILED_FROM", 0)
+    assert np.array_equal(model.feed.simulated(*broken), expected[0])
+    assert np.array_equal(model.predict(u), expected[1])
+
+
 def test_the_slopes_of_a_free_run_are_those_of_its_errors():
     rng, curve = np.random.default_rng(0), Curve(7, 3, 2, "bipolar")
     z, y = rng.normal(size=(6, 7, 3)), rng.normal(size=(6, 2, 3))
