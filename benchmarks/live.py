@@ -1,7 +1,7 @@
 """A 1 kHz loop that is watched, taught, pulled and given a new model, and how long its turns take.
 
 Run as `python -m benchmarks.live [--port PORT] [STEP...]`. Times are by the board's own clock.
-With no port the board is QEMU's Cortex-M3, whose clock then counts 8 ns for each instruction. A
+With no port the board is QEMU's RV32, whose clock then counts 8 ns for each instruction. A
 board that is named gets a new main.py, and a model "m".
 """
 
@@ -101,7 +101,7 @@ def main() -> None:
     parser.add_argument("steps", nargs="*", help=f"some of {', '.join(STEPS)}; by default all")
     arguments = parser.parse_args()
     session.KNOCK_SECONDS = 20  # an emulator is slow to start its program
-    counted = qemu_board("m3", ["-icount", "shift=3"])
+    counted = qemu_board("rv32", ["-icount", "shift=3"])
     with (
         tempfile.TemporaryDirectory() as os.environ[FOLDER_VARIABLE],
         nullcontext(arguments.port) if arguments.port else counted as port,

@@ -91,7 +91,9 @@ def write_piece(count: int, window_bits: int) -> Iterator[Any]:
 
 def finish_file(path: str, crc: int, target: str) -> Iterator[bytes]:
     """Give the new file its name, if it reads back as it was sent."""
+    global _file
     _file.close()
+    _file = None
     yield b""
     if (yield from read_slowly(path, None)) != crc:
         raise OSError("the flash gave back other bytes than were written")

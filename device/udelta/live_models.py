@@ -21,9 +21,9 @@ from udelta.link_frames import LIVE_PAYLOAD
 from udelta.link_rows import describe, held
 from udelta.live_saving import saver, slot_paths, unsaved
 from udelta.loading import assemble, blank, check_contract, kernel_of, later, start_parts
+from udelta.model import packed
 
 _SPARE_HEAP = 6144  # bytes that are left for the program, while a copy is held
-_CLOSURES = ("predict", "predict_into", "push", "learn")
 _FROM_THE_COPY = (
     "backend",
     "_identity",
@@ -98,6 +98,16 @@ def make_copy(folder: str, size: int, source: str) -> Iterator[Any]:
     staged.update(own=own, record=record)
 
 
+def make_lasting(folder: str, size: int, source: str) -> Iterator[Any]:
+    """A copy that the program will keep, and that must therefore not be strewn over the heap."""
+    steps = make_copy(folder, size, source)
+    try:
+        while True:
+            yield packed(lambda: next(steps))
+    except StopIteration:
+        pass
+
+
 def share(folder: str) -> None:
     """In place of a copy, for a program that is learning too: each lesson reaches it at once."""
     record = staged["record"]
@@ -150,15 +160,17 @@ def swap(old_kernel: str) -> Iterator[bytes]:
     own, copy, record = staged["own"], held[0], staged["record"]
     steps, setting_up = describe(own)["steps"], start_parts(own, record)
     before, taken = dict(own.__dict__), copy.__dict__
+    yield b""
+    closures = [name for name in before if name[0] != "_" and callable(before[name])]
+    closures = [name for name in closures if hasattr(type(own), name)]
 
     def become(_: None, __: None) -> None:
         labels = own.labels and own.labels[:]
         try:
             own._quick = False
             own._bind()
-            for name in _CLOSURES:
-                if name in before:
-                    delattr(own, name)
+            for name in closures:
+                delattr(own, name)
             for name in _FROM_THE_COPY:
                 if name in taken:
                     setattr(own, name, taken[name])
@@ -212,10 +224,11 @@ def _fill(folder: str, record: dict[str, Any], role: str, into: Any) -> Iterator
 def _between_calls(work: Callable[[], Any]) -> Iterator[bytes]:
     """Returns what `work` does. It runs as a soft timer's callback would, so none can strike."""
     outcome: list[Any] = []
+    once = [work]  # the scheduler's queue keeps `run`, and with it all that `run` still holds
 
     def run(_: None) -> None:
         try:
-            outcome.append(work())
+            outcome.append(once.pop()())
         except BaseException as error:
             outcome.append(error)
 

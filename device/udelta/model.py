@@ -27,12 +27,16 @@ def load(
     min_confidence: float = 0,
 ) -> Any:
     """The model with all that it has learned."""
-    # Collecting often keeps what lasts packed together, and so the free heap in one piece.
+    return packed(lambda: borrow("loading").load(name, rate, autosave_s, min_confidence))
+
+
+def packed(work: Callable[[], Any]) -> Any:
+    """Collecting often keeps what lasts packed together, and so the free heap in one piece."""
     threshold: Any = getattr(gc, "threshold", int)  # SAMD firmware has none
     usual = threshold()
     threshold(_COLLECT_BYTES)
     try:
-        return borrow("loading").load(name, rate, autosave_s, min_confidence)
+        return work()
     finally:
         threshold(usual)
 
@@ -41,7 +45,7 @@ def _on_first_use(name: str) -> Any:
     """The package's `__getattr__`. It gives `udelta.poll`, whose code only then takes RAM."""
     if name != "poll":
         raise AttributeError("udelta has no attribute %r." % name)
-    udelta.poll = poll = borrow("polling").poll  # type: ignore[attr-defined]
+    udelta.poll = poll = packed(lambda: borrow("polling").poll)  # type: ignore[attr-defined]
     return poll
 
 

@@ -130,7 +130,7 @@ class Remote:
         """
         self._seconds = SILENCE_SECONDS + record["memory"] * _SECONDS_PER_BYTE
         if self.session.live:
-            self._copy(record)
+            self.copy(record)
             return 0
         # The hole that a large model leaves is soon too small to hold it again.
         large = record["memory"] > self.session.facts.free_heap // 8
@@ -139,7 +139,8 @@ class Remote:
         self._open, self.session.loaded = None, record["kernel"]
         return int(self.ask("load", record["name"]))
 
-    def _copy(self, record: Record) -> None:
+    def copy(self, record: Record, lasting: bool = False) -> None:
+        """Build a model beside a running program; a `lasting` one is to take its model's place."""
         folder, source = model_folder(record["name"]), "start"
         if record["state_bytes"] and self.in_use(record):
             source = "own"
@@ -148,7 +149,7 @@ class Remote:
         items = (json.dumps(item, ensure_ascii=False) for item in record.items())
         lines = "\n".join(items).encode()
         try:
-            self.ask("copy", folder, len(lines), source, data=lines)
+            self.ask("lasting" if lasting else "copy", folder, len(lines), source, data=lines)
         except CallError as error:
             if str(error).startswith("MemoryError"):
                 self.session.need_stop("RAM is too short for this beside the running program.")

@@ -57,13 +57,13 @@ class Swapper(Deployer):
         sender.send(files)
         steps = self._back_up(old, steps)  # the program may have gone on learning
         try:
-            remote.load(bundle.record)
-            if remote.describe().backend != bundle.record["backend"]:
-                raise NeedsStop("Beside the running program, the model's machine code has no room.")
+            no_fallback = {key: item for key, item in bundle.record.items() if key != "fallback"}
+            remote.copy(no_fallback, lasting=own is not None)
         except (CallError, NeedsStop):
             flash.remove(bundle.folder, bundle.files.keys() - old.sizes.keys())
             raise
         sender.send({f"{bundle.folder}/{slot}": record})
+        remote.ask("collect")  # so that what the swap makes fills gaps in the heap
         has_learned = own and remote.ask("swap", old.record["kernel"]) != steps
         last = replace(old, sizes=flash.sizes(old.folder))
         if has_learned:  # and may have saved that

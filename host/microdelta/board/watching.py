@@ -172,6 +172,8 @@ class Teaching:
         lessons, labels = known.lessons(self._y(known), 1, slice(None))
         form = AnswerForm.of(model, own.labels, (labels or ())[len(own.labels or ()) :])
         lesson = form.lessons(lessons)
+        if form.more and own.labels:  # a new label imports code, which must not split the heap
+            remote.ask("collect")
         try:
             if self._done < self._count:
                 self._follow(stored, form, b"" if lesson is None else lesson.tobytes())

@@ -38,7 +38,7 @@ def other_model():
 
 def test_a_1_khz_loop_is_watched_taught_pulled_and_given_a_new_model(notes, record_property):
     model, twin, new = small_model("words"), small_model("words"), other_model()
-    with power_on("m3") as port:
+    with power_on("rv32") as port:
         with microdelta.connect(port) as board:
             board.deploy(model, "m")
         run(port, "import udelta, sys; udelta.load('m')")
@@ -138,6 +138,15 @@ def test_a_host_that_vanishes_leaves_nothing_behind(flash):
         line.serial.close()
         time.sleep(3.3)
         assert ask(port, "turn > 500, model._predict is said") == (True, True)
+
+
+def test_a_model_that_is_swapped_out_gives_its_ram_back(flash):
+    models, free = (other_model(), small_model("words")), []
+    with running(flash) as port, microdelta.connect(port) as board:
+        for model in models * 2:
+            board.deploy(model, "m")
+            free.append(board.status().free_ram_bytes)
+    assert free[3] > free[1] - 8000
 
 
 def test_what_cannot_be_swapped_is_refused_and_nothing_changes(flash):
