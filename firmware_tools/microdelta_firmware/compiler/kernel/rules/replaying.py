@@ -41,6 +41,8 @@ class ReplayingKernel(GradientKernel):
 
     def _learn(self, label: Expr) -> None:
         k, state = self.k, self._state
+        if not self.head.accept_passes_forward:
+            self.layers.forward()
         lead = self._lead(label)
         wrong = k.let(self._ahead[0] > 0)
         self._pacer.score(wrong)
@@ -135,6 +137,7 @@ class ReplayingKernel(GradientKernel):
             self._take(row)
             label = k.let(self._state("labels")[row])
             owed[0] = owed[0] - rule.LOOK_WORK
+            self.layers.forward()
             with k.when(self._lead(label) < self._margin):
                 self.step(label, pace)
                 owed[0] = owed[0] - rule.UPDATE_WORK
@@ -152,9 +155,8 @@ class ReplayingKernel(GradientKernel):
         return row
 
     def _describe_lead(self, label: Expr) -> Value:
-        """Pass forward, and give the label's lead over the best of the other classes."""
+        """After a pass forward, the label's lead over the best of the other classes."""
         k, sums = self.k, self.layers.sums
-        self.layers.forward()
         own, lead, ahead = k.let(sums[label]), k.let(rule.MARGIN_LIMIT), k.let(0)
         with k.each(self.layers.outputs) as row, k.when(row.ne(label)):
             gap = k.let(own - sums[row])
