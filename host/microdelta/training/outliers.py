@@ -21,6 +21,7 @@ TREND_ROWS = 5
 TREND = 0.85  # the correlation of their ranks, in an event that rises and falls
 STEADY = 0.25  # of its distance: the deviation in an event that stays at one level
 NEIGHBOUR_FACTOR = 10  # no row of an event is further out than this, beside the next
+PEAK_ROWS = 10_000  # among which a row's neighbours are looked for
 CLASS_ROWS = 2
 
 
@@ -78,6 +79,8 @@ def glitches(x: Array, y: Array) -> Mask:
             event = np.flatnonzero(pairs[:, column])
             event = event[_events(dx[event, column], dy[event, target])]
             real_x[event, column] = real_y[event, target] = True
+    lone = ~far_x.any(axis=1) & (far_y & ~real_y).any(axis=1)
+    real_y[lone] |= _in_a_peak(x, targets.offsets(y), targets.outside(y), rows[lone], usual)
     suspect[rows] = (far_x & ~real_x).any(axis=1) | (far_y & ~real_y).any(axis=1)
     return suspect
 
@@ -103,6 +106,24 @@ def class_bounds(x: Array, y: Ints) -> Floats:
                 below = [FAR_DISTANCE * abs(bounds[end, column] - middle), *levels][-2]
                 bounds[end, column] = middle + sign * min(2 * below, levels[-1])
     return bounds
+
+
+def _in_a_peak(x: Array, dy: Floats, odd: Mask, rows: Ints, usual: Ints) -> Mask:
+    """For these rows' targets, whether the rows with the nearest inputs are far out too.
+
+    That is a resonance or the like. A value that stands for a fault repeats, and does not count.
+    """
+    center, size = x[usual].mean(axis=0), x[usual].std(axis=0)
+    size[size == 0] = np.inf
+    others = spread(len(x), PEAK_ROWS)
+    places = (x[others].clip(-LARGEST_VALUE, LARGEST_VALUE) - center) / size
+    squares, found = np.square(places).sum(axis=1), np.zeros((len(rows), dy.shape[1]), bool)
+    for at, row in enumerate(rows.tolist()):
+        apart = np.where(others == row, np.inf, squares - places @ (2 * (x[row] - center) / size))
+        near = others[np.argpartition(apart, EVENT_ROWS)[: EVENT_ROWS - 1]]
+        alike = odd[near] & _alike(dy[near], dy[row], NEIGHBOUR_FACTOR) & (dy[near] != dy[row])
+        found[at] = alike.all(axis=0)
+    return found
 
 
 def _line(x: Floats, y: Floats, far: Floats) -> Floats:

@@ -10,12 +10,20 @@ from microdelta.training import minibatch
 from microdelta.training.aim import Lessons
 from microdelta.training.options import Options
 from microdelta.training.outliers import glitches
+from microdelta.training.patterns import spread
 from microdelta.training.quantities import choice, dynamics
 from microdelta.training.session import BRIEF_STEPS, Session, Trained
 from microdelta.training.validation import Split
 
 MOST_INPUTS = 512  # of a regression that is also fitted exactly, at a cost of their square
 
+WHOLE_FLOATS = 1 << 24  # float32 holds every whole number up to this
+OFFSET_SHOWS, SAMPLED_ROWS = 100, 1000  # a column that is that many times its range from 0
+
+ROUNDING_NOTE = (
+    'Readings are rounded to 24 bits, so "{name}" loses its lowest counts. Subtract an offset from '
+    "it, here and on the board."
+)
 GLITCH_NOTE = (
     "Left out as glitches: {count:,} of the rows, the first being number {first:,}. Each has a "
     "value far from all others, which the rest of its row does not explain."
@@ -35,14 +43,22 @@ def train(
         return Session(options, report).train(dataset, parts, lessons)
     assert dataset.y is not None
     real = ~glitches(dataset.x, dataset.y)
-    if real.all():
-        return _regression(dataset, parts, lessons, options, report)
-    numbers, parts = np.flatnonzero(real), parts and parts.among(real)
-    trained = _regression(
-        dataset.take(real), parts, lambda rows: lessons(numbers[rows]), options, report
-    )
-    note = GLITCH_NOTE.format(count=len(real) - len(numbers), first=real.argmin() + 1)
-    return replace(trained, note=f"{note} {trained.note}".strip())
+    numbers, notes = np.flatnonzero(real), _rounding_notes(dataset)
+    if not real.all():
+        dataset, parts = dataset.take(real), parts and parts.among(real)
+        notes.append(GLITCH_NOTE.format(count=len(real) - len(numbers), first=real.argmin() + 1))
+    trained = _regression(dataset, parts, lambda rows: lessons(numbers[rows]), options, report)
+    return replace(trained, note=" ".join([*notes, trained.note]).strip())
+
+
+def _rounding_notes(dataset: Dataset) -> list[str]:
+    """For whole numbers that are too long for float32, where that would show."""
+    x = dataset.x[spread(len(dataset), SAMPLED_ROWS)]
+    low, high = np.quantile(x, [0.01, 0.99], axis=0)
+    size = np.maximum(-low, high)
+    long = (size > WHOLE_FLOATS) & (high > low) & (size > OFFSET_SHOWS * (high - low))
+    chosen = np.flatnonzero(long & np.all(x == x.round(), axis=0))
+    return [ROUNDING_NOTE.format(name=dataset.inputs[column]) for column in chosen[:1]]
 
 
 def _regression(

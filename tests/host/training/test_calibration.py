@@ -73,3 +73,8 @@ def test_the_slopes_of_a_curve_are_those_of_its_errors():
 def test_classes_are_refused_the_precise_format():
     with pytest.raises(MicrodeltaError, match="for quantities"):
         microdelta.train([[0], [1]], ["a", "b"], bits=32, epochs=1)
+
+
+def test_counts_that_float32_cannot_hold_are_named():
+    steps = np.arange(0, 4100, 100.0)
+    assert "24 bits" in microdelta.train(1e9 + steps[:, None], steps + 0.5).history.note

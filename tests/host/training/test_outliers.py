@@ -58,3 +58,15 @@ def test_two_far_classes_stay_apart_and_a_glitch_does_not_blur_the_near_ones():
     amps[[7, 5007]] = 65535
     model = microdelta.train(amps[:, None], state)
     assert model.predict([[0.95], [1.05], [5], [20]]).tolist() == ["idle", "loaded", "jam", "short"]
+
+
+def test_a_narrow_resonance_is_no_glitch():
+    hertz = np.random.default_rng(0).uniform(0, 1000, 4000)
+    gain = 1 + 500 * np.exp(-np.square(hertz - 400))
+    gain[[5, 6, 7]] = 65535
+    assert (gain > 100).sum() > 8
+    assert np.flatnonzero(glitches(hertz[:, None], gain[:, None]) & (gain > 100)).tolist() == [
+        5,
+        6,
+        7,
+    ]
