@@ -11,7 +11,8 @@ from udelta import ops
 # A step of a plan is an operation and these.
 ON_FIRST = 0x100
 ON_SECOND = 0x200
-AWAITS = 0x400  # times the result
+MARKED = 0x400  # it takes the plan's number, and raises its count
+AWAITS = 0x800  # times the result
 
 # A model whose other parts have any of these keeps its methods.
 _KNOWN_PARTS = (
@@ -32,8 +33,13 @@ def add_closures(model: Any, parts: dict[str, Any]) -> None:
     form = list if values and len(values) > 1 else 0
     reading, finish = ON_FIRST, (ops.RESULT,) if values else ()
     if "stream" in parts:
-        steps = (ops.PUSH | reading | (AWAITS * ops.READY), ops.INFER) + finish
+        ready, infer = AWAITS * ops.READY, (ops.INFER,) + finish
+        steps = (ops.PUSH | reading | ready, ops.INFER | MARKED) + finish
         _add(model, "push", 1, steps, answers, form, 0, model._reports)
+        steps = (ops.WINDOW | MARKED | ready,) + infer
+        _add(model, "_on_window", 1, steps, answers, form, 0, model._reports)
+        steps = (ops.READ | reading | MARKED | ready,) + infer
+        _add(model, "_on_recording", 2, steps, answers, form, int, model._reports)
         return
     _add(model, "predict", 1, (ops.PREDICT | reading,) + finish, answers, form)
     if values:
@@ -41,11 +47,20 @@ def add_closures(model: Any, parts: dict[str, Any]) -> None:
     if "lagged" in parts:
         _add(model, "observe", 1, (ops.OBSERVE | reading,))
     if "one_class_lessons" in parts:
-        _add(model, "learn", 1, (ops.READ | reading, ops.LEARN), 0, 0, 0, model._learned.changes)
+        _add(
+            model,
+            "learn",
+            1,
+            (ops.READ | reading, ops.LEARN | MARKED),
+            0,
+            0,
+            0,
+            model._learned.changes,
+        )
     elif "learner" in parts:
         aim = (ops.TARGET | ON_SECOND,) if values else ()
         find = 0 if values else model._learned.numbers.get
-        steps = aim + (ops.READ | reading, ops.LEARN)
+        steps = aim + (ops.READ | reading, ops.LEARN | MARKED)
         _add(model, "learn", 2, steps, 0, 0, find, model._learned.changes)
 
 
@@ -64,8 +79,8 @@ def _add(
     steps: operations. Each has the closure's first or second argument as data, else `_values`.
         Unless one gives the result that it AWAITS, 0 by default, the closure ends with None.
     answers: the closure gives `form(answers)`, or else the item that the last step's result names.
-    find: from the second argument to the last step's number, or to None to hand the call over.
-    count: a list whose one item counts the runs of the last step.
+    find: from the second argument to the MARKED step's number, or to None to hand the call over.
+    count: a list whose one item counts the runs of that step.
     """
     armed = model._armed[name == "learn"]
     plan = (model._memory, armed, getattr(model, name), model._lock, arity, find, count, answers)

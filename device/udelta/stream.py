@@ -31,7 +31,7 @@ class Part(Model):
         self._features = record["features"]
         # The recording that `_store` has given the kernel, until another call takes its room.
         self._stored: Any = None
-        self._reports = [0]  # counts the windows that a closure's push has put in that room
+        self._reports = [0]  # counts the windows that closures have put in that room
         self._reports_then = 0
         self._kept = 0  # its readings
         self._row: list[Any] = [0] * self._inputs
@@ -56,9 +56,20 @@ class Part(Model):
 
     def predict(self, reading: Any = None) -> Any:
         """As `Model.predict`. The current window gives None at rest, and before there is one."""
+        options = self._armed[0]
+        if options and not options[0]:  # no autosave or watch follows: closures can serve
+            if reading is None:
+                return self._on_window(None)
+            if type(reading) is array and len(reading) > self._inputs:
+                return self._on_recording(reading, len(reading) // self._inputs)
+        return Part._on_recording(self, reading, 0)
+
+    def _on_recording(self, reading: Any, _: int = 0) -> Any:
         if reading is None:
             return self._finish(self._predict_now, None)
         return self._finish(self._predict, self._take(reading))
+
+    _on_window = _on_recording
 
     def features(self, out: Any = None) -> Any:
         """Those of the last window that was predicted or learned. `out` spares an allocation."""

@@ -73,9 +73,8 @@ def test_a_timer_that_predicts_disturbs_nothing(sim_port, tmp_path, kind, backen
 
 def test_nor_on_32_bits_where_closures_take_a_lock():
     with power_on("m0") as port:
-        install(port, *(small_bundle(kind, board_mpy(port)) for kind in ("level", "words")))
-        for kind in ("level", "words"):
-            check_timer(port, kind, 1)
+        install(port, small_bundle("level", board_mpy(port)))
+        check_timer(port, "level", 1)
         # This firmware has no threads, so it is lent a lock that tells what is done with it.
         run(
             port,

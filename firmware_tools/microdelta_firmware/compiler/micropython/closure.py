@@ -9,7 +9,7 @@ from microdelta_firmware.compiler.emit.llvm import ATTRIBUTES
 from microdelta_firmware.compiler.micropython import table
 from microdelta_firmware.compiler.micropython.table import field
 from udelta import ops
-from udelta.closures import AWAITS, ON_FIRST, ON_SECOND
+from udelta.closures import AWAITS, MARKED, ON_FIRST, ON_SECOND
 
 _ITEMS = ("memory", "armed", "otherwise", "lock", "arity", "find", "count", "answers", "form")
 _PLAN = {name: 2 + index for index, name in enumerate((*_ITEMS, "values", "float", "steps"))}
@@ -218,14 +218,13 @@ step:
   %code = lshr i32 %step.bits, 1
   %operation = and i32 %code, {ops.CODE_MASK}
   %is.last = icmp eq ptr %step.at, %last.at
-  br i1 %is.last, label %last, label %choose
-last:
+  %mark = and i32 %code, {MARKED}
+  %is.marked = icmp ne i32 %mark, 0
+  br i1 %is.marked, label %marked, label %choose
+marked:
   %argument = shl i32 %number, {ops.ARGUMENT_SHIFT}
   %numbered = or i32 %operation, %argument
   {_item("count")}
-  {_is_zero("count", word)}
-  br i1 %count.none, label %choose, label %tally
-tally:
   {field("count.items", "ptr", "count", 3)}
   %old.count = load i32, ptr %count.items
   %raised.count = add i32 %old.count, 2
@@ -233,7 +232,7 @@ tally:
   store i32 %new.count, ptr %count.items
   br label %choose
 choose:
-  %op = phi i32 [%operation, %step], [%numbered, %last], [%numbered, %tally]
+  %op = phi i32 [%operation, %step], [%numbered, %marked]
   {_item("values")}
   %given = and i32 %code, {ON_FIRST | ON_SECOND}
   %is.given = icmp ne i32 %given, 0
