@@ -61,24 +61,26 @@ def install(port, *bundles, lib="/lib"):
 
 
 def copy_to_board(port, folder, place):
-    lines = [_COPIER]
+    """In batches: each call takes its time, and a board has little RAM."""
+    batches = [_COPIER]
     for path in [folder, *sorted(folder.rglob("*"))]:
-        content = None if path.is_dir() else b2a_base64(path.read_bytes())
-        line = f"put({str(place / path.relative_to(folder))!r}, {content!r})"
-        if (
-            len(lines[-1]) + len(line) > 16_000
-        ):  # each call takes its time, and a board has little RAM
-            lines.append("")
-        lines[-1] += f"{line}\n"
-    for code in lines:
+        content = b"" if path.is_dir() else path.read_bytes()
+        for start in range(0, len(content) or 1, _PIECE):
+            piece = None if path.is_dir() else b2a_base64(content[start : start + _PIECE])
+            line = f"put({str(place / path.relative_to(folder))!r}, {piece!r}, {start})\n"
+            if len(batches[-1]) + len(line) > 2 * _PIECE:
+                batches.append("")
+            batches[-1] += line
+    for code in batches:
         run(port, code)
 
 
+_PIECE = 8192  # bytes
 _COPIER = """
 import binascii, os
-def put(path, content):
+def put(path, content, start):
     if content is not None:
-        with open(path, "wb") as file:
+        with open(path, "ab" if start else "wb") as file:
             file.write(binascii.a2b_base64(content))
     else:
         try:
