@@ -51,4 +51,4 @@ def _compiled(learner: Learner, lags: Lags, whole: Floats, starts: NDArray[np.bo
     ]
     LaptopKernel(learner.network, learner.state).repeat(turns, calls)
     y[places] = found[places]
-    return whole_rows(lags, x, y, np.zeros(turns, np.int64), y[0])[places]
+    return np.asarray(whole_rows(lags, x, y, np.zeros(turns, np.int64), y[0])[places])
