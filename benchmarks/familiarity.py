@@ -31,21 +31,21 @@ def table(folder, task, name):
     return frame.iloc[:, :-1].to_numpy(float), frame.iloc[:, -1].to_numpy()
 
 
-def splits(folder, task, seed):
-    """Rows to train on and to judge. Gas has no test file from the same days, so it is halved."""
+def splits(folder, task, seed, share=0.8):
+    """Rows to train on and to judge. Gas has no test file from the same days, so it is split."""
     x, y = table(folder, task, "train")
     if task == "pendigits":
         return (x, y), table(folder, task, "test")
-    first, second = np.array_split(np.random.default_rng(seed).permutation(len(x)), 2)
+    first, second = np.split(np.random.default_rng(seed).permutation(len(x)), [int(share * len(x))])
     return (x[first], y[first]), (x[second], y[second])
 
 
 def left_out(folder):
     """Each class in turn is kept out of training."""
-    for task in ("pendigits", "gas_drift"):
+    for task, share in (("pendigits", 1), ("gas_drift", 0.8), ("gas_drift", 0.5)):
         figures = []
         for seed in SEEDS:
-            (x, y), (rows, labels) = splits(folder, task, seed)
+            (x, y), (rows, labels) = splits(folder, task, seed, share)
             for label in np.unique(y):
                 model = microdelta.train(x[y != label], y[y != label], task="classify", seed=seed)
                 new = labels == label
@@ -55,7 +55,8 @@ def left_out(folder):
                     + [np.mean(found[chosen] > 1) for chosen in (new, ~new)]
                 )
         form = "AUROC {:.3f} (by probability {:.3f}); flagged: {:.1%} of it, {:.1%} of the others"
-        print(f"{task}, a class left out: " + form.format(*np.mean(figures, axis=0)), flush=True)
+        title = f"{task} from {share:.0%} of its training file, a class left out: "
+        print(title + form.format(*np.mean(figures, axis=0)), flush=True)
 
 
 def wild(folder):
@@ -68,7 +69,9 @@ def wild(folder):
             usual.append(1 - model.familiar(rows).mean())
             for value in WILD_VALUES:
                 far = (value > x.max(axis=0) + span) | (value < x.min(axis=0) - span)
-                railed = np.where(np.eye(len(span), dtype=bool), value, rows[: len(span)])[far]
+                railed = np.where(
+                    np.eye(len(span), dtype=bool), value, np.resize(rows, (len(span),) * 2)
+                )[far]
                 flagged += (~model.familiar(railed)).tolist()
         print(f"{task}: {np.mean(flagged):.1%} of wild rows flagged, {np.mean(usual):.1%} of usual")
 

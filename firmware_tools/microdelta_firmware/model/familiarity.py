@@ -22,7 +22,6 @@ MOST_VALUES = 16  # of each of the two
 MOST_PROTOTYPES = 64  # in a group, and taught
 RADIUS_LIMIT = 2 * MOST_VALUES * TOP
 SUM_GAIN_BITS = 8
-SHARE_BITS = 8  # of a radius
 SUM_REACH = 1 << 20  # of a shifted sum, so that its product with the gain fits
 
 # An input is wild from 2^reach counts beyond an end of its scaling. With OPEN it never is.
@@ -36,9 +35,6 @@ class Familiarity:
     sum_middle: int  # value = MIDDLE + (((shortfall - this) >> sum_shift) * sum_gain >> 8)
     sum_shift: int
     sum_gain: int
-    # A close call must lie nearer to a trained prototype: the radius shrinks to half as the
-    # runner-up's value falls from `clear_value` to that of a tie.
-    clear_value: int
     columns: Ints  # the inputs that it has: value = MIDDLE + (x >> input_shift)
     input_shift: int
     # A group for each trained class, of which a reading meets that of its predicted class; one for
@@ -60,17 +56,6 @@ class Familiarity:
         """Of a signature in memory."""
         return self.first_input + len(self.columns) + -len(self.columns) % WORD
 
-    @property
-    def tie_value(self) -> int:
-        """That of a shortfall of 0."""
-        shifted = max(-self.sum_middle >> self.sum_shift, -SUM_REACH)
-        return max(MIDDLE + ((shifted * self.sum_gain) >> SUM_GAIN_BITS), 0)
-
-    @property
-    def clear_gain(self) -> int:
-        """What each count above `tie_value` adds to a radius's share, with SHARE_BITS more."""
-        return (1 << (2 * SHARE_BITS - 1)) // max(self.clear_value - self.tie_value, 1)
-
     def padded(self, values: Ints) -> Ints:
         """(..., sums + columns) to (..., width)."""
         result = np.zeros((*values.shape[:-1], self.width), np.int64)
@@ -87,7 +72,6 @@ class Familiarity:
             and 0 <= self.sum_middle < SUM_LIMIT
             and within(np.array([self.sum_shift, self.input_shift]), 0, OPEN)
             and 0 <= self.sum_gain < 2 << SUM_GAIN_BITS
-            and 0 <= self.clear_value <= TOP
             and self.columns.ndim == 1
             and 0 < len(self.columns) <= MOST_VALUES
             and within(self.columns, 0, len(body.inputs) - 1)
@@ -123,7 +107,7 @@ class Familiarity:
 
 
 _INTEGERS = (
-    *("sums", "sum_middle", "sum_shift", "sum_gain", "clear_value", "input_shift"),
+    *("sums", "sum_middle", "sum_shift", "sum_gain", "input_shift"),
     *("taught", "taught_radius", "same_radius"),
 )
 _ARRAYS = ("columns", "centres", "radii", "reach")

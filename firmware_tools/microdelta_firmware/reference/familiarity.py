@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from microdelta_firmware.model import familiarity as rule
-from microdelta_firmware.model.familiarity import MIDDLE, OPEN, SHARE_BITS, TOP, Familiarity
+from microdelta_firmware.model.familiarity import MIDDLE, OPEN, TOP, Familiarity
 from microdelta_firmware.model.precise import PreciseScaling
 from microdelta_firmware.model.scaling import Ints, Scaling
 from microdelta_firmware.model.tables import ONE
@@ -28,14 +28,6 @@ def signature(known: Familiarity, x: Ints, sums: Ints) -> Ints:
     own = (clip(shifted, -rule.SUM_REACH, rule.SUM_REACH) * known.sum_gain) >> rule.SUM_GAIN_BITS
     inputs = x[..., known.columns] >> known.input_shift
     return clip(MIDDLE + np.concatenate([own, inputs], axis=-1), 0, TOP)
-
-
-def radius_shares(known: Familiarity, values: Ints, winners: Ints) -> Ints:
-    """For signatures and their predicted classes: from a half to 1, Q8."""
-    others = np.where(np.arange(known.sums) == winners[..., None], TOP, values[..., : known.sums])
-    short = known.clear_value - others.min(axis=-1, initial=known.clear_value)
-    lost = np.minimum((short * known.clear_gain) >> SHARE_BITS, 1 << (SHARE_BITS - 1))
-    return np.asarray((1 << SHARE_BITS) - lost)
 
 
 def beyond(scaling: Scaling, rows: ArrayLike) -> Ints:
@@ -79,11 +71,10 @@ class FamiliarityReference:
     def _nearest(self, values: Ints, groups: Ints) -> Ints:
         known = self._known
         own = np.minimum(groups, len(known.radii) - 1)  # a class that was taught later has none
-        radii = (known.radii[own] * radius_shares(known, values, own)[:, None]) >> SHARE_BITS
         trained = np.abs(values[:, None] - self._trained[own])
         taught = np.abs(values[:, None] - self._taught[: self._count.get("familiar_used", 0)])
         ratios = [
-            _ratio(trained.sum(axis=-1), radii * (groups == own)[:, None]),
+            _ratio(trained.sum(axis=-1), known.radii[own] * (groups == own)[:, None]),
             _ratio(taught.sum(axis=-1), known.taught_radius),
             _ratio(taught[..., known.first_input :].sum(axis=-1), known.same_radius),
         ]

@@ -12,7 +12,7 @@ from microdelta_firmware.model.network import Network
 from microdelta_firmware.model.scaling import Floats, Ints
 from microdelta_firmware.model.tables import ONE
 from microdelta_firmware.reference import forward
-from microdelta_firmware.reference.familiarity import beyond, radius_shares, shortfalls, signature
+from microdelta_firmware.reference.familiarity import beyond, shortfalls, signature
 from microdelta_firmware.reference.learner import Learner
 
 MOST_ROWS = 4000
@@ -24,7 +24,7 @@ TAUGHT, BLANK_TAUGHT = 16, 32
 ROWS_PER_PROTOTYPE = 4
 
 # Counts of a signature.
-SUM_SPAN = 32  # from the middle to the training rows' largest shortfall
+SUM_SPAN = 24  # from the middle to the training rows' largest shortfall
 DEVIATION, SLIGHT_DEVIATION = 16, 4  # of an input; the second where over four stand beside sums
 
 # A radius is ROOM times that which holds nearly all the training rows. With few rows in a group
@@ -50,9 +50,6 @@ def with_familiarity(
     most = min(CLASS_PROTOTYPES, max(MOST_TRAINED // len(known.radii), 1))
     count = most if classes else QUANTITY_PROTOTYPES
     values = signature(known, x, sums)
-    if known.sums > 1:
-        runners_up = np.sort(values[:, : known.sums], axis=1)[:, 1]
-        known = replace(known, clear_value=round(float(np.median(runners_up))))
     known = _with_prototypes(known, values, groups, count, seed, room)
     return replace(network, familiarity=replace(known, taught=TAUGHT * network.learns))
 
@@ -64,7 +61,7 @@ def room_for_unseen(trial: Network, rows: Floats, held: Floats, seed: int) -> fl
     """
     learner = Learner(with_familiarity(trial, rows, True, seed))
     found = learner.strangeness(held[spread(len(held), MOST_ROWS)]) / ONE
-    return float(np.clip(np.quantile(found, NEARLY_ALL, method="higher"), 1, MOST_ROOM))
+    return float(np.clip(ROOM * np.quantile(found, NEARLY_ALL, method="higher"), 1, MOST_ROOM))
 
 
 def with_blank_familiarity(network: Network, low: Floats, high: Floats) -> Network:
@@ -95,7 +92,6 @@ def _unfitted(network: Network, rows: Floats, sums: Ints | None) -> Familiarity:
         sum_middle=middle,
         sum_shift=shift,
         sum_gain=gain,
-        clear_value=0,
         columns=columns,
         input_shift=max(round(-np.log2(deviation * network.front.unit)), 0),
         centres=np.zeros((groups, 0, own + count), np.int64),
@@ -132,8 +128,7 @@ def _with_prototypes(
         found, nearest = clusters(own.astype(np.float64), wanted, seed)
         # The commonest come first, since a search ends at the first that knows a reading.
         found = found[np.argsort(-np.bincount(nearest, minlength=len(found)))].round()
-        shares = radius_shares(known, own, np.asarray(group)) / (1 << rule.SHARE_BITS)
-        distances = (np.abs(own[:, None] - found).sum(axis=-1) + 1) / shares[:, None]
+        distances = np.abs(own[:, None] - found).sum(axis=-1) + 1
         nearest, least = distances.argmin(axis=1), distances.min(axis=1)
         totals = np.bincount(nearest, least, len(found)) + PRIOR_MEMBERS * least.mean()
         members = np.bincount(nearest, minlength=len(found)) + PRIOR_MEMBERS

@@ -100,16 +100,6 @@ class FamiliarityKernel:
                 value = k.clip(shifted, -rule.SUM_REACH, rule.SUM_REACH) * known.sum_gain
                 signature[row] = k.clip((value >> rule.SUM_GAIN_BITS) + MIDDLE, 0, TOP)
 
-    def _radius_share(self, signature: View, winner: Expr) -> Value:
-        k, known, whole = self._k, self._known, 1 << rule.SHARE_BITS
-        if not known.sums:
-            return whole
-        runner_up = k.let(known.clear_value)
-        with k.each(known.sums) as row, k.when(signature[row] < runner_up), k.when(row.ne(winner)):
-            runner_up.set(signature[row])
-        lost = ((known.clear_value - runner_up) * known.clear_gain) >> rule.SHARE_BITS
-        return k.let(whole - k.minimum(lost, whole // 2))
-
     def _describe_knows(self, start: Expr, group: Expr) -> Value:
         """1 if some prototype knows the signature that starts there."""
         k, known = self._k, self._known
@@ -118,11 +108,9 @@ class FamiliarityKernel:
         if size:
             with k.when(group < groups):
                 centre = k.cursor(self._centres, group * (size * known.width))
-                share = self._radius_share(signature, group)
-                with k.along(k.cursor(self._radii, group * size), size) as whole_radius:
-                    radius = k.let((whole_radius[0] * share) >> rule.SHARE_BITS)
+                with k.along(k.cursor(self._radii, group * size), size) as radius:
                     distance = differences(k, signature, centre, known.width // WORD)
-                    with k.when(distance <= radius), k.when(radius):
+                    with k.when(distance <= radius[0]), k.when(radius[0]):
                         k.give(1)
                     centre.advance(known.width)
                     k.pin(centre)  # or LLVM writes the loop out
