@@ -82,6 +82,8 @@ def _add(
     find: from the second argument to the MARKED step's number, or to None to hand the call over.
     count: a list whose one item counts the runs of that step.
     """
+    setattr(model, name, None)  # a model that is swapped in place has a closure already
+    delattr(model, name)
     armed = model._armed[name == "learn"]
     plan = (model._memory, armed, getattr(model, name), model._lock, arity, find, count, answers)
     closure = model._run(plan + (form, model._values, float) + steps)

@@ -49,7 +49,7 @@ def _on_first_use(name: str) -> Any:
     return poll
 
 
-udelta.__getattr__ = _on_first_use  # type: ignore[attr-defined]  # a board's __init__ never changes
+udelta.__getattr__ = _on_first_use  # type: ignore[method-assign]  # a board's __init__ never changes
 
 
 def borrow(name: str) -> Any:

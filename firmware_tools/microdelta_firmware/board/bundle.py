@@ -158,7 +158,8 @@ def _score_record(network: "Network") -> Record:
     """Where a state counts its scored lessons, where it has its score, and the unit of that."""
     from microdelta_firmware.model.state import state_layout
 
-    unit, fields = network.rule.score_unit(network), state_layout(network).fields or {}
+    unit = network.rule.score_unit(network)
+    fields: Any = state_layout(network).fields
     return {"score": [fields["scored"][1], fields["score"][1], unit]} if unit else {}
 
 
