@@ -7,17 +7,17 @@ SELF_CHECKED = 0x2144DF1C  # the CRC of any bytes that end in their own, as a sa
 
 def plain_crc32(data: bytes | bytearray | memoryview, crc: int = 0) -> int:
     """For firmware without binascii.crc32. Two 16-bit halves keep it in small integers."""
-    high, low = ~crc >> 16 & 0xFFFF, ~crc & 0xFFFF
+    high, low = (~crc >> 16) & 0xFFFF, ~crc & 0xFFFF
     for byte in data:
         low ^= byte
         for _ in range(8):
             odd = low & 1
-            low = low >> 1 | (high & 1) << 15
+            low = (low >> 1) | ((high & 1) << 15)
             high >>= 1
             if odd:
                 high ^= 0xEDB8
                 low ^= 0x8320
-    return (high ^ 0xFFFF) << 16 | low ^ 0xFFFF
+    return ((high ^ 0xFFFF) << 16) | (low ^ 0xFFFF)
 
 
 try:

@@ -14,6 +14,8 @@ from udelta.checksum import crc32, file_crc32
 MODEL = "model-"
 DEPLOYED = "deployed"
 SAVED = "saved-"
+STAT_SIZE = 6  # the place of a file's size in what os.stat gives
+_WHOLE_FILE = 0x2000_0000  # bytes: more than any file has
 
 
 def model_folder(name: str) -> str:
@@ -33,7 +35,7 @@ def read_checked(folder: str, record: dict[str, Any], role: str, into: Any = Non
     """Check one of the model's files against the CRC in its name, and perhaps keep its bytes."""
     try:
         with open(folder + record[role], "rb") as file:
-            crc = crc32(into[: file.readinto(into)]) if into else file_crc32(file, 1 << 29)
+            crc = crc32(into[: file.readinto(into)]) if into else file_crc32(file, _WHOLE_FILE)
     except OSError:
         crc = -1
     if content_name(role, crc) != record[role]:

@@ -106,7 +106,7 @@ class Part(Model):
     def _counts(self) -> tuple[int, int]:
         """(steps, outputs in use), with which every state begins."""
         self._ask(ops.NOTHING, None)  # undoes what a Ctrl-C left unfinished
-        return struct.unpack_from("<ii", self._state)
+        return struct.unpack_from(ops.STATE_COUNTS, self._state)
 
     def _read_and_change(self, operation: int, reading: Any) -> int:
         result = self._read(reading)

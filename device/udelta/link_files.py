@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from udelta.checksum import crc32
+from udelta.layout import STAT_SIZE
 from udelta.link_frames import MAX_PAYLOAD
 
 try:
@@ -13,7 +14,6 @@ try:
 except ImportError:  # before 1.21
     deflate = None  # type: ignore[assignment]
 
-_SIZE = 6  # its place in what os.stat gives
 _FOLDER = 0x4000  # an entry's type
 _NO_FILE = 2  # ENOENT
 # Between two pauses; each takes well under a millisecond on a Pico.
@@ -30,7 +30,7 @@ def list_folder(folder: str) -> Iterator[bytes]:
         for entry in os.ilistdir(folder):
             yield b""
             name = entry[0]
-            size = entry[3] if len(entry) > 3 else os.stat(folder + "/" + name)[_SIZE]
+            size = entry[3] if len(entry) > 3 else os.stat(folder + "/" + name)[STAT_SIZE]
             found[name] = -1 if entry[1] == _FOLDER else size
     except OSError as error:
         if error.args[0] != _NO_FILE:

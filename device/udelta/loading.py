@@ -10,7 +10,7 @@ from typing import Any
 import udelta
 from udelta import ops, saving
 from udelta.closures import add_closures
-from udelta.layout import DEPLOYED, MODEL, model_folder, read_checked
+from udelta.layout import DEPLOYED, MODEL, STAT_SIZE, model_folder, read_checked
 from udelta.model import Model
 from udelta.slots import Slots
 from udelta.undo import needs_undo
@@ -226,7 +226,7 @@ def _import(folder: str, record: dict[str, Any], role: str) -> Any:
         if role == "kernel" and "chip" in record:
             from udelta.chips import admit
 
-            admit(record, os.stat(folder + record[role])[6])
+            admit(record, os.stat(folder + record[role])[STAT_SIZE])
         sys.path.insert(0, folder[:-1])
         try:
             __import__(module)

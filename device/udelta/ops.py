@@ -67,5 +67,8 @@ NO_ANSWER = -16  # the user gets None
 NO_WINDOW = -17
 TARGET_REFUSED = -32  # plus the refusal
 
+STATE_COUNTS = "<ii"  # every state begins with its counts of steps and of classes
+STATE_COUNTS_BYTES = 8
+
 ONE = 1 << 14  # in Q14
 COUNT_MASK = (1 << 29) - 1  # a count that wraps here stays a small integer

@@ -8,6 +8,7 @@ import struct
 from collections.abc import Callable
 from typing import Any, BinaryIO
 
+from udelta import ops
 from udelta.layout import SAVED
 from udelta.slots import Slots
 
@@ -25,8 +26,8 @@ def find_saved(
             isinstance(added, list)
             and all(isinstance(label, (int, str)) for label in added)
             and size - record["state_bytes"] in (0, record["gather_bytes"])
-            # A state begins with its counts of steps and of classes.
-            and struct.unpack("<ii", body.read(8))[1] == record["classes"] + len(added)
+            and struct.unpack(ops.STATE_COUNTS, body.read(ops.STATE_COUNTS_BYTES))[1]
+            == record["classes"] + len(added)
             and record["classes"] + len(added) <= record["outputs"]
         )
 

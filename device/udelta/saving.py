@@ -8,7 +8,7 @@ from typing import Any
 
 import udelta
 from udelta import ops
-from udelta.layout import read_checked
+from udelta.layout import STAT_SIZE, read_checked
 from udelta.saved import find_saved
 from udelta.slots import NO_SUCH_FILE, encode
 
@@ -69,7 +69,7 @@ def snapshot(model: Any, form: Any) -> tuple[int, Any, Any]:
 
 def contents(model: Any, state: Any, gathered: Any) -> tuple[bytes, list[Any]]:
     record = model._learned.record
-    classes = struct.unpack_from("<ii", state)[1]
+    classes = struct.unpack_from(ops.STATE_COUNTS, state)[1]
     added = model.labels[record["classes"] : classes] if classes else []
     header = json.dumps({"model": record["model"], "labels": added}).encode()
     return header, [state, gathered] if any(gathered) else [state]
@@ -84,7 +84,7 @@ def _write(path: str, pieces: list[Any]) -> None:
 def open_slot(path: str, size: int) -> Any:
     """In place if the size is the same: FAT then leaves its table, which all files share, alone."""
     try:
-        fits = os.stat(path)[6] == size
+        fits = os.stat(path)[STAT_SIZE] == size
     except OSError:
         fits = False
     return open(path, "r+b" if fits else "wb")

@@ -11,7 +11,8 @@ from microdelta.data.cells import Spelling
 from microdelta.files import write_atomically
 from microdelta.storage.contents import Contents
 from microdelta_firmware.board.bundle import RECORD_FILES, Bundle, Start, check_name, make_bundle
-from microdelta_firmware.board.runtime import ENTRY, PACKAGE, RUNTIME, compiled_runtime
+from microdelta_firmware.board.runtime import ENTRY, RUNTIME, compiled_runtime
+from microdelta_firmware.board.source import PACKAGE
 from microdelta_firmware.board.stock import board_target
 from microdelta_firmware.compiler.build import Kernel, build_kernel
 from microdelta_firmware.compiler.kernel.missing import Missing

@@ -2,7 +2,7 @@
 
 import functools
 
-from microdelta_firmware.board.runtime import board_source
+from microdelta_firmware.board.source import board_source
 from microdelta_firmware.compiler.micropython.mpy import compile_source
 
 _MODULES = {

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 
 from microdelta_firmware.compiler.targets import (
+    ARCHITECTURE_SHIFT,
+    MINOR_SHIFT,
     MPY_MINOR,
     MPY_VERSION,
     OLDEST_FIRMWARE,
@@ -57,6 +59,6 @@ def board_target(name: str, firmware: str | None = None) -> Target:
                 "The board's REPL prints its version on starting."
             )
         version = (1, int(found[1]))
-    machine_code = (board.architecture << 10) | (MPY_MINOR << 8)
+    machine_code = (board.architecture << ARCHITECTURE_SHIFT) | (MPY_MINOR << MINOR_SHIFT)
     mpy = MPY_VERSION | (machine_code if version >= board.first_firmware else 0)
     return choose_target(mpy, machine=board.chip)

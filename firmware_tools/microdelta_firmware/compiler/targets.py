@@ -60,6 +60,9 @@ _ARCHITECTURES = {
 }
 MPY_VERSION, MPY_MINOR = 6, 3  # what the pinned mpy-cross writes
 OLDEST_FIRMWARE = (1, 20)
+# sys.implementation._mpy has the version in its low byte, and above that these two fields.
+MINOR_SHIFT, ARCHITECTURE_SHIFT = 8, 10
+_VERSION_MASK, _MINOR_MASK, _ARCHITECTURE_MASK = 0xFF, 0x3, 0xF
 
 TARGETS = {
     target.name: target
@@ -75,20 +78,25 @@ TARGETS = {
 }
 
 
+def loads_bytecode(mpy: int) -> bool:
+    """Whether firmware with this sys.implementation._mpy takes our .mpy files at all."""
+    return (mpy & _VERSION_MASK) == MPY_VERSION
+
+
 def choose_target(
     mpy: int, backend: str | None = None, machine: str = "", heap_bytes: int = 0
 ) -> Target:
     """The fastest target for firmware with this sys.implementation._mpy and ._machine."""
-    if mpy & 0xFF != MPY_VERSION:
+    if not loads_bytecode(mpy):
         raise MicrodeltaError(
             "This firmware cannot load our .mpy files. Install MicroPython 1.20 or a later 1.x."
         )
-    architecture = (mpy >> 10) & 15
+    architecture = (mpy >> ARCHITECTURE_SHIFT) & _ARCHITECTURE_MASK
     march, native = _ARCHITECTURES.get(architecture, (None, None))
     if architecture == _XTENSA:
         native = xtensa_kernels(machine, heap_bytes)[0]
     names: list[str | None] = ["bytecode"]
-    if (mpy >> 8) & 3 == MPY_MINOR:
+    if (mpy >> MINOR_SHIFT) & _MINOR_MASK == MPY_MINOR:
         names = [native if importlib.util.find_spec("llvmlite") else None, f"viper-{march}", *names]
     choices = [TARGETS[name] for name in names if name in TARGETS]
     for target in choices:

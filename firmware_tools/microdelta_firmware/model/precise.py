@@ -7,7 +7,7 @@ import numpy as np
 
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.model.layer import SMOOTH, Layer
-from microdelta_firmware.model.scaling import GAIN_BITS, Floats, Ints, Scaling
+from microdelta_firmware.model.scaling import GAIN_BITS, UNREPRESENTABLE, Floats, Ints, Scaling
 from microdelta_firmware.model.stored import Fields, Stored, require
 
 BITS = 32
@@ -46,10 +46,7 @@ class PreciseScaling(Scaling):
             and np.all(self.origin >= -1 << COUNT_BITS)
             and np.all(self.origin <= (1 << COUNT_BITS) - self.span)
         ):
-            raise MicrodeltaError(
-                "A column's scale is beyond what a board can represent. "
-                "Use units that keep its values under 1e30."
-            )
+            raise MicrodeltaError(UNREPRESENTABLE)
 
     def stored(self) -> Stored:
         return {"exponent": self.exponent, "origin": self.origin, "lift": self.lift}

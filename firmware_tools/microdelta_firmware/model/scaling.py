@@ -16,6 +16,10 @@ GAIN_BITS = 16
 MAX_WIDTH = (1 << 14) - 1  # of high - low, so that span * gain stays under 2^30
 MAX_ORIGIN = 1 << 28
 MAX_EXPONENT = 100
+UNREPRESENTABLE = (
+    "A column's scale is beyond what a board can represent. "
+    "Use units that keep its values under 1e30."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,10 +45,7 @@ class Scaling:
             and np.all((self.gain > 0) & (self.gain < 1 << GAIN_BITS))
             and np.all(self.span < 1 << 16)
         ):
-            raise MicrodeltaError(
-                "A column's scale is beyond what a board can represent. "
-                "Use units that keep its values under 1e30."
-            )
+            raise MicrodeltaError(UNREPRESENTABLE)
 
     @classmethod
     def around(cls, center: ArrayLike, step: ArrayLike, low: int, high: int) -> Self:

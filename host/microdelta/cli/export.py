@@ -39,7 +39,7 @@ def command(
     """
     from microdelta.export import MANIFEST, export
     from microdelta.model import load
-    from microdelta_firmware.board.runtime import PACKAGE
+    from microdelta_firmware.board.source import PACKAGE
 
     name = name or model_path.stem
     if as_c and (board or firmware):

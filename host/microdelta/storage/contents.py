@@ -11,10 +11,9 @@ from microdelta.storage import container, conventions, training, version1
 from microdelta.training.floats import FloatNetwork
 from microdelta.training.history import History
 from microdelta_firmware.model.network import Network
+from microdelta_firmware.model.rules.handbook import CHANGE_LIMIT
 from microdelta_firmware.model.state import initial_state
 from microdelta_firmware.model.stored import Fields, Stored, read_part, require
-
-_MOST_GATHERED = 1 << 28  # where a kernel's sums of updates saturate
 
 
 @dataclass(eq=False, repr=False)
@@ -91,7 +90,7 @@ class Contents:
             gathered = fields.integer_array("pending")
             pending = gathered.astype("<i4").tobytes()
             require(len(pending) == network.rule.gather_bytes(network))
-            require(np.abs(gathered).max() <= _MOST_GATHERED)
+            require(np.abs(gathered).max() <= CHANGE_LIMIT)
         return cls(
             network=network,
             pending=pending,

@@ -132,6 +132,11 @@ class Link:
         if failure:
             raise CallError(failure)
 
+    @property
+    def _patience(self) -> float:
+        """Seconds after which a reply is late."""
+        return 0.05 + 4 * self._pace
+
     def _send(self, kind: int, payload: bytes) -> None:
         frame = self._wrap(frames.encode(kind, self._number, payload))
         self._unanswered.append((self._number, frame))
@@ -156,7 +161,7 @@ class Link:
     def _reply(self, seconds: float, last: bool) -> tuple[int, bytes]:
         """The oldest frame's reply. After a call's `last`, flash may be written: keep quiet."""
         start = alive = stirred = time.monotonic()
-        pause = _FLASH_PAUSE if last else 0.05 + 4 * self._pace
+        pause = _FLASH_PAUSE if last else self._patience
         probes = 0
         while (now := time.monotonic()) < alive + seconds:
             if not self._arrived:

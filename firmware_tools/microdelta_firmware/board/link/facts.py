@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from microdelta_firmware.board.link.repl import SMALLEST_RING
-from microdelta_firmware.compiler.targets import MPY_VERSION, OLDEST_FIRMWARE
+from microdelta_firmware.compiler.targets import OLDEST_FIRMWARE, loads_bytecode
 from microdelta_firmware.errors import MicrodeltaError
 
 # Input rings in bytes, by sys.platform. The virtual board's pty never drops a byte.
@@ -29,7 +29,7 @@ class Facts:
 
 
 def check_firmware(facts: Facts) -> None:
-    if facts.version < OLDEST_FIRMWARE or (facts.mpy & 0xFF) != MPY_VERSION:
+    if facts.version < OLDEST_FIRMWARE or not loads_bytecode(facts.mpy):
         raise MicrodeltaError(
             f"The board has MicroPython {'.'.join(map(str, facts.version))}, and microdelta needs "
             "1.20 or a later 1.x that loads .mpy files. See https://micropython.org/download."

@@ -53,7 +53,7 @@ class LiveLink(Link):
     def leave(self) -> None:
         """Let the program drop all that it holds for us."""
         self._line.write(bytes([frames.KNOCK]))
-        self.greeted(0.05 + 4 * self._pace)  # or its answer would reach the port's next user
+        self.greeted(self._patience)  # or its answer would reach the port's next user
         self._pass_on()
         self._printed.flush()
 

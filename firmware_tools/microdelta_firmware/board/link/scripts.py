@@ -7,7 +7,8 @@ import re
 from dataclasses import dataclass
 
 from microdelta_firmware.board.link.repl import check
-from microdelta_firmware.board.runtime import SHARED_LINK, board_source
+from microdelta_firmware.board.runtime import SHARED_LINK
+from microdelta_firmware.board.source import board_source
 from microdelta_firmware.compiler.micropython.mpy import compile_source
 
 LINK_FILE = re.compile(r"link_[0-9a-f]{8}\.mpy")

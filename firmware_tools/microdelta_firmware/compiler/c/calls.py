@@ -3,12 +3,13 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
+from microdelta_firmware.compiler.kernel.fronts.windowed import MAX_GIVEN
 from microdelta_firmware.model.network import Network
 from udelta import ops
+from udelta.checksum import SELF_CHECKED
 
 _MODEL = "${name}_t *model"
 _ROWS = {"": ("float", "f", 4), "_int16": ("int16_t", "h", 2)}  # by the end of a function's name
-_MOST_READINGS = 1 << 20  # of a recording: its bytes and its operation then fit 32 bits
 
 
 @dataclass(frozen=True)
@@ -114,7 +115,7 @@ def _window_calls(network: Network, head: _Head) -> Iterator[Call]:
             f"{ops.READ} + (readings << {ops.ARGUMENT_SHIFT})", f"recording, {row} * readings"
         )
         read = (
-            f"if (recording && (readings < {least} || readings > U({_MOST_READINGS}))) "
+            f"if (recording && (readings < {least} || readings > U({MAX_GIVEN}))) "
             "return ${name}_WRONG_LENGTH;\n"
         ) + _checked(f"recording ? {whole} : {_run(ops.WINDOW)}")
         comment = "For a recording of so many readings, or for the current window if it is NULL."
@@ -189,7 +190,7 @@ for (at = 0; at < {saved_prefix}; at++) {{
     if (saved[at] != saved_prefix[at]) return ${{name}}_NOT_A_STATE;
 }}
 /* Bytes that are followed by their own CRC-32 always have this one. */
-if (checksum(saved, ${{name}}_SAVED_BYTES) != U(0x2144DF1C)) return ${{name}}_NOT_A_STATE;
+if (checksum(saved, ${{name}}_SAVED_BYTES) != U(0x{SELF_CHECKED:X})) return ${{name}}_NOT_A_STATE;
 copy({memory}, saved + {saved_prefix}, {state_bytes});
 {prepare}
 return 0;"""

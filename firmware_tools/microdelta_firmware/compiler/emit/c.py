@@ -7,9 +7,8 @@ load and store are in compiler/c/source.c.in.
 
 from collections.abc import Iterator
 
-from microdelta_firmware.compiler.emit.python import variables
 from microdelta_firmware.compiler.ir import Program, nodes
-from microdelta_firmware.compiler.ir.nodes import Address, Expr, Local, Pointer, Region
+from microdelta_firmware.compiler.ir.nodes import Address, Expr, Local, Pointer, Region, variables
 
 _WORD = 1 << 32
 _SIGNED = ("<", "<=", ">", ">=")

@@ -4,9 +4,8 @@ import functools
 import itertools
 from collections.abc import Mapping
 
-from microdelta_firmware.compiler.emit.python import variables
 from microdelta_firmware.compiler.ir import Program, nodes
-from microdelta_firmware.compiler.ir.nodes import Address, Expr, Local, Pointer, Region
+from microdelta_firmware.compiler.ir.nodes import Address, Expr, Local, Pointer, Region, variables
 
 _ARITHMETIC = {
     "+": "add",

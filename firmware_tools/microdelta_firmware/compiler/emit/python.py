@@ -1,10 +1,10 @@
 """What the viper and bytecode emitters share: statements and formulas as Python text."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
 from microdelta_firmware.compiler.ir import nodes
-from microdelta_firmware.compiler.ir.nodes import Address, Expr, Local, Pointer, Region
+from microdelta_firmware.compiler.ir.nodes import Address, Expr, Local, Pointer, Region, variables
 
 
 class PythonWriter(ABC):
@@ -90,12 +90,6 @@ class PythonWriter(ABC):
                 yield f"return {self.value(value)}"
             case _:
                 raise TypeError(statement)
-
-
-def variables(node: nodes.Node | Sequence[nodes.Node]) -> list[Local | Pointer]:
-    """Each mention of a variable, in order."""
-    found = (part for part in nodes.walk(node) if isinstance(part, Local | Pointer))
-    return [variable for variable in found if variable is not nodes.DATA]
 
 
 def _share_slots(function: nodes.Function) -> dict[Local | Pointer, int]:

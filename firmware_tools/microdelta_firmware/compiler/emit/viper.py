@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from microdelta_firmware.compiler.emit.python import PythonWriter, variables
+from microdelta_firmware.compiler.emit.python import PythonWriter
 from microdelta_firmware.compiler.ir import Expr, Program, nodes
-from microdelta_firmware.compiler.ir.nodes import Address, Local, Pointer, Region
+from microdelta_firmware.compiler.ir.nodes import Address, Local, Pointer, Region, variables
 
 # Code in a .mpy file keeps only its first two locals in registers (py/emitnative.c).
 _REGISTERS = ("r0", "r1")

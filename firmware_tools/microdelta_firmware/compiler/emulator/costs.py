@@ -17,6 +17,7 @@ from udelta import ops
 
 _SAMPLES = 24
 _WEIGHTS_IN_ALL_SAMPLES = 200_000  # a large network's cost varies little, and takes long to count
+_WEIGHTS_FOR_A_VALUE = 40  # each value of a window costs about as much as so many weights
 
 
 @dataclass(frozen=True)
@@ -41,13 +42,11 @@ class _Counter:
         self._random = np.random.default_rng(0)
         window = network.window
         # The longest whole recording that was trained on is half of what a board holds.
-        self._held = window.length >> window.whole if window else 0
+        self._held = window.length // (2 if window.whole else 1) if window else 0
         self._scaling = network.front.reading
         self._reading = self._draw(self._scaling)
-        # A window's value costs about as much as forty weights.
-        work = sum(layer.weights.size for layer in network.layers) + 40 * self._held * len(
-            self._scaling
-        )
+        work = sum(layer.weights.size for layer in network.layers)
+        work += _WEIGHTS_FOR_A_VALUE * self._held * len(self._scaling)
         self._samples = min(max(_WEIGHTS_IN_ALL_SAMPLES // work, 2), _SAMPLES)
 
     def count(self) -> Costs:

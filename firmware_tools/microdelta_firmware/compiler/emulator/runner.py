@@ -34,7 +34,7 @@ class Runner:
         self._function = self._record(0, context)
         self._data = self._record(0, 0, 0)
         self._arguments = self._record(
-            self._record(self.memory, kernel.memory_bytes, 1), 0, self._data
+            self._record(self.memory, kernel.memory_bytes, entry.BYTEARRAY_TYPECODE), 0, self._data
         )
         self._buffers: dict[int, int] = {}
         self.restart(state)
@@ -56,7 +56,7 @@ class Runner:
                 self._buffers[len(raw)] = machine.allocate(len(raw))
             address = self._buffers[len(raw)]
             machine.write(address, bytes(raw))
-        typecode = ord(data.typecode) if isinstance(data, array) else 1
+        typecode = ord(data.typecode) if isinstance(data, array) else entry.BYTEARRAY_TYPECODE
         machine.write(self._data, struct.pack("<3I", address, len(raw), typecode))
         machine.write(self._arguments + 4, struct.pack("<i", (op << 1) | 1))
         result = machine.call(0, self._function, 3, 0, self._arguments) >> 1

@@ -242,3 +242,9 @@ def walk(node: Node | Sequence[Node]) -> list[Node]:
             if not isinstance(part, Local):
                 waiting += reversed(vars(part).values())
     return found
+
+
+def variables(node: Node | Sequence[Node]) -> list[Local | Pointer]:
+    """Each mention of a variable, in order."""
+    found = (part for part in walk(node) if isinstance(part, Local | Pointer))
+    return [variable for variable in found if variable is not DATA]

@@ -87,7 +87,7 @@ class Program:
             self.add(nodes.Pin(variable.base if isinstance(variable, Cursor) else variable))
 
     def function(
-        self, describe: Callable[..., "Value | None"], arity: int = 0, separate: bool = False
+        self, describe: Callable[..., "Value | None"], arity: int = 0, *, separate: bool = False
     ) -> Callable[..., Expr]:
         """Make `describe(*parameters)` a function, written out once however often it is called.
 

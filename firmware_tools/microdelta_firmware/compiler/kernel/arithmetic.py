@@ -1,9 +1,7 @@
-"""Integer operations that some core has no instruction for."""
+"""Integer operations that the kernel's language lacks."""
 
-from microdelta_firmware.compiler.ir import Expr, Program, Value, Variable
+from microdelta_firmware.compiler.ir import Program, Value, Variable
 from microdelta_firmware.compiler.ir.nodes import expr
-
-FLOAT_BITS = 24  # of a float32's mantissa
 
 
 def rescale(k: Program, value: Value, shift: int, low: int, high: int) -> Variable:
@@ -25,16 +23,10 @@ def divide(k: Program, dividend: Value, divisor: Value, bits: int) -> Variable:
     return quotient
 
 
-def round_to_float(k: Program, value: Variable) -> Expr:
-    """Shift `value` right until a float32 holds it, with ties to even. Gives the shift, 0..8.
-
-    The result is within +-2^24.
-    """
-    shift = k.let(0)
-    with k.loop((((value >> (FLOAT_BITS + shift)) + 1) >> 1).ne(0)):
-        shift.add(1)
-    with k.when(shift):
-        kept = k.let(value >> shift)
-        twice_lost = (value - (kept << shift)) << 1
-        value.set(kept + (twice_lost + (kept & 1) > 1 << shift))
-    return shift
+def within(k: Program, value: Value, limit: int) -> Variable:
+    """Clipped to +-limit, for a value that seldom is beyond."""
+    result = k.let(value)
+    with k.when((result + limit).outside(2 * limit), seldom=True):
+        result.set(k.select(result < 0, -limit, limit))
+        k.pin(result)  # so that this stays a branch
+    return result

@@ -1,6 +1,7 @@
 """What a regression has learned to add to its network's outputs."""
 
-from microdelta_firmware.compiler.ir import I16, I32, Expr, Program, Value, Variable
+from microdelta_firmware.compiler.ir import I16, I32, Expr, Value
+from microdelta_firmware.compiler.kernel.arithmetic import within
 from microdelta_firmware.compiler.kernel.layers import Layers
 from microdelta_firmware.model.rules import correcting as rule
 from microdelta_firmware.model.rules.correcting import (
@@ -20,15 +21,6 @@ def times(value: Expr, share: Value) -> Expr:
     return (value >> SHARE_BITS) * share + low
 
 
-def within(k: Program, value: Value, limit: int) -> Variable:
-    """Clipped to +-limit, for a value that seldom is beyond."""
-    result = k.let(value)
-    with k.when((result + limit).outside(2 * limit), seldom=True):
-        result.set(k.select(result < 0, -limit, limit))
-        k.pin(result)  # so that this stays a branch
-    return result
-
-
 class CorrectionKernel:
     """After a pass forward, `measure()` fills `apart`, which `line(row)` and `amount(row)` use."""
 
@@ -44,7 +36,7 @@ class CorrectionKernel:
         self.line = k.function(self._line, 1, separate=True)
         self.total = k.function(self._total, 2, separate=True)
         self.times = k.function(times, 2, separate=True)
-        self.bounded = k.function(lambda value: k.clip(value, -FINE_LIMIT, FINE_LIMIT), 1, True)
+        self.bounded = k.function(lambda v: k.clip(v, -FINE_LIMIT, FINE_LIMIT), 1, separate=True)
 
     def amount(self, row: Expr) -> Expr:
         """In counts of the outputs."""

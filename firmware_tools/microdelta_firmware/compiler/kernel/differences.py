@@ -1,9 +1,10 @@
 """The sum of the differences between two rows of bytes, each 0..127."""
 
 from microdelta_firmware.compiler.ir import I32, Expr, Program, View
+from microdelta_firmware.compiler.kernel.packing import LOW_BYTES
 
 _TOPS = 0x80808080 - (1 << 32)  # each byte's top bit
-_ONES, _EVEN_BYTES = 0x01010101, 0x00FF00FF
+_ONES = 0x01010101
 
 
 def differences(k: Program, own: View, other: View, words: int) -> Expr:
@@ -19,5 +20,5 @@ def differences(k: Program, own: View, other: View, words: int) -> Expr:
             signed = k.let(((own.cast(I32)[word] | _TOPS) - other.cast(I32)[word]) ^ _TOPS)
             negative = k.let((signed >> 7) & _ONES)
             sizes.add((signed ^ ((negative << 8) - negative)) + negative)
-        total.add((sizes & _EVEN_BYTES) + ((sizes >> 8) & _EVEN_BYTES))
+        total.add((sizes & LOW_BYTES) + ((sizes >> 8) & LOW_BYTES))
     return k.let((total + (total >> 16)) & 0xFFFF)

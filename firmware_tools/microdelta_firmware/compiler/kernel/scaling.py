@@ -16,17 +16,15 @@ from microdelta_firmware.compiler.ir import (
     Expr,
     Program,
     Value,
-    Variable,
     View,
 )
-from microdelta_firmware.compiler.kernel.arithmetic import FLOAT_BITS, round_to_float
+from microdelta_firmware.compiler.kernel.floats import EXPONENT_BIAS, FLOAT_BITS, round_to_float
 from microdelta_firmware.model.precise import PreciseScaling
 from microdelta_firmware.model.scaling import GAIN_BITS, Scaling
 from udelta import ops
 
 _FLOAT, _SHORT = ord("f"), ord("h")
 INTEGER_KINDS = {ord("H"): U16, ord("i"): I32, ord("B"): U8, ord("b"): I8, _SHORT: I16}
-_EXPONENT_BIAS = 127 + FLOAT_BITS - 1  # a float32 is mantissa * 2^(its exponent field - this)
 _FAR_BITS = 29  # 2^29 counts are past the end of every column's range
 _LIFT = 13  # a 17-bit reading shifted left this far is still within 2^29
 
@@ -69,7 +67,7 @@ class Scaler:
             table["gain"] = scaling.lift
         else:
             table["span"], table["gain"] = scaling.span, scaling.gain
-        table["right"] = _EXPONENT_BIAS - scaling.exponent
+        table["right"] = EXPONENT_BIAS - scaling.exponent
         table["drop"] = np.clip(_LIFT - scaling.exponent, 0, 31)
         self._table = k.constant(I32, table.view("<i4"))
         self._lifts = scaling.exponent.max() <= _LIFT
@@ -84,7 +82,7 @@ class Scaler:
 
     def read_integers(self, source: View) -> None:
         """Scale a row of the kernel's own integers, each within +-2^24."""
-        self._scale(lambda column, i: self._shift(source[i], column[_RIGHT] - _EXPONENT_BIAS))
+        self._scale(lambda column, i: self._shift(source[i], column[_RIGHT] - EXPONENT_BIAS))
 
     def _read(self, kind: Expr, size: Expr) -> None:
         k, count = self._k, len(self._scaling)
@@ -142,7 +140,7 @@ class Scaler:
                 chain.enter_context(k.otherwise())
         with k.when((value + (1 << 16)).outside(1 << 17) if self._lifts else 1, seldom=True):
             lost = round_to_float(k, value)
-            value.set(self._shift(value, column[_RIGHT] - _EXPONENT_BIAS - lost))
+            value.set(self._shift(value, column[_RIGHT] - EXPONENT_BIAS - lost))
         with k.otherwise():
             value.set(value << _LIFT >> column[_DROP])
         return value
@@ -179,20 +177,3 @@ class Scaler:
         left = k.minimum(-right, _FAR_BITS)
         limit = k.let(1 << (_FAR_BITS - left))
         return k.clip(value, -limit, limit) << left
-
-
-def write_float(k: Program, halves: View, value: Variable, exponent: Expr) -> None:
-    """Store float32(value) * 2^exponent, which is never subnormal, as two 16-bit halves."""
-    top, field = k.let(0), k.let(exponent + _EXPONENT_BIAS - 1)
-    with k.when(value < 0):
-        top.set(0x8000)
-        value.set(-value)
-    with k.when(value):
-        field.add(round_to_float(k, value))
-        with k.loop(value < 1 << (FLOAT_BITS - 1)):
-            value.add(value)
-            field.add(-1)
-        # The mantissa's leading bit, or a carry out of it, adds to the exponent field.
-        top.add((field << 7) + (value >> 16))
-    halves[0] = value & 0xFFFF
-    halves[1] = top

@@ -26,6 +26,10 @@ class Signal:
     def __setitem__(self, index: Value, value: Value) -> None:
         self.halves[index ^ self.narrow] = value - self.base
 
+    def is_saturated(self, index: Value) -> Expr:
+        """1 if that value is at either end of the range."""
+        return (self[index] - (self.low + 1)).outside(max(self.high - self.low - 2, 0))
+
     def in_word(self, word: View, half: int) -> Expr:
         """The first (0) or the second (1) value of one of `words`."""
         if self.narrow:

@@ -10,7 +10,6 @@ from microdelta_firmware.compiler.micropython.table import field
 from udelta import ops
 
 _READ, _WRITE = 1, 2  # flags of get_buffer
-_BYTEARRAY = 1  # its typecode
 _STACK_FLOATS = 64
 
 
@@ -76,7 +75,7 @@ array:
   {field("array.items", "ptr", "info", 0)}
   {field("array.size", "i32", "info", 1)}
   {field("typecode", "i32", "info", 2)}
-  %is.bytes = icmp eq i32 %typecode, {_BYTEARRAY}
+  %is.bytes = icmp eq i32 %typecode, {table.BYTEARRAY_TYPECODE}
   %array.kind = select i1 %is.bytes, i32 {ord("B")}, i32 %typecode
   {_set_data("%array.items", "%array.kind", "%array.size")}
   br label %inspected

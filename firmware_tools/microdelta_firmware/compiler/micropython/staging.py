@@ -6,14 +6,13 @@ number are read in place. All else goes to the runtime, which refuses what is no
 
 import struct
 
-from microdelta_firmware.compiler.kernel.arithmetic import FLOAT_BITS
+from microdelta_firmware.compiler.kernel.floats import EXPONENT_BIAS, FLOAT_BITS
 from microdelta_firmware.compiler.micropython import table
 from microdelta_firmware.compiler.micropython.table import field
 
 (_PROBE_BITS,) = struct.unpack("<I", struct.pack("<f", table.PROBE))
-_TOP_EXPONENT = (
-    127 + FLOAT_BITS - 2
-)  # the field for 2^23, less the 1 that a mantissa's top bit adds
+# The exponent field for 2^23, less the 1 that a mantissa's top bit adds.
+_TOP_EXPONENT = EXPONENT_BIAS - 1
 
 
 def staging_text(word: str) -> str:

@@ -9,6 +9,7 @@ memory has one with the low two bits clear.
 from microdelta_firmware.compiler.emit.viper import ViperWriter, viper_source
 from microdelta_firmware.compiler.ir import Program
 from microdelta_firmware.compiler.micropython.entry import Entry, describe_entry
+from microdelta_firmware.compiler.micropython.table import BYTEARRAY_TYPECODE
 from udelta import ops
 
 _HEAD = """
@@ -25,7 +26,6 @@ def run(memory, op: int, data) -> int:
  known[0] = 0
  known[1] = 0"""
 _ARRAY, _BYTEARRAY, _MEMORYVIEW, _LIST, _TUPLE = (f"known[{place}]" for place in range(2, 7))
-_BYTEARRAY_TYPECODE = 1
 _WRITABLE = 0x80  # in a memoryview's typecode
 _LOWER_CASE = 0x20
 
@@ -49,7 +49,7 @@ if sort == {_ARRAY} or sort == {_BYTEARRAY} or sort == {_MEMORYVIEW}:
   $result = 1
   kind &= {_WRITABLE - 1}
   size = second[2]
-  if kind == {_BYTEARRAY_TYPECODE}:
+  if kind == {BYTEARRAY_TYPECODE}:
    kind = {ord("B")}
   elif (kind | {_LOWER_CASE}) == {ord("h")}:
    size <<= 1

@@ -7,6 +7,8 @@ from microdelta_firmware.compiler.kernel.features.fourier import POINT, Fourier
 from microdelta_firmware.compiler.kernel.features.recording import Recording
 from microdelta_firmware.model.features.spectrum import FAINT_SHIFT, QUIET_SHIFT, Spectrum
 
+_BUSIEST = 1 << 29  # more than any frame's steps add up to
+
 
 class SpectrumKernel:
     def __init__(self, kind: Spectrum, recording: Recording, values: View) -> None:
@@ -62,7 +64,7 @@ class SpectrumKernel:
         """Fill `_busy`. Gives the number of frames that are not quiet."""
         k = self._k
         steps = k.function(self._steps, 2, separate=True)
-        size, calmest, busiest = k.minimum(count, self._kind.frame), k.let(1 << 29), k.let(0)
+        size, calmest, busiest = k.minimum(count, self._kind.frame), k.let(_BUSIEST), k.let(0)
         with k.each(frames) as frame:
             self._busy[frame] = busy = steps(self._first(channel, count, frame), size)
             calmest.set(k.minimum(calmest, busy))

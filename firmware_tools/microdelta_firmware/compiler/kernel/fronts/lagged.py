@@ -6,7 +6,7 @@ leaves the history alone.
 """
 
 from microdelta_firmware.compiler.ir import I32, Expr, Program, Value
-from microdelta_firmware.compiler.kernel.arithmetic import round_to_float
+from microdelta_firmware.compiler.kernel.floats import round_to_float
 from microdelta_firmware.compiler.kernel.fronts.row import row_operations
 from microdelta_firmware.compiler.kernel.heads.base import HeadKernel
 from microdelta_firmware.compiler.kernel.heads.quantities import QuantitiesKernel
@@ -114,7 +114,7 @@ class _History:
         """Make the newest row the present input."""
         self._flags[_WAITING] = 0
         with self._k.each(self._lags.width) as column:
-            self._head.layers.dense[0].x[column] = self._row[column]
+            self._head.layers.x[column] = self._row[column]
 
     def _as_read(self, target: int, y: Expr) -> Expr:
         """An output as it would be if the user had given it back: rounded to float32."""

@@ -2,9 +2,10 @@
 
 from microdelta_firmware.compiler.ir import I32, U8, U16, Expr, Program, Value, View
 from microdelta_firmware.compiler.kernel.features import WindowFeatures
+from microdelta_firmware.compiler.kernel.floats import require_floats, write_float
 from microdelta_firmware.compiler.kernel.heads.base import HeadKernel
 from microdelta_firmware.compiler.kernel.request import Operations, Request
-from microdelta_firmware.compiler.kernel.scaling import Scaler, write_float
+from microdelta_firmware.compiler.kernel.scaling import Scaler
 from microdelta_firmware.model.fronts import Windowed
 from microdelta_firmware.model.window import Window
 from udelta import ops
@@ -21,7 +22,7 @@ _FIRST = 7  # in values: where the reading being scaled starts in the caller's d
 _RUNNING, _RESTING = 1, 2
 
 _UNROLLED = 6  # channels
-_MAX_GIVEN = 1 << 20  # readings in one array; its size in bytes is then under 2^30
+MAX_GIVEN = 1 << 20  # readings in one array; its size in bytes is then under 2^30
 
 
 def window_operations(k: Program, front: Windowed, inputs: Scaler, head: HeadKernel) -> Operations:
@@ -71,16 +72,12 @@ class _Stream:
 
     def write_features(self, request: Request) -> Value:
         k, count = self._k, self._window.features
-        with k.when(request.kind.ne(ord("f"))):
-            k.give(ops.WRONG_TYPE)
-        with k.when(request.size.ne(I32.size * count)):
-            k.give(ops.WRONG_LENGTH)
+        require_floats(k, request, count)
         with k.when(self._now[_HELD].eq(0)):
             k.give(0)
         out = k.cursor(k.data(U16))
         with k.along(self._features.values, count) as value:
             write_float(k, out, k.let(value[0]), k.let(0))
-            out.advance(I32.size // U16.size)
         return ops.READY
 
     def _read(self, given: Expr, kind: Expr, size: Expr) -> Value:
@@ -90,7 +87,7 @@ class _Stream:
         for code, item in (("b", 1), ("h", 2)):
             with k.when((kind | ord(" ")).eq(ord(code))):  # in either case
                 width.set(item * window.channels)
-        with k.when((given < (1 if window.whole else window.length)) | (given > _MAX_GIVEN)):
+        with k.when((given < (1 if window.whole else window.length)) | (given > MAX_GIVEN)):
             k.give(ops.WRONG_LENGTH)
         with k.when(size.ne(given * width)):
             k.give(ops.WRONG_LENGTH)

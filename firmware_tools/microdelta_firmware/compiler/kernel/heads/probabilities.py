@@ -1,10 +1,10 @@
 """Each class's share of the last prediction, as floats."""
 
-from microdelta_firmware.compiler.ir import I32, U16, Expr, Value
+from microdelta_firmware.compiler.ir import U16, Expr, Value
 from microdelta_firmware.compiler.kernel.arithmetic import divide
+from microdelta_firmware.compiler.kernel.floats import require_floats, write_float
 from microdelta_firmware.compiler.kernel.heads.base import HeadKernel
 from microdelta_firmware.compiler.kernel.request import Request
-from microdelta_firmware.compiler.kernel.scaling import write_float
 from udelta import ops
 
 _SHARE_BITS = 23  # nearly all that a float32 holds
@@ -13,8 +13,7 @@ _SHARE_BITS = 23  # nearly all that a float32 holds
 def write_probabilities(head: HeadKernel, request: Request, classes: Expr, top: Expr) -> None:
     """For the `classes` that were in use then, whose largest sum was `top`. Later ones get 0."""
     k, last = head.k, head.last
-    with k.when(request.kind.ne(ord("f"))):
-        k.give(ops.WRONG_TYPE)
+    require_floats(k, request)
     count = k.let(request.size >> 2)
     with k.when((count < head.layers.outputs) | (count > last.rows)):
         k.give(ops.WRONG_LENGTH)
@@ -31,7 +30,6 @@ def write_probabilities(head: HeadKernel, request: Request, classes: Expr, top: 
                 share.set(1 << _SHARE_BITS)
                 whole.set(1)
         write_float(k, out, share, k.let(-_SHARE_BITS))
-        out.advance(I32.size // U16.size)
 
 
 def _odds(head: HeadKernel, total: Expr, top: Expr) -> Value:

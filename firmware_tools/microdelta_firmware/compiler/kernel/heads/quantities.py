@@ -6,10 +6,11 @@ import numpy as np
 
 from microdelta_firmware.compiler.ir import I16, I32, U16, Expr, Value
 from microdelta_firmware.compiler.kernel.correction import CorrectionKernel
+from microdelta_firmware.compiler.kernel.floats import require_floats, write_float
 from microdelta_firmware.compiler.kernel.heads.base import HeadKernel
 from microdelta_firmware.compiler.kernel.layers import Layers
 from microdelta_firmware.compiler.kernel.request import Operations, Request
-from microdelta_firmware.compiler.kernel.scaling import Scaler, write_float
+from microdelta_firmware.compiler.kernel.scaling import Scaler
 from microdelta_firmware.model.heads import Quantities
 from microdelta_firmware.model.rules import Correcting
 from microdelta_firmware.model.scaling import MAX_WIDTH
@@ -71,10 +72,7 @@ class QuantitiesKernel(HeadKernel):
 
     def _result(self, request: Request) -> None:
         k, count = self.k, len(self._scaling)
-        with k.when(request.kind.ne(ord("f"))):
-            k.give(ops.WRONG_TYPE)
-        with k.when(request.size.ne(I32.size * count)):
-            k.give(ops.WRONG_LENGTH)
+        require_floats(k, request, count)
         table = np.transpose(self._scaling.inverse)  # slope, offset and exponent for each output
         lifted = self._scaling.lift.any()
         if lifted:
@@ -86,4 +84,3 @@ class QuantitiesKernel(HeadKernel):
                 y = y >> inverse[3]
             write_float(k, out, k.let(y * inverse[0] + inverse[1]), inverse[2])
             inverse.advance(table.shape[1])
-            out.advance(I32.size // U16.size)

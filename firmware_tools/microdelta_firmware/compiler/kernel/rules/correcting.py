@@ -1,8 +1,8 @@
 """How a lesson changes a regression's correction."""
 
 from microdelta_firmware.compiler.ir import I32, Expr, Value
-from microdelta_firmware.compiler.kernel.arithmetic import divide
-from microdelta_firmware.compiler.kernel.correction import times, within
+from microdelta_firmware.compiler.kernel.arithmetic import divide, within
+from microdelta_firmware.compiler.kernel.correction import times
 from microdelta_firmware.compiler.kernel.heads.base import HeadKernel
 from microdelta_firmware.compiler.kernel.heads.quantities import QuantitiesKernel
 from microdelta_firmware.compiler.kernel.request import Operations, Request
@@ -51,12 +51,13 @@ class Corrector:
             k.pin(mean)  # or LLVM writes the loop out
         # The first lesson has no mean to be apart from.
         steepness = k.select(rate < WHOLE, self._divide(rule.SLOPE_RATE, energy) + 1, 0)
+        believe = k.function(self._believed, 3, separate=True)
         with k.each(self._head.last.rows) as row:
             line, level = correction.line(row), state("level")
             residual = correction.to_fine(self._head.wanted[row] - self._head.own_output(row))
             error = correction.bounded(residual - correction.total(row, line))
             level[row] = correction.bounded(level[row] + correction.times(line - level[row], moved))
-            believed = k.function(self._believed, 3, True)(row, error, k.minimum(rate, WHOLE // 2))
+            believed = believe(row, error, k.minimum(rate, WHOLE // 2))
             self.missed[row] = 0
             with k.when(believed.ne(_UNBELIEVED)):
                 step = k.function(self._follow, 4, separate=True)(row, believed, line, pace)

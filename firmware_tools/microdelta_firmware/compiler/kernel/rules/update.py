@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from microdelta_firmware.compiler.ir import I16, I32, U8, U16, Expr, Value, View
+from microdelta_firmware.compiler.kernel.arithmetic import within
 from microdelta_firmware.compiler.kernel.core import Core
 from microdelta_firmware.compiler.kernel.dense import Dense
 from microdelta_firmware.compiler.kernel.loops import in_steps
@@ -29,12 +30,8 @@ class Update:
 
     def move_bias(self, row: Value, change: Value) -> None:
         """The row's weights must be moved next, or renewed."""
-        k, bias, limit = self._k, self._dense.bias, self._dense.layer.bias_limit
-        moved = k.let(bias[row] + change)
-        with k.when((moved + limit).outside(2 * limit), seldom=True):
-            moved.set(k.select(moved < 0, -limit, limit))
-            k.pin(moved)  # so that this stays a branch
-        bias[row] = moved
+        bias = self._dense.bias
+        bias[row] = within(self._k, bias[row] + change, self._dense.layer.bias_limit)
 
     def move(self, row: Value, d: Expr, bound: Value) -> None:
         """By d * u, of which no part is larger than `bound`."""
