@@ -38,8 +38,9 @@ HELLO = 7  # a program that polls has heard KNOCK; the number is its LIVE_VERSIO
 # flipped bit makes a Ctrl-C of those, and a REPL that has taken the program's place ignores them.
 LIVE_VERSION = 1
 TOP_BIT = 0x80
-END = 0xFF  # alone, it is answered with AGAIN
-DAMAGED = 1  # the number of an AGAIN that answers a damaged frame
+END = 0xFF
+DAMAGED = 1  # the number of an AGAIN that answers a damaged frame,
+PROBED = 2  # and of one that answers END alone. Only a board with no program sends number 0
 KNOCK = 0x05  # starts afresh: any call is dropped, and frames count from 0
 LIVE_PAYLOAD = 120  # in a reply. With the rest of its frame it fits a UART's queue, so never waits
 NO_CHOICE = 0xFFFF  # in a watched row: the answer was None

@@ -100,12 +100,10 @@ def make_copy(folder: str, size: int, source: str) -> Iterator[Any]:
 
 def make_lasting(folder: str, size: int, source: str) -> Iterator[Any]:
     """A copy that the program will keep, and that must therefore not be strewn over the heap."""
-    steps = make_copy(folder, size, source)
-    try:
-        while True:
-            yield packed(lambda: next(steps))
-    except StopIteration:
-        pass
+    for item in make_copy(folder, size, source):
+        yield item
+        packed(list)  # a collection, if one is due, as a step of its own
+        yield b""
 
 
 def share(folder: str) -> None:

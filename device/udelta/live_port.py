@@ -3,11 +3,12 @@
 import select
 import sys
 from binascii import a2b_base64
+from collections.abc import Iterator
 from typing import Any
 
 from udelta.link_frames import END, HEAD_BYTES, KNOCK, TOP_BIT, decode
 
-_LETTERS = 12  # that are read in one step. Each takes a call, since a longer read would wait
+_LETTERS = 10  # that are read in one step. Each takes a call, since a longer read would wait
 _MOST_LETTERS = 332  # of the longest frame, in base64
 
 incoming = select.poll()
@@ -17,36 +18,33 @@ incoming.register(sys.stdin, select.POLLIN)
 class Port:
     def __init__(self) -> None:
         self.letters = bytearray(_MOST_LETTERS + 1)
-        self.ready: Any = incoming.ipoll
-        self.read_into: Any = sys.stdin.buffer.readinto  # type: ignore[attr-defined]
         self.count = 0
-        self.one = bytearray(1)
         self.outgoing = select.poll()
         self.outgoing.register(sys.stdout, select.POLLOUT)
         self.tells_of_room = False  # not all firmware does
 
-    def read(self) -> int:
-        """Take in some letters. Gives END or KNOCK if one came, else how many letters, negated."""
-        ready = self.ready
-        read_into = self.read_into
-        one = self.one
-        letters = self.letters
-        start = count = self.count
-        for _ in range(_LETTERS):
-            for _ in ready(0):
-                break
-            else:
-                break
-            read_into(one)
-            letter = one[0]
-            if TOP_BIT <= letter < END:
-                letters[count] = letter - TOP_BIT
-                count += count < _MOST_LETTERS
-            elif letter == END or letter == KNOCK:  # noqa: SIM109
-                self.count = count
-                return letter
-        self.count = count
-        return start - count
+    def reader(self) -> Iterator[int]:
+        """Each turn takes in some letters, and gives END, KNOCK or else their count, negated."""
+        ready: Any = incoming.ipoll
+        read_into: Any = sys.stdin.buffer.readinto  # type: ignore[attr-defined]
+        one, letters = bytearray(1), self.letters
+        while True:
+            count, found = self.count, 0
+            while -_LETTERS < found <= 0:
+                for _ in ready(0):
+                    break
+                else:
+                    break
+                read_into(one)
+                letter = one[0]
+                found -= 1
+                if TOP_BIT <= letter < END:
+                    letters[count] = letter - TOP_BIT
+                    count += count < _MOST_LETTERS
+                elif letter == END or letter == KNOCK:  # noqa: SIM109
+                    found = letter
+            self.count = count
+            yield found
 
     def frame(self) -> tuple[int, int, bytes] | None:
         """The letters so far, which are then dropped, as a frame; None if they are damaged."""

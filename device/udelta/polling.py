@@ -21,6 +21,7 @@ from udelta.link_frames import (
     KNOCK,
     LIVE_PAYLOAD,
     LIVE_VERSION,
+    PROBED,
     encode,
 )
 from udelta.link_rows import held
@@ -40,7 +41,7 @@ from udelta.live_port import Port, incoming
 from udelta.live_saving import saver, unsaved
 from udelta.live_watching import teach, watch
 
-_TURN_US = 300  # no step is begun later than this in one poll, since some take a millisecond
+_TURN_US = 250  # no step is begun later than this in one poll, since some take a millisecond
 _SLOW_LOOP_US = 3000  # a program that is away longer than this has time to spare,
 _READING_US = 1300  # so reading, whose steps are short, goes on until this
 _HOLD_MS = 60_000  # a copy is kept this long for a host that has fallen silent
@@ -111,67 +112,95 @@ _COMMANDS = dict(
 
 
 class _LiveServer:
+    """Its loops are generators: a function that large would seek a frame on the heap each call."""
+
     def __init__(self) -> None:
         self.port = Port()
         self.serving = False
+        self.ms = 0  # that this poll is to last
         self.calls: Any = None  # from a knock on
         self.heard = self.spoke = time.ticks_ms()
-        self.left_at = time.ticks_us()
         self.forget()
+        self.turns = self.each_turn()
 
     def serve(self, ms: int) -> None:
-        if self.serving:  # a timer polls, too
-            return
-        began, began_us = time.ticks_ms(), time.ticks_us()
-        reading_us = _READING_US if time.ticks_diff(began_us, self.left_at) > _SLOW_LOOP_US else 0
-        try:
-            self.serving = True
-            _wake()
-            while True:
-                worked = self.step()
-                spent_us = time.ticks_diff(time.ticks_us(), began_us)
-                if ms and (left := ms - time.ticks_diff(time.ticks_ms(), began)) > 0:
-                    if not worked:
-                        incoming.poll(int(min(left, _LONGEST_WAIT_MS)))
-                elif not worked or spent_us > max(_TURN_US, reading_us * (self.port.count > 0)):
-                    break
-        except BaseException as error:
-            self.forget()  # the host must knock again, so it never repeats half a step
-            if not isinstance(error, MemoryError):
-                raise
-        finally:
-            self.serving, self.left_at = False, time.ticks_us()
+        if not self.serving:  # a timer may poll, too
+            self.ms = ms
+            for _ in self.turns:
+                return
+            self.start_again()
 
-    def step(self) -> bool:
-        """Do one small thing. False if there was none to do."""
-        if self.task:
-            for _ in self.task:
-                return self.still_here()
-            self.task, self.reply = None, self.calls.reply(self.number)
-            self.heard = time.ticks_ms()
-            return True
-        if self.reply and self.port.write(self.reply):
-            self.reply, self.spoke = b"", time.ticks_ms()
-            return True
-        found = self.port.read()
-        if found:
-            self.heard = time.ticks_ms()
-            if found == KNOCK:
-                self.forget()
-                self.calls, self.reply = Calls(_COMMANDS, LIVE_PAYLOAD), encode(HELLO, LIVE_VERSION)
-            elif found == END:
-                self.take()
+    def start_again(self) -> None:
+        """After an exception. The host must knock anew, so it never repeats half a step."""
+        self.forget()
+        try:
+            self.turns = self.each_turn()
+        except MemoryError:
+            pass
+
+    def each_turn(self) -> Iterator[None]:
+        now, since = time.ticks_us, time.ticks_diff
+        try:
+            steps, port, left_at = self.each_step(), self.port, now()
+            while True:
+                self.serving = True
+                _wake()
+                began = now()
+                reading_us = _READING_US if since(began, left_at) > _SLOW_LOOP_US else _TURN_US
+                if self.ms:
+                    self.linger(steps)
+                while next(steps) and since(now(), began) < (
+                    reading_us if port.count else _TURN_US
+                ):
+                    pass
+                left_at = now()
+                self.serving = False
+                yield
+        except MemoryError:
+            pass
+        finally:
+            self.serving = False
+
+    def linger(self, steps: Iterator[bool]) -> None:
+        began = time.ticks_ms()
+        while (left := self.ms - time.ticks_diff(time.ticks_ms(), began)) > 0:
+            if not next(steps):
+                incoming.poll(min(int(left), _LONGEST_WAIT_MS))
+
+    def each_step(self) -> Iterator[bool]:
+        """Does one small thing in each turn, and gives False if there was none to do."""
+        reader = self.port.reader()
+        while True:
+            if self.task:
+                for _ in self.task:
+                    self.still_here()
+                    yield True
+                self.task, self.reply = None, self.calls.reply(self.number)
+                self.heard = time.ticks_ms()
+            elif self.reply and self.port.write(self.reply):
+                self.reply, self.spoke = b"", time.ticks_ms()
+            elif found := next(reader):
+                self.heard = time.ticks_ms()
+                if found == KNOCK:
+                    self.greet()
+                elif found == END:
+                    self.take()
+                else:
+                    self.still_here()
+            elif unsaved:
+                try:
+                    saver.step()
+                except (OSError, MemoryError) as error:  # a full flash must not stop a control loop
+                    print("udelta: autosave failed:", error)
             else:
-                self.still_here()
-            return True
-        if unsaved:
-            try:
-                saver.step()
-            except (OSError, MemoryError) as error:  # a full flash must not stop a control loop
-                print("udelta: autosave failed:", error)
-            return True
-        self.doze()
-        return False
+                self.doze()
+                yield False
+                continue
+            yield True
+
+    def greet(self) -> None:
+        self.forget()
+        self.calls, self.reply = Calls(_COMMANDS, LIVE_PAYLOAD), encode(HELLO, LIVE_VERSION)
 
     def take(self) -> None:
         is_probe = not self.port.count
@@ -179,14 +208,13 @@ class _LiveServer:
         if frame and self.calls:
             self.task, self.number = self.calls.take(*frame), frame[1]
         elif self.calls and not self.reply:
-            self.reply = encode(AGAIN, 0 if is_probe else DAMAGED)
+            self.reply = encode(AGAIN, PROBED if is_probe else DAMAGED)
 
-    def still_here(self) -> bool:
+    def still_here(self) -> None:
         """Tell the host so, if it has waited for long."""
         if not 0 <= time.ticks_diff(time.ticks_ms(), self.spoke) < BUSY_MS:
             self.port.write(encode(BUSY, 0))
             self.spoke = time.ticks_ms()
-        return True
 
     def doze(self) -> None:
         """Give up what a host that has gone has left behind."""

@@ -65,8 +65,11 @@ def connect(
     if backend not in (None, *BACKENDS):
         raise MicrodeltaError(f"There is no backend {backend!r}. Choose {', '.join(BACKENDS)}.")
     with ExitStack() as stack:
+        line = stack.enter_context(open_line(port))
+        if stop is None and line.is_sim:  # its program began with this command
+            stop = True
         manners = Manners(bool(stop), asking.ask if stop is None else asking.refuse, start, printed)
-        session = Session(stack.enter_context(open_line(port)), notify, manners)
+        session = Session(line, notify, manners)
         stack.callback(session.close)
         session.attempt(lambda: None)
         return Board(session, backend, stack.pop_all())

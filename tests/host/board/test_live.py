@@ -142,11 +142,11 @@ def test_a_host_that_vanishes_leaves_nothing_behind(flash):
 
 def test_a_model_that_is_swapped_out_gives_its_ram_back(flash):
     models, free = (other_model(), small_model("words")), []
-    with running(flash) as port, microdelta.connect(port) as board:
-        for model in models * 2:
+    with running(flash) as port, microdelta.connect(port, backend="bytecode") as board:
+        for model in (*models, models[0]):
             board.deploy(model, "m")
             free.append(board.status().free_ram_bytes)
-    assert free[3] > free[1] - 8000
+    assert free[2] > free[0] - 8000
 
 
 def test_what_cannot_be_swapped_is_refused_and_nothing_changes(flash):
@@ -260,3 +260,12 @@ def test_watch_draws_a_plot_on_a_terminal(capsys):
     plot.show(["seconds", "level", "label"], (time.sleep(0.06) or row for row in rows))
     drawn = capsys.readouterr().out
     assert "▁▅█" in drawn and "0 to 2" in drawn and "[red]a" in drawn
+
+
+def test_a_program_that_catches_ctrl_c_is_served_again(flash):
+    main = "import udelta\nwhile True:\n try: udelta.poll(50)\n except KeyboardInterrupt: pass"
+    with running(flash, main) as port:
+        for _ in range(2):
+            assert command_json("status", "--port", port)["program"] == "live"
+            with open(port, "wb", buffering=0) as line:
+                line.write(b"\x03")

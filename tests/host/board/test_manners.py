@@ -12,11 +12,13 @@ import serial
 import microdelta
 from microdelta import MicrodeltaError
 from microdelta_firmware.board.link import session
+from microdelta_firmware.board.link.repl import PROMPT
 from microdelta_firmware.board.virtual.sim import sim_board
 from support.boards_in_use import MAIN, await_starts
 from support.installed import ask
 from support.repl import run
 from support.tables import command, command_json
+from udelta import link_frames as frames
 
 BEFORE_LOOP = MAIN[: MAIN.index("while True")]
 
@@ -108,3 +110,18 @@ def test_sim_keeps_a_board_powered_for_other_commands(flash):
         finally:
             kept.send_signal(signal.SIGINT)
     assert kept.returncode == 0 and starts(flash) == 1
+
+
+@pytest.mark.parametrize(
+    "stale",
+    [PROMPT, frames.encode(frames.AGAIN, 0), frames.encode(frames.AGAIN, frames.PROBED) * 3],
+)
+def test_what_is_left_in_the_line_does_not_pass_for_a_stopped_board(flash, monkeypatch, stale):
+    monkeypatch.setattr(session, "KNOCK_SECONDS", 0.4)
+    speak = f"import sys\nsys.stdin.read(1)\nsys.stdout.buffer.write({stale!r})\n"
+    main = BEFORE_LOOP + speak + "try:\n time.sleep(99)\nfinally:\n open('ended', 'w')"
+    with start(flash, main) as port:
+        await_starts(flash, 1)
+        with pytest.raises(MicrodeltaError, match="--stop"):
+            microdelta.connect(port)
+        assert not (flash / "ended").exists()

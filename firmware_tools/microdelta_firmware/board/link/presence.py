@@ -35,7 +35,15 @@ class Presence:
 
 
 def knock(line: Line, seconds: float) -> Presence:
-    """A board that has not answered after `seconds` is taken to be running a program."""
+    """A board that has not answered after `seconds` is taken to be running a program.
+
+    What a stopped board says may be left over from before a program began, so it must say it twice.
+    """
+    answer = _listen(line, seconds)
+    return _listen(line, seconds) if answer.state is State.STOPPED else answer
+
+
+def _listen(line: Line, seconds: float) -> Presence:
     parser, heard, knocks = Parser(), b"", 0
     deadline = time.monotonic() + seconds
     knock_at = 0.0
@@ -51,9 +59,8 @@ def knock(line: Line, seconds: float) -> Presence:
         for kind, number, _ in found:
             if kind == frames.HELLO:
                 return Presence(State.LIVE, heard, number)
-            if kind == frames.AGAIN and number != frames.DAMAGED:  # an earlier command's link
-                return Presence(State.STOPPED, heard)
-        if PROMPT in heard:
+        left_serving = (frames.AGAIN, 0, b"") in found  # an earlier command's link
+        if left_serving or PROMPT in heard:
             return Presence(State.STOPPED, heard)
         if _ECHO in heard:
             return Presence(State.STOPPED if _is_repl(line) else State.RUNNING, heard)

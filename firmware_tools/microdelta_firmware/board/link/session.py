@@ -185,7 +185,7 @@ class Session:
             self._take_over()
 
     def _knock(self) -> None:
-        hasty = self._may_stop and self._state is not State.LIVE
+        hasty = self._manners.stop and self._state is not State.LIVE
         answer = presence.knock(self.line, HASTY_KNOCK_SECONDS if hasty else KNOCK_SECONDS)
         self._state, self.live, self.loaded = answer.state, False, None
         self.calls += 1
