@@ -76,7 +76,7 @@ def test_the_python_example(plant, capsys):
 
 def test_the_plugins_example():
     names = {}
-    exec(*blocks("docs/hardware-tests.md", "python"), names)
+    exec(blocks("docs/hardware-tests.md", "python")[0], names)
     with microdelta.connect("sim") as board:
         names["test_the_model_on_the_board"](board)
         assert not board.status().models

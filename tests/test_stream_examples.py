@@ -58,6 +58,14 @@ def test_gestures_are_recorded_recognised_and_taught():
         program.unlink(missing_ok=True)
     assert (results["verify"]["rows"], results["verify"]["mismatches"]) == (25, 0)
 
+    shutil.copy(EXAMPLES / "gestures" / "main.py", ".")
+    circle = streams.with_rest(rng, [streams.gesture(rng, "circle")])[0]
+    np.savetxt("rest_circle_rest.csv", circle, "%d", ",", header="x,y,z", comments="")
+    page, names = (TESTS.parent / "docs" / "hardware-tests.md").read_text(encoding="utf-8"), {}
+    exec(re.findall(r"(?s)```python\n(.*?)```", page)[1], names)
+    with microdelta.connect("sim") as board:
+        names["test_it_names_a_circle"](board)
+
     def perform(names):
         return [
             (row, 1) for row in streams.with_rest(rng, [streams.gesture(rng, n) for n in names])[0]
