@@ -13,7 +13,8 @@ from microdelta.data import Label
 from microdelta.export import missing_values
 from microdelta.files import write_atomically
 from microdelta.storage.contents import Contents
-from microdelta_firmware.board.bundle import check_name, identity, read_slot
+from microdelta_firmware.board.bundle import check_name, identity
+from microdelta_firmware.board.records import read_slot
 from microdelta_firmware.compiler.c.files import MARK, c_files, c_name
 from microdelta_firmware.errors import MicrodeltaError
 from udelta.labels import find_label

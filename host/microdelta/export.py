@@ -10,7 +10,8 @@ from pathlib import Path
 from microdelta.data.cells import Spelling
 from microdelta.files import write_atomically
 from microdelta.storage.contents import Contents
-from microdelta_firmware.board.bundle import RECORD_FILES, Bundle, Start, check_name, make_bundle
+from microdelta_firmware.board.bundle import Bundle, Start, check_name, make_bundle
+from microdelta_firmware.board.records import RECORD_FILES
 from microdelta_firmware.board.runtime import ENTRY, RUNTIME, compiled_runtime
 from microdelta_firmware.board.source import PACKAGE
 from microdelta_firmware.board.stock import board_target

@@ -3,7 +3,7 @@
 import pytest
 
 from microdelta.export import bundle_for, write_package
-from microdelta_firmware.board.bundle import read_saved, saved_files
+from microdelta_firmware.board.records import read_saved, saved_files
 from microdelta_firmware.board.stock import board_target
 from microdelta_firmware.compiler.targets import choose_target
 from support.installed import X, ask, board_mpy, install_on_sim, refusal, small_bundle, small_model

@@ -8,14 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from microdelta_firmware.board.bundle import (
-    Bundle,
-    Saved,
-    check_name,
-    read_record,
-    read_saved,
-    saved_files,
-)
+from microdelta_firmware.board.bundle import Bundle, check_name
+from microdelta_firmware.board.records import Saved, read_record, read_saved, saved_files
 from microdelta_firmware.errors import MicrodeltaError
 from udelta.slots import encode
 

@@ -1,19 +1,17 @@
-"""A model as files for a board, and the reading of those files back (see udelta/layout.py)."""
+"""A model as files for a board (see udelta/layout.py)."""
 
-import errno
 import hashlib
-import io
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 from zlib import crc32
 
+from microdelta_firmware.board.records import Files, Record, record_slots
 from microdelta_firmware.errors import MicrodeltaError
 from udelta import ops
-from udelta.layout import DEPLOYED, SAVED, content_name, model_folder
-from udelta.saved import find_saved
-from udelta.slots import Slots, encode
+from udelta.layout import content_name, model_folder
+from udelta.slots import encode
 from udelta.undo import needs_undo
 
 if TYPE_CHECKING:
@@ -21,7 +19,6 @@ if TYPE_CHECKING:
     from microdelta_firmware.model.network import Network
 
 MAX_NAME = 255  # characters
-RECORD_FILES = (f"{DEPLOYED}.0", f"{DEPLOYED}.1")
 
 # Heap as measured on an emulated Pico: for a frozen model, and one that learns.
 _RUNTIME_HEAP = (8300, 11_500)
@@ -41,9 +38,6 @@ _LEARNING_PARTS = {
     "quantities": ("quantities_lessons",),
     "one_class": ("one_class_lessons",),
 }
-
-Files = Mapping[str, bytes]  # some of a model folder's files, by name
-Record = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -76,7 +70,7 @@ class Bundle:
 
     def record_file(self, present: Files) -> tuple[str, bytes]:
         """The name and bytes of the file that switches over, given the RECORD_FILES now there."""
-        slots = _checked(Slots, DEPLOYED, _opener(present))
+        slots = record_slots(present)
         header = json.dumps(self.record, ensure_ascii=False, separators=(",", ":"))
         return slots.spare, b"".join(encode(slots.sequence + 1, header.encode()))
 
@@ -85,16 +79,6 @@ class Bundle:
         added = list(labels or ())[self.record["classes"] :]
         header = json.dumps({"model": self.record["model"], "labels": added}, ensure_ascii=False)
         return b"".join(encode(1, header.encode(), [state, pending]))
-
-
-@dataclass(frozen=True)
-class Saved:
-    """What a board has learned."""
-
-    state: bytes
-    labels: tuple[int | str, ...]  # the deployed ones, then those added on the board
-    pending: bytes  # updates gathered and not yet applied; empty if there are none
-    damaged: bool  # the other slot was not intact
 
 
 @dataclass(frozen=True)
@@ -194,47 +178,3 @@ def check_name(name: str) -> None:
         raise MicrodeltaError(f"Give the model's name as a string, not {name!r:.40}.")
     if not 0 < len(name) <= MAX_NAME or name != name.encode(errors="replace").decode():
         raise MicrodeltaError(f"A model's name must be 1 to {MAX_NAME} characters of valid text.")
-
-
-def read_record(files: Files) -> Record | None:
-    """What is deployed, from the RECORD_FILES that are there; None if neither is intact."""
-    record: Record | None = _checked(Slots, DEPLOYED, _opener(files)).header
-    return record
-
-
-def read_slot(content: bytes) -> tuple[Any, bytes] | None:
-    """The header and the body of one of a record's two files; None if it is not intact."""
-    slots = _checked(Slots, DEPLOYED, _opener({RECORD_FILES[0]: content}))
-    return None if slots.header is None else (slots.header, content[slots.offset :][: slots.size])
-
-
-def saved_files(record: Record) -> tuple[str, str]:
-    """The names of the two files that may hold what this model has learned."""
-    return f"{SAVED}{record['model']}.0", f"{SAVED}{record['model']}.1"
-
-
-def read_saved(record: Record, files: Files) -> Saved | None:
-    """The state that the board would load from these `saved_files`; None for the deployed one."""
-    slots = _checked(find_saved, "", record, _opener(files))
-    if slots.header is None:
-        return None
-    body = files[slots.path][slots.offset : slots.offset + slots.size]
-    split = record["state_bytes"]
-    labels = (*record["labels"], *slots.header["labels"])
-    return Saved(body[:split], labels, body[split:], slots.damaged)
-
-
-def _opener(files: Files) -> Callable[[str, str], io.BytesIO]:
-    def open_file(name: str, mode: str) -> io.BytesIO:
-        if name not in files:
-            raise OSError(errno.ENOENT, name)
-        return io.BytesIO(files[name])
-
-    return open_file
-
-
-def _checked(read: Callable[..., Slots], *arguments: object) -> Slots:
-    try:
-        return read(*arguments)
-    except ValueError as error:
-        raise MicrodeltaError(str(error)) from None

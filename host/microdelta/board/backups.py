@@ -7,7 +7,7 @@ from pathlib import Path
 from microdelta.backups import write_backup
 from microdelta.board.stored import Stored, learned_model
 from microdelta.model import Model
-from microdelta_firmware.board import bundle
+from microdelta_firmware.board import bundle, records
 from microdelta_firmware.errors import MicrodeltaError, NeedsForce
 from udelta.layout import MODEL, SAVED
 
@@ -27,13 +27,13 @@ class Keeper:
         """Back up every saved state in the folder but those `staying`, or raise."""
         names = [name for name in stored.sizes if name.startswith(SAVED) and name not in staying]
         saved = stored.flash.read(stored.folder, names)
-        left = {name: data for name, data in saved.items() if bundle.read_slot(data)}
+        left = {name: data for name, data in saved.items() if records.read_slot(data)}
         name = stored.name if stored.deployed else stored.folder.removeprefix(MODEL)
         paths = []
         for record, model_file in _models(stored) if left else ():
-            if found := bundle.read_saved(record, left):
+            if found := records.read_saved(record, left):
                 paths.append(write_backup(name, learned_model(model_file, found).to_bytes()))
-            for each in bundle.saved_files(record):
+            for each in records.saved_files(record):
                 left.pop(each, None)
             if not left:
                 break
@@ -49,7 +49,7 @@ class Keeper:
                 self._notify(f"What {name!r} had learned is kept in {path}")
 
 
-def _models(stored: Stored) -> Iterator[tuple[bundle.Record, bytes]]:
+def _models(stored: Stored) -> Iterator[tuple[records.Record, bytes]]:
     """The deployed model's record and file; then those of any that a cut or a copy has left."""
     if stored.deployed:
         with suppress(MicrodeltaError):

@@ -25,9 +25,10 @@ from microdelta.board.remote import Remote
 from microdelta.board.rows import Rows
 from microdelta.board.stored import Stored
 from microdelta.model import Model, Progress
-from microdelta_firmware.board.bundle import check_name, saved_files
+from microdelta_firmware.board.bundle import check_name
 from microdelta_firmware.board.link.port import open_line
 from microdelta_firmware.board.link.session import Manners, Session
+from microdelta_firmware.board.records import saved_files
 from microdelta_firmware.compiler.targets import BACKENDS
 from microdelta_firmware.errors import MicrodeltaError
 

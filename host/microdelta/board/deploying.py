@@ -13,9 +13,10 @@ from microdelta.board.interface import difference
 from microdelta.board.remote import Loaded, Remote
 from microdelta.board.stored import Stored
 from microdelta.model import Model, Progress
-from microdelta_firmware.board.bundle import Bundle, read_saved, saved_files
+from microdelta_firmware.board.bundle import Bundle
 from microdelta_firmware.board.link.calls import CallError
 from microdelta_firmware.board.link.flash import FOLDER
+from microdelta_firmware.board.records import read_saved, saved_files
 from microdelta_firmware.compiler.targets import Target, choose_target
 from microdelta_firmware.errors import MicrodeltaError, NeedsForce
 from udelta.layout import SAVED

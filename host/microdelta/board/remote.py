@@ -12,10 +12,10 @@ from microdelta.board.rows import AnswerForm, Rows
 from microdelta.board.stored import Stored, damaged
 from microdelta.data import Label
 from microdelta.model import Model, Progress
-from microdelta_firmware.board.bundle import Record, saved_files
 from microdelta_firmware.board.link.calls import SILENCE_SECONDS, CallError
 from microdelta_firmware.board.link.flash import Flash
 from microdelta_firmware.board.link.session import Session
+from microdelta_firmware.board.records import Record, saved_files
 from microdelta_firmware.errors import MicrodeltaError
 from udelta.layout import SAVED, model_folder
 from udelta.slots import encode

@@ -4,10 +4,11 @@ from dataclasses import replace
 from itertools import pairwise
 
 from microdelta.board.stored import Stored
-from microdelta_firmware.board.bundle import Bundle, saved_files
+from microdelta_firmware.board.bundle import Bundle
 from microdelta_firmware.board.link import scripts
 from microdelta_firmware.board.link.flash import footprint
 from microdelta_firmware.board.link.session import Session
+from microdelta_firmware.board.records import saved_files
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.model.network import Network
 

@@ -8,9 +8,9 @@ from typing import Self
 from zlib import crc32
 
 from microdelta.model import Model
-from microdelta_firmware.board import bundle
-from microdelta_firmware.board.bundle import RECORD_FILES, Record
+from microdelta_firmware.board import bundle, records
 from microdelta_firmware.board.link.flash import FOLDER, Flash
+from microdelta_firmware.board.records import RECORD_FILES, Record
 from microdelta_firmware.errors import MicrodeltaError
 from udelta import ops
 from udelta.layout import DEPLOYED, MODEL, SAVED, content_name, model_folder
@@ -31,7 +31,7 @@ class Stored:
     def read(cls, flash: Flash, folder: str, notify: Callable[[str], None]) -> Self:
         sizes = flash.sizes(folder)
         slots = flash.read(folder, (name for name in RECORD_FILES if name in sizes))
-        return cls(flash, notify, folder, sizes, slots, bundle.read_record(slots))
+        return cls(flash, notify, folder, sizes, slots, records.read_record(slots))
 
     @classmethod
     def named(cls, flash: Flash, name: str, notify: Callable[[str], None]) -> Self:
@@ -90,14 +90,14 @@ class Stored:
 
     def saved(self) -> dict[str, bytes]:
         """The files that hold what it has learned."""
-        names = bundle.saved_files(self.record)
+        names = records.saved_files(self.record)
         return self.flash.read(self.folder, (name for name in names if name in self.sizes))
 
     def pull(self, saved: dict[str, bytes] | None = None) -> Model:
         """The model as `udelta.load` would find it. `saved` spares reading those files again."""
         content = self.model_file
         files = self.saved() if saved is None else saved
-        found = bundle.read_saved(self.record, files)
+        found = records.read_saved(self.record, files)
         if files and (found is None or found.damaged):
             using = "the last good one" if found else "what was deployed"
             self.notify(f"A saved state of {self.name!r} is damaged or incomplete; using {using}.")
@@ -118,16 +118,16 @@ class Stored:
     def forget_learning(self) -> None:
         """The newest state goes last, or a cut would bring an older one back."""
         files = self.saved()
-        newest = bundle.read_saved(self.record, files)
+        newest = records.read_saved(self.record, files)
 
         def is_newest(name: str) -> bool:
-            alone = bundle.read_saved(self.record, {name: files[name]})
+            alone = records.read_saved(self.record, {name: files[name]})
             return bool(alone and newest and alone.state == newest.state)
 
         self.flash.remove(self.folder, sorted(files, key=is_newest))
 
 
-def learned_model(model_file: bytes, saved: bundle.Saved) -> Model:
+def learned_model(model_file: bytes, saved: records.Saved) -> Model:
     model = Model.from_board(model_file, saved.state, saved.labels)
     model.pending = saved.pending
     return model

@@ -9,9 +9,9 @@ from microdelta.board.interface import difference
 from microdelta.board.remote import Own
 from microdelta.board.stored import Stored
 from microdelta.model import Model
-from microdelta_firmware.board.bundle import saved_files
 from microdelta_firmware.board.link.calls import CallError
 from microdelta_firmware.board.link.session import NeedsStop
+from microdelta_firmware.board.records import saved_files
 from microdelta_firmware.board.runtime import compiled_runtime
 
 _WORKING_HEAP = 16_000  # bytes for the transfer's buffers, and for the program meanwhile

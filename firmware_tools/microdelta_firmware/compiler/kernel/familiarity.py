@@ -28,6 +28,7 @@ class FamiliarityKernel:
         self._present, self._last, self._group = (k.scratch(I32, 1) for _ in range(3))
         # The last prediction's signature, and then a lesson's.
         self._signatures = k.scratch(U8, known.width * (1 + head.layers.network.learns))
+        # A precise scaling's ends are wild already, so `_infer` looks for values that lie at them.
         self._scans = isinstance(head.layers.network.inputs, PreciseScaling)
         self._plain_infer, head.infer = head.infer, k.function(self._infer)
         self._plain_accept = head.accept
@@ -75,7 +76,7 @@ class FamiliarityKernel:
         if self._scans:
             self._present[0] = _PLAIN
             with k.each(x.count) as column:
-                with k.when((x[column] - (x.low + 1)).outside(x.high - x.low - 2), seldom=True):
+                with k.when(x.is_saturated(column), seldom=True):
                     with k.when(self._held["familiar_reach"][2 * column + (x[column] > 0)].eq(0)):
                         self._present[0] = _WILD
         self._last[0] = self._present[0]
@@ -137,7 +138,7 @@ class FamiliarityKernel:
         k, known, layers, x = self._k, self._known, self._layers, self._layers.x
         lesson, group = self._signatures.skip(known.width), k.let(0)
         with k.each(x.count) as column:
-            with k.when((x[column] - (x.low + 1)).outside(x.high - x.low - 2), seldom=True):
+            with k.when(x.is_saturated(column), seldom=True):
                 self._held["familiar_reach"][2 * column + (x[column] > 0)] = OPEN
         self._note_inputs(lesson)
         if known.sums:

@@ -1,4 +1,4 @@
-"""From the caller's numbers to a network's integers, and back."""
+"""From the caller's numbers to a network's integers."""
 
 import functools
 from collections.abc import Callable
@@ -20,7 +20,7 @@ from microdelta_firmware.compiler.ir import (
 )
 from microdelta_firmware.compiler.kernel.floats import EXPONENT_BIAS, FLOAT_BITS, round_to_float
 from microdelta_firmware.model.precise import PreciseScaling
-from microdelta_firmware.model.scaling import GAIN_BITS, Scaling
+from microdelta_firmware.model.scaling import GAIN_BITS, Ints, Scaling
 from udelta import ops
 
 _FLOAT, _SHORT = ord("f"), ord("h")
@@ -29,12 +29,45 @@ _FAR_BITS = 29  # 2^29 counts are past the end of every column's range
 _LIFT = 13  # a 17-bit reading shifted left this far is still within 2^29
 
 # A column's constants. Its counts are a float's mantissa >> (right - the exponent field), or a
-# small integer << _LIFT >> drop. A precise column has its lift for a gain, and its span follows.
+# small integer << _LIFT >> drop.
 _COLUMN = np.dtype(
     [("origin", "<i4"), *((name, "<u2") for name in ("span", "gain", "right", "drop"))]
 )
 _COLUMN_WORDS = _COLUMN.itemsize // 4
 _SPAN, _GAIN, _RIGHT, _DROP = range(2, 6)
+
+
+class _ByGain:
+    """How a column's counts, within 0..span, become 0..high - low."""
+
+    def __init__(self, scaling: Scaling) -> None:
+        self.scaling = scaling
+
+    def constants(self) -> tuple[Ints | int, Ints]:
+        """The table's spans and gains."""
+        return self.scaling.span, self.scaling.gain
+
+    def span(self, column: View) -> Expr:
+        return column[_SPAN]
+
+    def stretch(self, counts: Expr, column: View) -> Expr:
+        return (counts * column[_GAIN]) >> GAIN_BITS
+
+
+class _ByLift(_ByGain):
+    """A precise column has its lift for a gain. Its span is too large to store, and follows."""
+
+    def constants(self) -> tuple[Ints | int, Ints]:
+        return 0, self.scaling.lift
+
+    def span(self, column: View) -> Expr:
+        return (2 * self.scaling.high) >> column[_GAIN]
+
+    def stretch(self, counts: Expr, column: View) -> Expr:
+        return counts << column[_GAIN]
+
+
+_FORMATS = {Scaling: _ByGain, PreciseScaling: _ByLift}
 
 
 class Destination(Protocol):
@@ -61,12 +94,9 @@ class Scaler:
         self._first = first
         self._k, self._scaling, self._destination = k, scaling, destination
         table = np.zeros(len(scaling), _COLUMN)
-        self._precise = isinstance(scaling, PreciseScaling)
+        self._format = _FORMATS[type(scaling)](scaling)
         table["origin"] = scaling.origin
-        if self._precise:
-            table["gain"] = scaling.lift
-        else:
-            table["span"], table["gain"] = scaling.span, scaling.gain
+        table["span"], table["gain"] = self._format.constants()
         table["right"] = EXPONENT_BIAS - scaling.exponent
         table["drop"] = np.clip(_LIFT - scaling.exponent, 0, 31)
         self._table = k.constant(I32, table.view("<i4"))
@@ -122,14 +152,13 @@ class Scaler:
     def _put(self, column: View, index: Expr, counts: Expr) -> None:
         k, halves = self._k, column.cast(U16)
         within = k.let(counts - (self.origins[index] if self.origins else column[0]))
-        span = k.let(2 * self._scaling.high >> halves[_GAIN] if self._precise else halves[_SPAN])
+        span = k.let(self._format.span(halves))
         with k.when(within.outside(span), seldom=True):
             if self.watcher:
                 self.watcher.saturate(index, within, span)
             within.set(k.select(within < 0, 0, span))
             k.pin(within)  # so that this stays a branch
-        x = within << halves[_GAIN] if self._precise else within * halves[_GAIN] >> GAIN_BITS
-        self._destination[index] = x + self._scaling.low
+        self._destination[index] = self._format.stretch(within, halves) + self._scaling.low
 
     def _integer_counts(self, kind: Expr, column: View, index: Expr) -> Expr:
         k, value = self._k, self._k.let(0)
@@ -154,7 +183,7 @@ class Scaler:
                 value.set(self._any_float_counts(column, index))
         with k.otherwise():
             sign = k.let(value >> 31)
-            value.set((((value << 8 | -1 << 31).high_bits(8) ^ sign) - sign) >> right)
+            value.set(((((value << 8) | (-1 << 31)).high_bits(8) ^ sign) - sign) >> right)
         return value
 
     def _any_float_counts(self, column: View, index: Expr) -> Expr:
@@ -162,7 +191,7 @@ class Scaler:
         k = self._k
         halves = k.cursor(k.data(U16), index << 1)
         top = k.let(halves[1])
-        mantissa, field = k.let((top & 0x7F) << 16 | halves[0]), k.let(top >> 7 & 0xFF)
+        mantissa, field = k.let(((top & 0x7F) << 16) | halves[0]), k.let((top >> 7) & 0xFF)
         with k.when(field.eq(0xFF)), k.when(mantissa):
             k.give(ops.NOT_A_NUMBER)
         with k.when(field):
