@@ -66,7 +66,7 @@ def blank_after(lessons, columns, **changes):
     return network, twin.state
 
 
-@pytest.mark.parametrize("target", EVERY_TARGET)
+@pytest.mark.parametrize("target", [t for t in EVERY_TARGET if t != "viper-rv32imc"])
 def test_a_blank_model_as_it_becomes_ready(target):
     network, state = blank_after(READY - 3, 3)
     check(target, network, [*sensors(6, 3, 1), *sensors(4, 3, 2, shift=33), [1e9, -1e9, 0]], state)

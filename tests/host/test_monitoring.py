@@ -75,6 +75,8 @@ def test_a_slight_wobble_adds_up_and_one_knock_is_soon_forgotten():
     knocked = vibration(64 * 20, 2, 0.1)
     knocked[64 * 5 : 64 * 6] += vibration(64, 3, wobble=3000) - [0, 0, 8000]
     assert np.flatnonzero(model.predict(knocked)).tolist() == [5]
+    worse = vibration(64 * 30, 1, 0.3, wobble=1200)
+    assert model.strangeness(worse)[-1] > 1.3 * model.strangeness(wobbling)[-1]
 
 
 def test_the_commands_with_and_without_marked_faults(tmp_path):

@@ -4,7 +4,6 @@ from microdelta.data import Dataset
 from microdelta.model import Model, Progress
 from microdelta.report.boards import board_costs
 from microdelta.report.heads import head_part
-from microdelta.report.saturation import saturation
 from microdelta.report.sections import section
 
 
@@ -21,6 +20,6 @@ def render(model: Model, samples: Dataset, name: str, progress: Progress | None 
         steps=model.steps,
         inputs=model.inputs,
         notes=samples.notes,
-        sections=[*part.sections, saturation(model, samples), board_costs(model, progress)],
+        sections=[*part.sections, board_costs(model, progress)],
     )
     return str(page)

@@ -11,6 +11,7 @@ from microdelta_firmware.board.stock import BOARDS, board_target
 def board_costs(model: Model, progress: Progress | None) -> Markup:
     counted: dict[str, Bench] = {}  # by target: boards that share one differ only in their clock
     rows = []
+    notes: dict[str, list[str]] = {}  # the boards that each is true of
     for done, (name, board) in enumerate(BOARDS.items(), 1):
         target = board_target(name).name
         cost = counted[target] = counted.get(target) or bench(model, name)
@@ -20,9 +21,9 @@ def board_costs(model: Model, progress: Progress | None) -> Markup:
             for count in (cost.predict_cost, cost.learn_cost)
         )
         rows.append((board.title, cost.backend, *sizes, *times))
+        notes.setdefault(cost.note, []).append(board.title)
         if progress:
             progress(done, len(BOARDS))
-    notes = [(BOARDS[cost.board].title, cost.note) for cost in counted.values()]
     return section("boards", rows=rows, notes=notes)
 
 

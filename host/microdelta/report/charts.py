@@ -11,8 +11,11 @@ from numpy.typing import NDArray
 
 from microdelta.training.history import History
 from microdelta_firmware.model.scaling import Floats
+from microdelta_firmware.model.tables import ONE
 
 MOST_POINTS = 1000
+WORST_POINTS = 10  # that are drawn, however many rows are left out
+WIDE_RANGE = 20  # of the largest value to the smallest, for a logarithmic axis
 CLOSE_ROWS = 200
 BLUE, ORANGE, GREY = "#2563b0", "#d9730d", "#566173"
 
@@ -25,7 +28,9 @@ def learning_curve(history: History) -> bytes:
             epochs = np.linspace(0, history.epochs, len(curve) + 1)[1:]
             axes.plot(epochs, curve, ".-", color=colour, label=name)
     axes.set_xlim(left=0)
-    axes.set_ylim(bottom=0)
+    losses = [*history.curve, *history.held_curve]
+    if 0 < WIDE_RANGE * min(losses) < max(losses):
+        axes.set_yscale("log")
     _legend(axes)
     return _svg(figure)
 
@@ -33,7 +38,8 @@ def learning_curve(history: History) -> bytes:
 def residuals(wanted: Floats, predicted: Floats) -> bytes:
     """One target's errors against its true values, and against time, where drift shows."""
     figure, (by_value, by_row) = _figure(("true value", "predicted - true"), ("row", ""))
-    rows = np.arange(0, len(wanted), -(-len(wanted) // MOST_POINTS))
+    worst = np.argsort(np.abs(predicted - wanted))[-WORST_POINTS:]
+    rows = np.union1d(np.arange(0, len(wanted), -(-len(wanted) // MOST_POINTS)), worst)
     for axes, across in ((by_value, wanted[rows]), (by_row, rows + 1)):
         axes.plot(across, (predicted - wanted)[rows], ".", color=BLUE, alpha=0.4, markersize=4)
         axes.axhline(0, color=GREY, linewidth=1)
@@ -48,7 +54,7 @@ def simulation(measured: Floats, simulated: Floats) -> bytes:
     rows = np.arange(first, min(first + CLOSE_ROWS, len(errors)))
     near.plot(rows + 1, measured[rows], color=BLUE, linewidth=2.5, alpha=0.5, label="measured")
     near.plot(rows + 1, simulated[rows], color=ORANGE, linewidth=1, label="simulated")
-    near.legend(frameon=False, ncols=2, loc="lower right", bbox_to_anchor=(1, 0.97))
+    _legend(near)
     edges = np.arange(0, len(errors), -(-len(errors) // MOST_POINTS))
     for values, colour, name in (
         (measured, BLUE, "measured"),
@@ -56,7 +62,7 @@ def simulation(measured: Floats, simulated: Floats) -> bytes:
     ):
         low, high = np.minimum.reduceat(values, edges), np.maximum.reduceat(values, edges)
         whole.fill_between(edges + 1, low, high, color=colour, alpha=0.5, label=name)
-    whole.legend(frameon=False, ncols=2, loc="lower right", bbox_to_anchor=(1, 0.97))
+    _legend(whole)
     return _svg(figure)
 
 
@@ -73,6 +79,7 @@ def strangeness(scores: Floats, faults: NDArray[np.bool_] | None, samples: str) 
             axes.plot(shown + 1, scores[shown], ".", color=colour, markersize=4, label=label)
     axes.axhline(1, color=GREY, linewidth=1, label="threshold")
     axes.set_yscale("log", base=2)
+    axes.set_ylim(min(scores.min() / 1.2 or 1 / ONE, 0.5), max(scores.max() * 1.2, 2))
     axes.yaxis.set_major_formatter("{x:g}")
     _legend(axes)
     return _svg(figure)
@@ -83,11 +90,11 @@ def _legend(axes: Axes) -> None:
 
 
 def _figure(*titles: tuple[str, str]) -> tuple[Figure, list[Axes]]:
-    figure = Figure(figsize=(8.5, 3))
-    figure.subplots_adjust(left=0.09, right=0.98, bottom=0.16, top=0.9)
+    figure = Figure(figsize=(8.9, 3), layout="constrained")
     plots = list(figure.subplots(1, len(titles), sharey=True, squeeze=False)[0])
     for axes, (across, up) in zip(plots, titles, strict=True):
         axes.set(xlabel=across, ylabel=up)
+        axes.locator_params("x", nbins=10 // len(titles))
         axes.spines[["top", "right"]].set_visible(False)
     return figure, plots
 

@@ -7,13 +7,16 @@ from microdelta.data import Dataset
 from microdelta.data.select import ranges
 from microdelta.model import Model
 from microdelta.report.sections import section, share
+from microdelta.training.outliers import FAR_SHARE
+from microdelta_firmware.reference.memory import Memory
+from microdelta_firmware.reference.sliding import present_scaling
 
 MOST_INPUTS = 15
-COMMON = 0.02  # of the samples, at one end: well over the glitches that training lets saturate
+COMMON = 2 * FAR_SHARE  # of the samples, at one end: more than training lets saturate
 
 
 def saturation(model: Model, samples: Dataset) -> Markup:
-    scaling, names = model.network.inputs, model.value_names
+    scaling, names = present_scaling(Memory(model.network, model.state)), model.value_names
     values = model.rows(samples.x)
     low, high = ranges.ends(scaling)
     under, over = values < low, values > high

@@ -34,7 +34,8 @@ TOLERANCE = OCTAVE // 4
 MOST_SLACK = 4 * OCTAVE
 
 # The running mean of strangeness takes at most STEADY_CAP over the threshold, so that one knock
-# is soon forgotten. One sample raises the alarm by itself from GROSS over it.
+# is soon forgotten. One sample raises the alarm by itself from GROSS over it. During an
+# alarm the score is the sample's own, if that is higher, and so tells how bad it is.
 STEADY_CAP = OCTAVE
 GROSS = 3 * OCTAVE
 MAX_STEADY_BITS = 6

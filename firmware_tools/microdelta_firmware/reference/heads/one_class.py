@@ -89,4 +89,5 @@ class OneClassReference(HeadReference):
     def _steady(self, excess: int) -> int:
         bits, margin = self.constants.steady_bits, self.count("threshold") - self.count("typical")
         self.carried += min(excess, head.STEADY_CAP) + margin - (self.carried >> bits)
-        return max((self.carried >> bits) - margin, excess - head.GROSS)
+        mean = (self.carried >> bits) - margin
+        return max(mean, excess) if mean > 0 or excess > head.GROSS else mean

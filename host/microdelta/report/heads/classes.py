@@ -11,6 +11,7 @@ from microdelta.model import Model
 from microdelta.recall import Tally
 from microdelta.report.heads import trained
 from microdelta.report.heads.part import Part
+from microdelta.report.saturation import saturation
 from microdelta.report.sections import section
 from microdelta.summary import trade_off
 from microdelta_firmware.model.scaling import Ints
@@ -30,6 +31,7 @@ def part(model: Model, samples: Dataset) -> Part:
         mistakes(samples.labels, samples.y, found),
         *trained.unfamiliar(model, samples, predicted),
         trained.rounding(model, samples, predicted, _gap),
+        saturation(model, samples),
     ]
     headline = trained.headline(model, samples, predicted)
     tally = Tally.of(found, samples.y, len(labels))

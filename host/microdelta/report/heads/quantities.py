@@ -13,6 +13,7 @@ from microdelta.model import Model
 from microdelta.report import charts
 from microdelta.report.heads import trained
 from microdelta.report.heads.part import Part
+from microdelta.report.saturation import saturation
 from microdelta.report.sections import section
 
 MOST_TARGETS = 8
@@ -28,6 +29,7 @@ def part(model: Model, samples: Dataset) -> Part:
         *_simulation(model, samples),
         *trained.unfamiliar(model, samples, predicted),
         trained.rounding(model, samples, predicted, _gap),
+        saturation(model, samples),
     ]
     worst = model.task.score_text(scores.max_error(predicted, samples.y))
     headline = f"{trained.headline(model, samples, predicted)}, {worst} at worst"

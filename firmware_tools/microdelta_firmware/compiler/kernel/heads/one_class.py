@@ -115,7 +115,9 @@ class OneClassKernel(HeadKernel):
         if steady := self.constants.steady_bits:
             margin, mean = k.let(self.count("threshold") - self.count("typical")), self._steadied
             mean[0] = mean[0] + k.minimum(excess, head.STEADY_CAP) + margin - (mean[0] >> steady)
-            excess = k.maximum((mean[0] >> steady) - margin, excess - head.GROSS)
+            steadied = k.let((mean[0] >> steady) - margin)
+            shown = k.select((steadied > 0) | (excess > head.GROSS), excess, steadied)
+            excess = k.maximum(steadied, shown)
         bits, reach = LOG_BITS + 1, 2 * head.OCTAVE * head.SCORE_OCTAVES
         excess = k.clip(excess, -reach, reach)
         mantissa = ((1 << bits) + (excess & ((1 << bits) - 1))) << (
