@@ -47,7 +47,11 @@ def own_model(folder: str) -> Any:
 def describe_own(folder: str) -> dict[str, Any] | None:
     """None if the program has not loaded this model."""
     model = own_model(folder)
-    return model and dict(describe(model), identity=model._identity, again=model._again)
+    if model is None:
+        return None
+    gathers = hasattr(type(model), "apply") and model._learned.gathered is not None
+    plain = gathers or model._rate is not None
+    return dict(describe(model), identity=model._identity, again=model._again, plain=plain)
 
 
 def read_learned(folder: str) -> Iterator[bytes]:

@@ -3,6 +3,7 @@
 from microdelta.data.table import listing
 from microdelta.data.units import differ
 from microdelta.model import Model
+from udelta.labels import label_key
 
 _FRONTS = {"row": "single readings", "window": "windows", "lags": "readings with their history"}
 
@@ -27,4 +28,30 @@ def difference(old: Model, new: Model) -> str | None:
     rate, old_rate = new.conventions.rate, old.conventions.rate
     if rate and old_rate and rate.differs(old_rate):
         return f"takes readings at {rate}, and the old one at {old_rate}"
+    return _other_words(old, new) or _other_spelling(old, new)
+
+
+def _other_words(old: Model, new: Model) -> str | None:
+    """A board refuses a word that its model does not know."""
+    before, now = (
+        {name.casefold(): words for name, words in model.conventions.words.items()}
+        for model in (old, new)
+    )
+    for name in sorted(before.keys() | now.keys()):
+        if name not in before or name not in now:
+            takes, took = ("text", "a number") if name in now else ("a number", "text")
+            return f'takes "{name}" as {takes}, and the old one as {took}'
+        known = set(map(label_key, now[name]))
+        if lost := [word for word in before[name] if label_key(word) not in known]:
+            return f'does not know {listing(lost, 8)} as "{name}", which the old one does'
+    return None
+
+
+def _other_spelling(old: Model, new: Model) -> str | None:
+    """A program's `== "True"` or `== "5kg"` would never hold again."""
+    before = old.labels or ()
+    spellings = {label_key(str(label)): label for label in before}
+    for label in new.labels or ():
+        if label not in before and (key := label_key(str(label))) in spellings:
+            return f"answers {label!r} where the old one answers {spellings[key]!r}"
     return None

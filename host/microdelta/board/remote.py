@@ -41,6 +41,7 @@ class Own(Loaded):
 
     identity: str
     again: bool  # the program has loaded it more than once
+    plain: bool  # it has given it a rate, or has accumulated
 
 
 @dataclass(frozen=True)

@@ -93,6 +93,11 @@ class Swapper(Deployer):
                 return f"This is another kind of model than the {name!r} that the program runs."
             if own.identity == record["model"]:
                 return f"The program runs this very model as {name!r}, built in another way."
+            if own.plain and not record["gather_bytes"]:
+                return (
+                    "The program uses a rate or accumulate, which this model lacks. Train it with "
+                    "--bits 16, or change the program."
+                )
             if own.again:
                 return f"The program has loaded {name!r} twice, and only one load can be swapped."
         if (need := self._bundle.held_bytes + record["state_bytes"] + _WORKING_HEAP) > free:

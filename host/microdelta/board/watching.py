@@ -27,7 +27,7 @@ class Seen:
     """One prediction of a running program."""
 
     seconds: float  # since the first, by the board's clock
-    reading: tuple[float, ...]  # for a window, its latest; NaN if the program gave a recording
+    reading: tuple[float | str, ...]  # for a window, its latest; NaN if it was a recording
     answer: Any  # as the program got it
     details: dict[str, Any]  # such as confidence; None where the board has none
     skipped: int  # predictions just before this one that were left out, to spare the program
@@ -136,7 +136,7 @@ class Watch:
             name: None if np.isnan(value) else bool(value) if name in _YES_OR_NO else value
             for name, value in zip(self.details, row["details"].tolist(), strict=True)
         }
-        reading = tuple(_decimals(row["reading"]))
+        reading = self.model.conventions.worded(self.model.inputs, _decimals(row["reading"]))
         return Seen(self._us / 1e6, reading, answer, details, int(row["skipped"]))
 
 

@@ -41,7 +41,8 @@ def watch(name: str, rows: int | None, seconds: float | None, port: str | None) 
     """
     with _beside_the_program(port) as board, suppress(KeyboardInterrupt):
         watched = board.watch(name, rows=rows, seconds=seconds)
-        header = ["seconds", *watched.model.inputs, *output_names(watched.model), *watched.details]
+        columns = watched.model.conventions.columns(watched.model.inputs)
+        header = ["seconds", *columns, *output_names(watched.model), *watched.details]
         cells = _rows(watched)
         if sys.stdout.isatty():
             from microdelta.cli.plot import show

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from math import nan
 
 from microdelta.data import units
 from microdelta_firmware.errors import MicrodeltaError
@@ -53,6 +54,14 @@ class Conventions:
         """Each text column's place in such a reading, with its values."""
         names = enumerate(self.columns(inputs))
         return [(place, self.words[name]) for place, name in names if name in self.words]
+
+    def worded(self, inputs: Sequence[str], row: Sequence[float]) -> tuple[float | str, ...]:
+        """Such a reading, from a value for each input. NaN stands for a word that is not set."""
+        reading: list[float | str] = list(row)
+        for place, words in self.word_places(inputs):
+            flags = reading[place : place + len(words)]
+            reading[place : place + len(words)] = [words[flags.index(1)] if 1 in flags else nan]
+        return tuple(reading)
 
     def check_unit(self, name: str, unit: str, where: object) -> None:
         """`unit` is what `where` states for the model's column `name`."""

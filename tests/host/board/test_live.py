@@ -5,6 +5,7 @@ import io
 import time
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import microdelta
@@ -253,6 +254,36 @@ def test_each_kind_is_watched_and_taught(tmp_path):
         pair.predict(X[:1])[0]
     )
     assert found["pair"]["familiar"] == "True"
+
+
+WORDS = """
+import udelta
+model = udelta.load("m", rate=0.01)
+while True:
+    model.predict((7, "L"))
+    udelta.poll(5)
+"""
+
+
+def test_words_are_watched_and_a_swap_never_breaks_the_program(tmp_path):
+    def trained(words, bits=16):
+        rows = pd.DataFrame({"load": X[:, 0], "type": np.resize(words, len(X))})
+        return microdelta.train(rows, X[:, 0] / 3, hidden=0, epochs=2, bits=bits)
+
+    with microdelta.connect(f"sim:{tmp_path}") as board:
+        board.deploy(trained(["L", "M", "H"]), "m")
+    with running(tmp_path, WORDS) as port:
+        shown = command("watch", "m", "--rows", 1, "--port", port).stdout
+        assert next(csv.DictReader(io.StringIO(shown)))["type"] == "L"
+        with microdelta.connect(port, stop=False) as board:
+            for model, told in (
+                (trained(["M", "H"]), 'does not know L as "type"'),
+                (trained([0, 1]), "as a number"),
+                (trained(["L", "M", "H"], bits=32), "rate"),
+            ):
+                with pytest.raises(MicrodeltaError, match=told):
+                    board.deploy(model, "m")
+            assert next(board.watch("m", rows=1)).reading == (7, "L")
 
 
 def test_watch_draws_a_plot_on_a_terminal(capsys):

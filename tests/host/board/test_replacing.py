@@ -29,6 +29,7 @@ def test_other_inputs_or_another_task_need_force(board, flash):
         (replace(words, inputs=words.inputs[::-1]), "in another order"),
         (replace(words, inputs=("a", *words.inputs[1:])), "has the inputs a, column2"),
         (small_model("level"), "predicts quantities, and the old one classes"),
+        (replace(words, labels=tuple(map(str.upper, words.labels))), "answers 'AIR' where"),
     ):
         with pytest.raises(MicrodeltaError, match=f"{told}.*--force"):
             board.deploy(model, "m")
