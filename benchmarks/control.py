@@ -1,7 +1,8 @@
 """Feed-forward learning from a `new` model, on a simulated joint with Stribeck friction at 1 kHz.
 
 Run as `python -m benchmarks.control`. The loop runs on the virtual board. It learns for about 30 s
-and is then frozen, at a different point of the path for each seed.
+and is then frozen, at a different point of the path for each seed. An error is taken at the end of
+its period, so even perfect tracking scores about 5 mrad.
 """
 
 import tempfile
@@ -21,18 +22,18 @@ model, plan, ahead = udelta.load("joint"), array("f", [0, 0]), array("f", [0])
 angle, speed, squares = 0.0, 9.64, [0, 0]
 for period in range({periods} + 5000):
     slow, fast = 0.004 * period, 0.0091 * period
-    error = 1.5 * math.sin(slow) + 0.4 * math.sin(fast) - angle
+    wanted = 1.5 * math.sin(slow) + 0.4 * math.sin(fast)
     plan[0] = 6 * math.cos(slow) + 3.64 * math.cos(fast)
     plan[1] = -24 * math.sin(slow) - 33.124 * math.sin(fast)
     model.predict_into(plan, ahead)
-    torque = {helped} * ahead[0] + 20 * error + 0.8 * (plan[0] - speed)
+    torque = {helped} * ahead[0] + 20 * (wanted - angle) + 0.8 * (plan[0] - speed)
     if period < {periods}:
         model.learn(plan, torque)
     friction = 0.08 * speed + (0.4 + 0.2 * math.exp(-speed * speed)) * math.tanh(speed / 0.1)
     speed += 0.001 * (max(-8, min(8, torque)) - friction) / 0.016
     angle += 0.001 * speed
     if period >= {periods} - 5000:
-        squares[period >= {periods}] += error * error
+        squares[period >= {periods}] += (wanted - angle) ** 2
 print(*(1000 * math.sqrt(each / 5000) for each in squares))
 """
 

@@ -15,7 +15,9 @@ from microdelta_firmware.model.state_field import StateField, counter
 
 FINE_BITS = 3  # a mean and the axis are in 8ths of a count of u
 FINE_HALF = 1 << (FINE_BITS - 1)
-U_LIMIT = (1 << COARSE_BITS) - 1
+# A few inputs that are far out then do not decide a step, and a row's room lasts many steps.
+U_BITS = 4
+U_LIMIT = 1 << U_BITS
 FINE_LIMIT = 1 << (COARSE_BITS + FINE_BITS)  # of a mean, of the axis, and of x - mean
 
 RATE_BITS = 6
@@ -33,7 +35,7 @@ PART_LIMIT_BITS = 3  # and under 8
 def centring_fits(body: Body, normalised: Normalised) -> bool:
     ranges = map(body.input_range, body.learners)
     return all(
-        (high - low) >> step.coarse <= U_LIMIT
+        (high - low) >> step.coarse < 1 << COARSE_BITS
         for (low, high), step in zip(ranges, normalised.layers, strict=True)
     )
 

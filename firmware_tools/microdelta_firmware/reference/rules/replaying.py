@@ -47,15 +47,15 @@ class ReplayingReference(GradientReference):
         pace = rule.NEW_CLASS_PACE if new_class else self._pacer.pace()
         if not pace:
             return
-        work, kept_share = rule.CLEAR_WORK, rule.IDLE_KEPT_SHARE
+        work = rule.CLEAR_WORK
         if lead < self._margin:
             self.update(x, label, pace, waking=ahead > 0)
             work = rule.MISTAKE_WORK if ahead else rule.CLOSE_WORK
-            kept_share = rule.BUSY_KEPT_SHARE
         count["owed"] = (
             rule.MOST_WORK if new_class else min(count["owed"] + work * pace, rule.MOST_OWED)
         )
         crowded = new_class or count["run"] == rule.LONG_RUN
+        kept_share = rule.KEPT_SHARE * (count["score"] >= rule.CAUGHT_UP)
         self._go_over(rule.ALL_KEPT if crowded else kept_share, pace)
 
     def direction(self, index: int, step: LayerStep, x: Ints) -> tuple[Ints, int]:

@@ -71,7 +71,7 @@ class Centring:
         shift = FINE_BITS + stage.layer.dropped_bits - bias_fraction(stage.layer) - step.coarse
         reach = BIAS_GAIN_LIMIT >> max(-shift, 0)
         made_up = rescale(k, at_mean, max(shift, 0), -reach, reach) << max(-shift, 0)
-        return Coarse(energy, k.let(step.bias_gain - made_up))
+        return Coarse(energy, k.let(step.bias_gain - made_up), rule.U_BITS)
 
     def _part(self) -> Expr:
         k, along, length = self._k, self._along(), self._length[0]

@@ -5,12 +5,13 @@ from typing import NamedTuple
 from microdelta_firmware.compiler.ir import Expr, Value, View
 from microdelta_firmware.compiler.kernel.dense import Dense
 from microdelta_firmware.compiler.kernel.loops import in_steps
-from microdelta_firmware.model.rules.normalised import LayerStep
+from microdelta_firmware.model.rules.normalised import COARSE_BITS, LayerStep
 
 
 class Coarse(NamedTuple):
     energy: Expr  # the sum of u * u
     bias_gain: Value  # the bias moves by d times this, which is within +-2^21
+    bits: int = COARSE_BITS  # no |u| is more than 2^this
 
 
 def coarsen(dense: Dense, step: LayerStep, to: View, unroll: int) -> Coarse:

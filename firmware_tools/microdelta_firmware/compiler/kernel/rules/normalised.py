@@ -28,7 +28,7 @@ class NormalisedStep:
         random = stages.next_random()
         for stage, step, size in itertools.zip_longest(stages.all, constants.layers, sizes):
             u = self._direction(stage, step)
-            gain, bound = self._gain(step, u.energy, pace)
+            gain, bound = self._gain(step, u, pace)
             slight = None
             if size is not None and stage.layer.inputs >= rule.SLIGHT_INPUTS:
                 slight = k.let(size >> rule.SLIGHT_BITS)
@@ -37,19 +37,17 @@ class NormalisedStep:
             with k.each(stage.rows) as index:
                 row.move(index)
 
-    def _gain(self, step: LayerStep, squares: Expr, pace: Expr) -> tuple[Expr, Expr]:
+    def _gain(self, step: LayerStep, u: Coarse, pace: Expr) -> tuple[Expr, Expr]:
         """What multiplies an error; and a bound on |u|, as a power of two."""
         k = self._k
-        energy = k.let((squares + step.least_energy) >> step.known_octaves)
+        energy = k.let((u.energy + step.least_energy) >> step.known_octaves)
         octaves = k.let(step.known_octaves)
         with k.loop(energy >= 1 << rule.ENERGY_BITS):
             energy.set(energy >> 1)
             octaves.add(1)
         gain = (step.gain >> octaves) * (rule.RECIPROCAL_LINE - energy) * pace
         root_bits = (octaves + (rule.ENERGY_BITS + 1)) >> 1  # no u * u is more than the energy
-        return k.let(gain >> (rule.ENERGY_BITS + rule.PACE_BITS)), k.minimum(
-            root_bits, rule.COARSE_BITS
-        )
+        return k.let(gain >> (rule.ENERGY_BITS + rule.PACE_BITS)), k.minimum(root_bits, u.bits)
 
 
 class _Row(NamedTuple):

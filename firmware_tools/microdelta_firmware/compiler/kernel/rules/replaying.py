@@ -64,17 +64,17 @@ class ReplayingKernel(GradientKernel):
         pace = k.select(new_class, rule.NEW_CLASS_PACE, self._pacer.pace())
         with k.when(pace.eq(0)):
             k.give()
-        work, kept_share = k.let(rule.CLEAR_WORK), k.let(rule.IDLE_KEPT_SHARE)
+        work = k.let(rule.CLEAR_WORK)
         with k.when(lead < self._margin):
             self.stages.waking[0] = wrong
             self.step(label, pace)
             self.stages.waking[0] = 0
             work.set(k.select(wrong, rule.MISTAKE_WORK, rule.CLOSE_WORK))
-            kept_share.set(rule.BUSY_KEPT_SHARE)
         owed = k.minimum(state("owed")[0] + work * pace, rule.MOST_OWED)
         state("owed")[0] = k.select(new_class, rule.MOST_WORK, owed)
         if self._ring:
             crowded = new_class | run.eq(rule.LONG_RUN)
+            kept_share = (state("score")[0] >= rule.CAUGHT_UP) * rule.KEPT_SHARE
             self._go_over(k.select(crowded, rule.ALL_KEPT, kept_share), pace)
 
     def _is_saturated(self) -> Expr:
