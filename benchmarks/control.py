@@ -38,19 +38,19 @@ print(*(1000 * math.sqrt(each / 5000) for each in squares))
 """
 
 
-def track(port: str, seed: int, helped: int = 1) -> list[float]:
+def track(seed: int, helped: int = 1) -> list[float]:
     """RMS error in mrad: in the last 5 s of learning, and in the 5 s after."""
     inputs = {"speed": (-12, 12), "acceleration": (-60, 60)}
-    with microdelta.connect(port) as board:
-        board.deploy(microdelta.new(inputs, target={"torque": (-3, 3)}, seed=seed), "joint")
     loop = LOOP.format(periods=30_000 + 270 * seed, helped=helped)
-    return [float(word) for word in run(port, loop, soft_reset=True).split()]
+    with tempfile.TemporaryDirectory() as flash, sim.sim_board(Path(flash)) as port:
+        with microdelta.connect(port) as board:
+            board.deploy(microdelta.new(inputs, target={"torque": (-3, 3)}, seed=seed), "joint")
+        return [float(word) for word in run(port, loop, soft_reset=True).split()]
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as flash, sim.sim_board(Path(flash)) as port:
-        print(f"feedback alone: {track(port, 0, helped=0)[1]:.1f} mrad")
-        found = np.array([track(port, seed) for seed in SEEDS])
+    print(f"feedback alone: {track(0, helped=0)[1]:.1f} mrad")
+    found = np.array([track(seed) for seed in SEEDS])
     for name, errors in zip(("learning", "frozen"), found.T, strict=True):
         print(f"{name}: {errors.mean():.1f} mrad; each seed {errors.round(1)}")
 

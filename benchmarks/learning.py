@@ -24,7 +24,7 @@ from udelta import ops
 SEEDS = (0, 1, 2)
 ABUSE_ROWS, GOOD_ROWS, EXAMPLES, TRIES = 5000, 200, 20, 10
 PEOPLE = ("stream_u6", "stream_u7", "stream_u8")
-COUNTED_LESSONS = 400  # of each stream, under the cycle counter
+COUNTED_LESSONS = 60  # spread over each stream: counting cycles is slow
 
 Figures = Iterator[tuple[str, float]]
 
@@ -197,10 +197,14 @@ def cycles(data: Path, seed: int) -> Figures:
             runner.run(ops.READ, array("f", reading))
             runner.run(ops.LEARN + ops.ARGUMENT * int(label))
 
-        for lesson in list(zip(X, model.class_numbers(y), strict=True))[::every][:COUNTED_LESSONS]:
-            costs.append(runner.machine.cost(partial(learn, *lesson)))
+        lessons = list(zip(X, model.class_numbers(y), strict=True))[every - 1 :: every]
+        for number, lesson in enumerate(lessons):
+            if number % -(-len(lessons) // COUNTED_LESSONS):
+                learn(*lesson)
+            else:
+                costs.append(runner.machine.cost(partial(learn, *lesson)))
         yield f"{task}, one label in {every}: mean cycles", np.mean(costs)
-        yield "  the longest call", max(costs)
+        yield "  the longest of those counted", max(costs)
 
 
 def main() -> None:
