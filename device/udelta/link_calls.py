@@ -13,6 +13,9 @@ from udelta.link_frames import DONE, FAILED, MAX_PAYLOAD, MORE, NUMBERS, START, 
 
 
 class Calls:
+    input: bytes
+    output: bytes
+
     def __init__(self, commands: dict[str, Any], reply_bytes: int) -> None:
         self.commands, self.reply_bytes = commands, reply_bytes
         self.expected = 0  # the next frame's number

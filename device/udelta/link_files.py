@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from typing import Any
 
 from udelta.checksum import crc32
@@ -23,7 +23,7 @@ _WRITTEN_BYTES = 128
 _file: Any = None
 
 
-def list_folder(folder: str) -> Iterator[bytes]:
+def list_folder(folder: str) -> Generator[bytes, None, Any]:
     """Returns each entry's size; -1 for a folder."""
     found = {}
     try:
@@ -35,19 +35,19 @@ def list_folder(folder: str) -> Iterator[bytes]:
     except OSError as error:
         if error.args[0] != _NO_FILE:
             raise
-    return found  # type: ignore[return-value]
+    return found
 
 
-def checksums(folder: str) -> Iterator[bytes]:
+def checksums(folder: str) -> Generator[bytes, None, Any]:
     found = {}
     sizes: Any = yield from list_folder(folder)
     for name, size in sizes.items():
         if size >= 0:
             found[name] = yield from read_slowly(folder + "/" + name, None)
-    return found  # type: ignore[return-value]
+    return found
 
 
-def read_slowly(path: str, into: Any) -> Iterator[bytes]:
+def read_slowly(path: str, into: Any) -> Generator[bytes, None, Any]:
     """Returns a file's CRC-32. Its bytes go `into` a memoryview, if one is given."""
     crc, start = 0, 0
     chunk = memoryview(bytearray(PIECE_BYTES))
@@ -59,7 +59,7 @@ def read_slowly(path: str, into: Any) -> Iterator[bytes]:
                 into[start : start + size] = chunk[:size]
             start += size
             yield b""
-    return crc  # type: ignore[return-value]
+    return crc
 
 
 def read_file(path: str) -> Iterator[bytes]:

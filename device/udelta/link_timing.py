@@ -3,7 +3,7 @@
 import gc
 import time
 from array import array
-from collections.abc import Iterator
+from collections.abc import Generator
 from typing import Any
 
 from udelta.link_rows import held
@@ -14,7 +14,9 @@ _SHORT_PASS_US = 5000  # the clock's own cost shows in a pass under this, so the
 _MOST_SAMPLES = 128
 
 
-def time_calls(method: str, code: str, size: int, lessons: list[Any], least: int) -> Iterator[Any]:
+def time_calls(
+    method: str, code: str, size: int, lessons: list[Any], least: int
+) -> Generator[Any, None, Any]:
     """Microseconds per call, without the loop's own time. A reading follows for each lesson.
 
     A lesson of None is not passed. With no `code`, readings come as float32 and become lists;
@@ -35,7 +37,7 @@ def time_calls(method: str, code: str, size: int, lessons: list[Any], least: int
         if took < _SHORT_PASS_US and len(samples) < _MOST_SAMPLES:
             samples = samples * 2
         yield b""
-    return spent / calls  # type: ignore[return-value]
+    return spent / calls
 
 
 def _pass(call: Any, samples: list[Any]) -> int:

@@ -26,7 +26,7 @@ class Port:
     def reader(self) -> Iterator[int]:
         """Each turn takes in some letters, and gives END, KNOCK or else their count, negated."""
         ready: Any = incoming.ipoll
-        read_into: Any = sys.stdin.buffer.readinto  # type: ignore[attr-defined]
+        read_into: Any = sys.stdin.buffer.readinto
         one, letters = bytearray(1), self.letters
         while True:
             count, found = self.count, 0
@@ -50,7 +50,7 @@ class Port:
         """The letters so far, which are then dropped, as a frame; None if they are damaged."""
         count, self.count = self.count, 0
         try:
-            frame = a2b_base64(memoryview(self.letters)[:count])
+            frame = a2b_base64(memoryview(self.letters)[:count])  # type: ignore[arg-type]
         except ValueError:
             return None
         stand_in = frame[HEAD_BYTES - 1 : HEAD_BYTES]

@@ -2,7 +2,7 @@
 
 import struct
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from typing import Any
 
 import udelta
@@ -68,16 +68,16 @@ class Saver:
 saver = Saver()
 
 
-def slot_paths(learned: Any) -> Iterator[bytes]:
+def slot_paths(learned: Any) -> Generator[bytes, None, Any]:
     """Returns (sequence number, path) for both saved states, the older first; 0 if not intact."""
     found = []
     for slot in (".0", ".1"):
         path = learned.folder + SAVED + learned.record["model"] + slot
         found.append(((yield from _sequence(path)), path))
-    return sorted(found)  # type: ignore[return-value]
+    return sorted(found)
 
 
-def _sequence(path: str) -> Iterator[bytes]:
+def _sequence(path: str) -> Generator[bytes, None, Any]:
     yield b""
     try:
         if (yield from read_slowly(path, None)) == SELF_CHECKED:
@@ -86,7 +86,7 @@ def _sequence(path: str) -> Iterator[bytes]:
                 return struct.unpack_from("<I", file.read(_SEQUENCE_AT + 4), _SEQUENCE_AT)[0]
     except OSError:
         pass
-    return 0  # type: ignore[return-value]
+    return 0
 
 
 def _save_steps(model: Any) -> Iterator[bytes]:

@@ -4,7 +4,7 @@ import gc
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from typing import Any
 
 import udelta
@@ -75,13 +75,13 @@ def _facts() -> tuple[Any, ...]:
     return about.version[:3], machine, sys.platform, about._mpy, 0, folder, [], 1, True
 
 
-def _free_ram() -> Iterator[bytes]:
+def _free_ram() -> Generator[bytes, None, Any]:
     """Returns the bytes that are free, and the size of the heap."""
     gc.collect()
     yield b""
     free = gc.mem_free()
     yield b""
-    return free, free + gc.mem_alloc()  # type: ignore[return-value]
+    return free, free + gc.mem_alloc()
 
 
 def _room() -> tuple[int, int]:
@@ -112,6 +112,9 @@ _COMMANDS = dict(
 
 
 class _LiveServer:
+    task: Any
+    number: int
+
     """Its loops are generators: a function that large would seek a frame on the heap each call."""
 
     def __init__(self) -> None:
@@ -227,7 +230,7 @@ class _LiveServer:
 
     def forget(self) -> None:
         calls, self.calls = self.calls, None
-        self.task: Any = None
+        self.task = None
         self.reply, self.number, self.port.count = b"", 0, 0
         release()
         if calls:
