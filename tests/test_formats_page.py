@@ -95,6 +95,8 @@ def test_every_kind_and_field_of_a_model_file_is_in_its_row(models):
     for (path, own), fields in found:
         assert path in rows or own in rows, f"no row for {path}"
         assert not fields - rows.get(path, rows.get(own)), f"the row of {path} lacks these"
+    stored = set().union(*(fields | {own} for (_, own), fields in found))
+    assert set().union(*rows.values()) - stored == {"model.json", "accumulate"}, "no longer stored"
 
 
 def test_the_state_has_the_fields_on_the_page_in_its_order(models):

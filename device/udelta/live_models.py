@@ -8,7 +8,7 @@ import json
 import struct
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from typing import Any
 
 from micropython import schedule
@@ -91,7 +91,7 @@ def make_copy(folder: str, size: int, source: str) -> Iterator[Any]:
         saving.restore(copy)
     elif source == "own":
         staged["changes"], state, _ = saving.snapshot(own, bytes)
-        labels = own.labels and own.labels[: struct.unpack_from("<ii", state)[1]]
+        labels = own.labels and own.labels[: struct.unpack_from(ops.STATE_COUNTS, state)[1]]
         yield b""
         saving.adopt(copy, state, labels or [])
     elif record["state_bytes"]:
@@ -180,7 +180,7 @@ def swap(old_kernel: str) -> Iterator[bytes]:
             if labels:  # the program may hold this list, too
                 own.labels[:] = copy.labels
                 record["labels"] = own.labels
-            for _ in type(own).__bases__:
+            for _part in type(own).__bases__:
                 next(setting_up)
             if own._rate is not None:
                 own.rate = own._rate
@@ -205,7 +205,7 @@ def swap(old_kernel: str) -> Iterator[bytes]:
     return steps
 
 
-def _record(size: int) -> Iterator[Any]:
+def _record(size: int) -> Generator[Any, None, Any]:
     """Returns a model's record. It comes as a line for each item, since parsing it is slow."""
     lines, record = bytearray(size), {}
     yield lines
@@ -214,7 +214,7 @@ def _record(size: int) -> Iterator[Any]:
         key, value = json.loads(line)
         record[key] = value
     check_contract(record)
-    return record  # type: ignore[return-value]
+    return record
 
 
 def _fill(folder: str, record: dict[str, Any], role: str, into: Any) -> Iterator[bytes]:

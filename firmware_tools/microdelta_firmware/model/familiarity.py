@@ -103,7 +103,8 @@ class Familiarity:
     @classmethod
     def read(cls, fields: Fields) -> Self:
         parts: Stored = {name: fields.integer(name) for name in _INTEGERS}
-        return cls(**parts, **{name: fields.integer_array(name) for name in _ARRAYS})
+        parts |= {name: fields.integer_array(name) for name in _ARRAYS}
+        return cls(**parts)
 
 
 _INTEGERS = (

@@ -56,7 +56,7 @@ class FamiliarityReference:
         """
         nearest = self._nearest(*self._signature(x))
         wild = (beyond(self._scaling, rows) >> self._reach).any(axis=(-2, -1))
-        return np.maximum(nearest, wild * (ONE + 1))
+        return np.asarray(np.maximum(nearest, wild * (ONE + 1)))
 
     def learn(self, x: Ints) -> None:
         """Before the rule learns it. An input that saturates is never again wild on that side."""

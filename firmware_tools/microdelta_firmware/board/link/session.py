@@ -28,6 +28,7 @@ from udelta.link_frames import IDLE_MS, LIVE_VERSION
 T = TypeVar("T")
 
 ATTEMPTS = 5
+_STALE_SECONDS = IDLE_MS / 1000 / 2  # of silence, after which the board may soon give the link up
 KNOCK_SECONDS = 2.5  # enough for a program that polls once a second, or is still starting
 HASTY_KNOCK_SECONDS = 0.6  # where the program may be stopped anyway
 
@@ -177,7 +178,7 @@ class Session:
     def _reach(self) -> None:
         if self.line.broken:
             self.line.reopen()
-        if self.live and self._link and time.monotonic() - self._link.last_heard > IDLE_MS / 2000:
+        if self.live and self._link and time.monotonic() - self._link.last_heard > _STALE_SECONDS:
             self._link = None  # the program may have given us up, or have ended
         if not self._taking and self._link is None:
             self._knock()
@@ -242,7 +243,7 @@ class Session:
 
     def _ready_link(self) -> Link:
         link, self.calls = self._link, self.calls + 1
-        if link and (self.live or time.monotonic() - link.last_heard < IDLE_MS / 2000):
+        if link and (self.live or time.monotonic() - link.last_heard < _STALE_SECONDS):
             return link
         if not self._imported:
             self._import_link()

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from microdelta_firmware.compiler.ir import Expr, Value, View
-from microdelta_firmware.compiler.kernel.arithmetic import divide, rescale
+from microdelta_firmware.compiler.kernel.arithmetic import divide, rescale, within
 from microdelta_firmware.compiler.kernel.rules.coarse import Coarse
 from microdelta_firmware.compiler.kernel.rules.stages import Stage, Stages
 from microdelta_firmware.model.rules import centring as rule
@@ -50,10 +50,7 @@ class Centring:
         def find(apart: Expr, mean: View, axis: View) -> Expr:
             if part is not None:
                 apart = apart - ((part * axis[0]) >> rule.PART_BITS)
-            u = k.let((apart + FINE_HALF) >> FINE_BITS)
-            with k.when((u + rule.U_LIMIT).outside(2 * rule.U_LIMIT), seldom=True):
-                u.set(k.select(u < 0, -rule.U_LIMIT, rule.U_LIMIT))
-                k.pin(u)  # so that this stays a branch
+            u = within(k, (apart + FINE_HALF) >> FINE_BITS, rule.U_LIMIT)
             energy.add(u * u)
             at_mean.add(u * mean[0])
             return u

@@ -26,7 +26,7 @@ class ReplayingKernel(GradientKernel):
         assert isinstance(constants, rule.Replaying)
         self._ring, self._examples = constants.ring, constants.examples
         self._margin, self._known = constants.margin, constants.known
-        self._state, self._x = self.layers.state, self.layers.dense[0].x
+        self._state, self._x = self.layers.state, self.layers.x
         self._width = state_layout(self.layers.network)["rows"].shape[1]
         self._centring, self._pacer = Centring(self.stages), Pacer(constants.pacing, self.layers)
         self._ahead = k.scratch(I32, 1)  # how many classes beat the label in the last `_lead`
@@ -80,7 +80,7 @@ class ReplayingKernel(GradientKernel):
     def _is_saturated(self) -> Expr:
         k, x, saturated = self.k, self._x, self.k.let(0)
         with k.each(x.count) as column:
-            saturated.add((x[column] - (x.low + 1)).outside(max(x.high - x.low - 2, 0)))
+            saturated.add(x.is_saturated(column))
         return saturated >= max(x.count // 2 + 1, rule.LEAST_SATURATED)
 
     def _doubt(self, label: Expr, run: Expr, surprise: Expr) -> Expr:
