@@ -27,6 +27,7 @@ from microdelta_firmware.model.fronts import Lagged, Windowed
 from microdelta_firmware.model.lags import Lags
 from microdelta_firmware.model.limits import check_size
 from microdelta_firmware.model.network import Network
+from microdelta_firmware.model.rules import Stepping
 
 PROGRESS_TOTAL = 100
 
@@ -144,7 +145,9 @@ def _with_lags(network: Network, dataset: Dataset, options: Options) -> Network:
     if options.lags is None:
         return network
     lags = Lags(options.lags, len(dataset.inputs), len(dataset.targets))
-    rule = replace(network.rule, sliding=False) if network.slides else network.rule
+    rule = network.rule
+    if isinstance(rule, Stepping):
+        rule = replace(rule, sliding=False)
     return replace(network, front=Lagged(network.inputs, network.front.unit, lags), rule=rule)
 
 

@@ -29,7 +29,7 @@ def test_classes_are_learned_from_nothing(order):
     model, X = microdelta.new(RANGES, labels=["low", "mid", "high"]), readings(500)
     y = np.array(model.labels)[np.digitize(X[:, 0], [-0.33, 0.33])]
     taught = np.arange(90) if order == "mixed" else np.argsort(y[:90], kind="stable")
-    assert model.confidence(X[:1]) == pytest.approx(1 / 3, abs=0.01)
+    assert model.predict_proba(X[:1]) == pytest.approx(1 / 3, abs=0.01)
     model.learn(X[taught], y[taught])
     assert model.evaluate(X[90:], y[90:])["accuracy"] > 0.8
 

@@ -17,8 +17,9 @@ from microdelta_firmware.reference.learner import Learner
 MEASURED_ROWS = 2000
 
 
-def informed(network: Network, x: Array, y: Array, validation: Validation | None) -> Network:
+def informed(network: Network, x: Array, y: Array | None, validation: Validation | None) -> Network:
     """x and y are the rows that it was trained on, with class numbers or quantities."""
+    assert y is not None
     rule, learner, some = (
         network.rule,
         Learner(network),
