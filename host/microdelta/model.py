@@ -113,7 +113,9 @@ class Model(Contents):
     def predict_float(self, X: Any) -> NDArray[Any]:
         """As `predict`, by the network before it was rounded to integers."""
         if self.floats is None:
-            raise MicrodeltaError("This model has learned, so it is integers only. Use predict.")
+            raise MicrodeltaError(
+                "This model has learned, or was never in floats: it is integers only. Use predict."
+            )
         found = [self.floats.predict(part) for part in self._blocks(self.rows(X))]
         return self.task.answers(np.concatenate(found))
 
@@ -132,7 +134,7 @@ class Model(Contents):
     def strangeness(self, X: Any) -> Floats:
         """Above 1 for a row beyond what the model knows. An anomaly model's `score` on a board."""
         blocks = map(self._learner().strangeness, self._blocks(self.rows(X)))
-        return np.concatenate(list(blocks)) / ONE
+        return np.asarray(np.concatenate(list(blocks)) / ONE)
 
     def unusual(self, X: Any) -> NDArray[Any]:
         """For an anomaly model, the name of the input or feature that is farthest from normal."""

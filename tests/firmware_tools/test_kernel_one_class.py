@@ -62,7 +62,7 @@ def blank_after(lessons, columns, **changes):
     twin = Learner(network)
     for x in scale(network.inputs, sensors(min(lessons, READY), columns)):
         twin.learn(x, 0)
-    twin.memory.count["steps"] = lessons
+    twin.memory.count["steps"] = twin.memory.count["counted"] = lessons
     return network, twin.state
 
 
@@ -80,5 +80,5 @@ def test_long_runs_from_nothing_and_once_settled(target, lessons):
         head=lambda network: steadied(network).head,
         rule=lambda network: replace(network.rule, pooling_bits=int(lessons == 250)),
     )
-    scattered = np.random.default_rng(0).uniform(-140, 180, (72, 4))
+    scattered = np.random.default_rng(0).uniform(-140, 180, (80, 4))
     check(target, network, [*sensors(max(READY - lessons, 0) + 8, 4, 1), *scattered], state)

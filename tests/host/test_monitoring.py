@@ -51,6 +51,22 @@ def test_a_blank_model_is_silent_until_it_is_ready():
     assert not model.predict(far)[0]
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_state_may_be_far_rougher_than_another(order):
+    rng, model = np.random.default_rng(0), blank_model(2)
+    states = [rng.normal(5, 0.05, (1700, 2)), rng.normal(60, 2, (1700, 2))]
+    model.learn(np.concatenate([state[200:] for state in states[::order]]))
+    assert max(model.predict(state[:200]).mean() for state in states) < 0.05
+    assert model.predict(rng.normal(80, 2, (20, 2))).all()
+
+
+def test_a_rare_state_is_normal_and_a_glitch_is_not():
+    x = np.c_[np.random.default_rng(0).normal(size=500), np.arange(500) % 50 == 0]
+    x[7, 0] = 65535
+    rows = [[0, 0], [x[50, 0], 1], [0, 2], [9, 0], [65535, 0]]
+    assert anomaly_model(x).predict(rows).tolist() == [False, False, True, True, True]
+
+
 def test_a_stuck_sensor_that_is_taught_does_not_spoil_a_trained_model():
     model = anomaly_model(sensors(300, 3))
     model.learn(np.full((300, 3), 99.0))

@@ -18,6 +18,7 @@ from microdelta_firmware.model.scaling import Floats, Ints, Scaling
 from microdelta_firmware.model.window import Window
 from microdelta_firmware.reference import forward
 from microdelta_firmware.reference.heads.one_class import OneClassReference
+from microdelta_firmware.reference.logarithms import log2
 from microdelta_firmware.reference.memory import Memory
 
 SPARE_SLOTS = 8  # for what is taught later
@@ -25,7 +26,8 @@ BLANK_SLOTS = 48
 PROTOTYPE_VALUES = 1200  # in all the trained ones, within the next line's counts
 FEWEST_PROTOTYPES, MOST_PROTOTYPES = 40, 64
 ROWS_PER_PROTOTYPE = 8
-LEAST_MEMBERS = 3  # a smaller cluster is taken for glitches
+# A smaller cluster is taken for glitches, while those hold few rows: else it is a rare state.
+LEAST_MEMBERS, GLITCH_SHARE = 3, 0.005
 COUNTS = 32  # to a deviation
 REACH = 2  # the scaling takes values this many times as far out as the training rows'
 FEATURE_STEP = 2  # of a window's features, which lie within +-2^14
@@ -62,7 +64,7 @@ def trained(
         radii=np.maximum(own.radii + typical - own.typical, 0),
         slots=own.slots + SPARE_SLOTS * learns,
         typical=typical,
-        threshold=typical + reach,
+        threshold=max(typical + reach, int(log2(own.outputs + head.LEAST_SQUARES))),
     )
     return replace(network, head=final, rule=Absorbing() if learns else Frozen())
 
@@ -92,19 +94,22 @@ def _prototypes(x: Floats, make_metric: MakeMetric, window: Window | None, seed:
     room = np.clip(PROTOTYPE_VALUES // x.shape[1], FEWEST_PROTOTYPES, MOST_PROTOTYPES)
     count = int(np.clip(len(x) // ROWS_PER_PROTOTYPE, 1, room))
     metric = make_metric(x, count)
-    far = np.quantile(np.abs(x - metric.center), 1 - FALSE_ALARMS / 4, axis=0)
-    step = np.maximum(metric.deviation / COUNTS, REACH * far / HIGH)
+    step = np.maximum(metric.deviation / COUNTS, REACH * _far(x - metric.center) / HIGH)
     scaling = Scaling.around(metric.center, step, LOW, HIGH)
     rows, deviations = forward.scale(scaling, x), scaling.step / metric.deviation  # in one count
     layers: tuple[Layer, ...] = ()
     if metric.mixing is not None:
-        layer = _mixing_layer(metric.mixing * deviations * COUNTS)
+        weights = metric.mixing * deviations
+        counts = min(COUNTS, HIGH / (REACH * max(_far(rows @ weights.T).max(), 1)))
+        layer = _mixing_layer(weights * counts)
         rows = forward.activate(layer, forward.sums(layer.weights, layer.bias, 0, rows))
-        layers, deviations = (layer,), np.full(len(step), 1 / COUNTS)
+        layers, deviations = (layer,), np.full(len(step), 1 / counts)
     gains = np.clip(deviations * (head.DEVIATION << head.GAIN_BITS), 1, head.GAIN_LIMIT).round()
     centres, nearest = clusters(rows * gains, count, seed)
     members = np.bincount(nearest, minlength=len(centres))
-    kept = members >= min(LEAST_MEMBERS, members.max())
+    rank = np.argsort(members, kind="stable")
+    few = members[rank].cumsum()[rank.argsort()] <= max(GLITCH_SHARE * len(x), 1)
+    kept = (members > 0) & ~(few & (members < LEAST_MEMBERS))
     own = OneClass(
         centres=np.round(centres[kept] / gains).astype(np.int64),
         radii=np.zeros(kept.sum(), np.int64),
@@ -115,6 +120,11 @@ def _prototypes(x: Floats, make_metric: MakeMetric, window: Window | None, seed:
         steady_bits=_steady_bits(window),
     )
     return _with_radii(Network(_front(scaling, window), layers, own), rows)
+
+
+def _far(rows: Floats) -> Floats:
+    """The size that each column passes only in glitches."""
+    return np.asarray(np.quantile(np.abs(rows), 1 - GLITCH_SHARE / 2, axis=0, method="lower"))
 
 
 def _with_radii(network: Network, rows: Ints) -> Network:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from microdelta.training.activations import Array
 from microdelta_firmware.model.scaling import Floats, Ints
 
 ROUNDS = 8
@@ -18,7 +19,7 @@ def clusters(rows: Floats, count: int, seed: int) -> tuple[Floats, Ints]:
     return refined(rows, np.array(centres), np.ones(len(rows)), ROUNDS)
 
 
-def refined(rows: Floats, centres: Floats, weight: Floats, rounds: int) -> tuple[Floats, Ints]:
+def refined(rows: Floats, centres: Floats, weight: Array, rounds: int) -> tuple[Floats, Ints]:
     """Move each centre to the weighted mean of the rows that are nearest to it, again and again."""
     for _ in range(rounds):
         nearest = (np.square(centres).sum(axis=1) - 2 * rows @ centres.T).argmin(axis=1)

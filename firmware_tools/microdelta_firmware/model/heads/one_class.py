@@ -26,6 +26,7 @@ MAX_SLOTS = 256
 GAIN_BITS = 10
 GAIN_LIMIT = 1 << 13
 DEVIATION = 16
+LEAST_SQUARES = DEVIATION**2  # no threshold is nearer than one deviation of one value
 SQUARES_BITS = 29  # the sum stays under 2^this
 DISTANCE_LIMIT = 64 * OCTAVE
 

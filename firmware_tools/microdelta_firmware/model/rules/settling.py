@@ -21,7 +21,10 @@ from microdelta_firmware.model.state_field import StateField, counter
 from microdelta_firmware.model.stored import Fields, Stored
 
 READY = 256  # lessons before the first alarm
-SETTLED = 4096  # after these, only a long run of strange lessons moves the gains and threshold
+# After this many scores the gains and the threshold stay, until a long run of strange lessons shows
+# a state far rougher than any before. Then the threshold is found afresh.
+SETTLED = 4096
+QUIET = 3 * OCTAVE  # a lesson this far under the typical is of a calmer state, and is not counted
 
 # A column's deviation is the running mean of its distance from the nearest prototype, Q8.
 DEVIATION_BITS = 8
@@ -32,13 +35,12 @@ EXTENT_BITS = 6  # a deviation counts as at least 1/64 of the prototypes' extent
 OUTLIER_BITS = 2  # and one lesson as at most four deviations
 SLOWEST_BITS = 10  # running means remember about 1,024 lessons
 RECIPROCAL_BITS = 16
-COUNTED_LIMIT = (1 << 30) - 1
 
 # The tail is the running mean of the highest strangeness in each block of lessons. About one
 # normal row in 110 is stranger.
 BLOCK_BITS = 6
 SLOWEST_TAIL_BITS = 4
-TAIL_CAP = 2 * OCTAVE  # the most that one block can lie above the tail
+TAIL_CAP = 2 * OCTAVE  # the most that one block can lie above the tail; the first, twice this
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +64,7 @@ class Settling(Absorbing):
     def state(self, body: Body) -> list[StateField]:
         return [
             *super().state(body),
-            counter("counted", COUNTED_LIMIT),  # scores that went into the next three
+            counter("counted", SETTLED),  # scores that went into the next three
             counter("mean", DISTANCE_LIMIT << SLOWEST_BITS),  # `typical`, with ten more bits
             counter("peak", DISTANCE_LIMIT),  # of this block
             counter("tail", DISTANCE_LIMIT),

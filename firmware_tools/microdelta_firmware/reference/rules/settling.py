@@ -2,7 +2,12 @@
 
 import numpy as np
 
-from microdelta_firmware.model.heads.one_class import DISTANCE_LIMIT, OCTAVE, STEADY_MARGIN
+from microdelta_firmware.model.heads.one_class import (
+    DISTANCE_LIMIT,
+    LEAST_SQUARES,
+    OCTAVE,
+    STEADY_MARGIN,
+)
 from microdelta_firmware.model.rules import settling as rule
 from microdelta_firmware.model.rules.absorbing import LONG_RUN
 from microdelta_firmware.model.rules.settling import Settling
@@ -20,11 +25,14 @@ class SettlingReference(AbsorbingReference):
         strangeness = int((distances - self.head.slack()).min(initial=DISTANCE_LIMIT))
         alarms = not count["waiting"] and strangeness > count["threshold"]
         in_run = self.note_run(alarms)
-        if count["used"] and (count["steps"] <= rule.SETTLED or run == LONG_RUN):
+        if count["run"] == LONG_RUN:
+            count["run"] = count["counted"] = 0
+        if count["used"] and count["counted"] < rule.SETTLED:
             self._follow_deviations(row - self.head.centres[distances.argmin()])
             self._set_gains()
-            # A short run of strange lessons is a new state of the machine, not this one's tail.
-            if count["steps"] > 1 << rule.BLOCK_BITS and run in (0, LONG_RUN):
+            quiet = not count["waiting"] and strangeness < count["typical"] - rule.QUIET
+            # A run of strange lessons is a new state of the machine, not this one's tail.
+            if count["steps"] > 1 << rule.BLOCK_BITS and not run and not quiet:
                 self._follow_strangeness(max(strangeness, 0))
         self.absorb(row, distances, alarms, in_run)
         count["waiting"] = max(count["waiting"] - 1, 0)
@@ -55,16 +63,15 @@ class SettlingReference(AbsorbingReference):
 
     def _follow_strangeness(self, strangeness: int) -> None:
         count = self.count
-        count["counted"] = counted = min(count["counted"] + 1, rule.COUNTED_LIMIT)
+        count["counted"] = counted = count["counted"] + 1
         pace = _pace(counted, rule.SLOWEST_BITS)
         count["mean"] = int(_towards(count["mean"], strangeness << rule.SLOWEST_BITS, pace))
         count["typical"] = typical = count["mean"] >> rule.SLOWEST_BITS
         count["peak"] = max(count["peak"], strangeness)
         blocks, rest = divmod(counted, 1 << rule.BLOCK_BITS)
         if not rest:
-            peak = (
-                min(count["peak"], count["tail"] + rule.TAIL_CAP) if blocks > 1 else count["peak"]
-            )
+            before = count["tail"] if blocks > 1 else typical + rule.TAIL_CAP
+            peak = min(count["peak"], before + rule.TAIL_CAP)
             count["tail"] = int(
                 _towards(count["tail"], peak, _pace(blocks, rule.SLOWEST_TAIL_BITS))
             )
@@ -72,7 +79,8 @@ class SettlingReference(AbsorbingReference):
         reach = max(count["tail"] - typical, 0)
         if self.head.constants.steady_bits:
             reach = (reach >> 1) + STEADY_MARGIN
-        count["threshold"] = min(typical + reach, DISTANCE_LIMIT)
+        least = count["level"] + int(log2(self.head.outputs + LEAST_SQUARES))
+        count["threshold"] = min(max(typical + reach, least), DISTANCE_LIMIT)
 
 
 def _pace(seen: int, slowest: int) -> int:

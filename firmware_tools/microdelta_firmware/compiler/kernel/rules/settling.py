@@ -7,6 +7,7 @@ from microdelta_firmware.model.features.base import LOG_BITS
 from microdelta_firmware.model.heads.one_class import (
     DISTANCE_LIMIT,
     HIGH,
+    LEAST_SQUARES,
     LOW,
     OCTAVE,
     STEADY_MARGIN,
@@ -23,10 +24,13 @@ class SettlingKernel(AbsorbingKernel):
         strangeness, nearest, distance = self.search(0, head.count("used"))
         alarms = k.let(waiting[0].eq(0) & (strangeness > head.count("threshold")))
         in_run = self.note_run(alarms)
-        with k.when(head.count("used")), k.when((steps <= rule.SETTLED) | run.eq(LONG_RUN)):
+        with k.when(self.state("run")[0].eq(LONG_RUN)):
+            self.state("run")[0] = self.state("counted")[0] = 0
+        with k.when(head.count("used")), k.when(self.state("counted")[0] < rule.SETTLED):
             k.function(self._follow_deviations, 1)(nearest)
             k.function(self._set_gains)()
-            with k.when(steps > 1 << rule.BLOCK_BITS), k.when(run.eq(0) | run.eq(LONG_RUN)):
+            heard = waiting[0].ne(0) | (strangeness >= head.count("typical") - rule.QUIET)
+            with k.when((steps > 1 << rule.BLOCK_BITS) & run.eq(0) & heard):
                 k.function(self._follow_strangeness, 1)(k.maximum(strangeness, 0))
         waiting[0] = k.maximum(waiting[0] - 1, 0)
         self.absorb(nearest, distance, alarms, in_run)
@@ -71,21 +75,22 @@ class SettlingKernel(AbsorbingKernel):
     def _follow_strangeness(self, strangeness: Expr) -> None:
         k = self.k
         counted, mean, peak, tail = map(self.state, ("counted", "mean", "peak", "tail"))
-        counted[0] = k.minimum(counted[0], rule.COUNTED_LIMIT - 1) + 1
+        counted[0] = counted[0] + 1
         pace = self._pace(counted[0], rule.SLOWEST_BITS)
         mean[0] = _towards(mean[0], strangeness << rule.SLOWEST_BITS, pace)
         self.state("typical")[0] = typical = k.let(mean[0] >> rule.SLOWEST_BITS)
         peak[0] = k.maximum(peak[0], strangeness)
         with k.when((counted[0] & ((1 << rule.BLOCK_BITS) - 1)).eq(0)):
             blocks = k.let(counted[0] >> rule.BLOCK_BITS)
-            with k.when(blocks > 1):
-                peak[0] = k.minimum(peak[0], tail[0] + rule.TAIL_CAP)
+            before = k.select(blocks > 1, tail[0], typical + rule.TAIL_CAP)
+            peak[0] = k.minimum(peak[0], before + rule.TAIL_CAP)
             tail[0] = _towards(tail[0], peak[0], self._pace(blocks, rule.SLOWEST_TAIL_BITS))
             peak[0] = 0
         reach = k.maximum(tail[0] - typical, 0)
         if self.head.constants.steady_bits:
             reach.set((reach >> 1) + STEADY_MARGIN)
-        self.state("threshold")[0] = k.minimum(typical + reach, DISTANCE_LIMIT)
+        least = self.head.log2(self.head.constants.outputs + LEAST_SQUARES) + self.state("level")[0]
+        self.state("threshold")[0] = k.clip(typical + reach, least, DISTANCE_LIMIT)
 
     def _pace(self, seen: Value, slowest: int) -> Variable:
         return self.k.minimum(self.head.log2(seen) >> LOG_BITS, slowest)
