@@ -78,3 +78,13 @@ def test_classes_are_refused_the_precise_format():
 def test_counts_that_float32_cannot_hold_are_named():
     steps = np.arange(0, 4100, 100.0)
     assert "24 bits" in microdelta.train(1e9 + steps[:, None], steps + 0.5).history.note
+
+
+@pytest.mark.parametrize(("points", "worst"), [(4, 4.0), (5, 0.5), (8, 0.5)])
+def test_a_table_that_is_steep_at_one_end_is_followed_between_its_points(points, worst):
+    def counts(cm):  # an infrared range finder
+        return (33500 / (cm[:, None] + 2)).round()
+
+    table, between = np.linspace(10, 80, points), np.linspace(10, 80, 200)
+    model = microdelta.train(counts(table), table)
+    assert model.evaluate(counts(between), between)["max_error"] < worst

@@ -23,6 +23,7 @@ SAFE_LEAD = 0.1  # too large to be chance, or to be lost where the inputs wander
 SHORT_ROWS = 400  # with fewer, one held-out stretch is too small a sample to judge by
 FOLD_STEPS = 60
 ROWS_PER_INPUT = 5  # at least, before a bend can be told from noise
+TABLE_ROWS = 4  # the same for a table of one input
 LIKELIER = 3.0  # the log of the odds for the bends of a few rows; 1 more for each further input
 
 
@@ -67,7 +68,7 @@ class Bends:
     def _through_few_rows(self, shape: Curve) -> Fitted | None:
         space, rows = self._space, self._all
         x, y, inputs = space.x(rows), space.y(rows), shape.inputs - 1
-        if len(rows) < ROWS_PER_INPUT * inputs:
+        if len(rows) < (ROWS_PER_INPUT * inputs if inputs > 1 else TABLE_ROWS):
             return None
         process = few_rows.Process.likeliest(x, y)
         curved = straight = 0.0
