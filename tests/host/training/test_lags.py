@@ -99,3 +99,15 @@ def test_the_report_plots_the_simulation():
     model = plant_model()
     part = head_part(model, model.feed.samples(data.from_arrays(*plant(seed=1))))
     assert "at worst" in part.headline and "Running on its own" in "".join(part.sections)
+
+
+def test_a_heater_with_a_square_law_and_a_noisy_sensor_runs_freely():
+    rng = np.random.default_rng(0)
+    duty = np.repeat(rng.uniform(0, 100, 30), 40)
+    element, block, celsius = 20.0, 20.0, []
+    for each in duty:
+        element += 0.1 * (20 + each**2 / 150 - element)
+        block += 0.08 * (element - block)
+        celsius.append(block + rng.normal(0, 0.1))
+    model = microdelta.train(duty[:, None], celsius, lags=2, hidden=8)
+    assert model.history.validation.simulation_rmse < 0.5  # the line's is over 3

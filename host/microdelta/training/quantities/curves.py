@@ -21,6 +21,7 @@ class Curve:
     units: int
     outputs: int
     activation: str
+    unseen: int = 0  # so many inputs before the 1 reach only the line, and no bend
 
     @property
     def size(self) -> int:
@@ -44,14 +45,15 @@ class Curve:
         """Parameters that equal `line`, with each unit bending slowly at one of the rows."""
         parameters, inner = self._around(line)
         inner[:, :-1] = rng.normal(0, (self.inputs - 1) ** -0.5, inner[:, :-1].shape)
+        inner[:, self._seen : -1] = 0
         inner[:, -1] = -np.sum(inner * x.T[rng.integers(x.shape[1], size=self.units)], axis=1)
         return parameters
 
     def steep(self, line: Floats, x: Floats) -> Floats:
         """The same with steps spread along each input in turn, which find ripples and corners."""
         parameters, inner = self._around(line)
-        for axis in range(min(self.inputs - 1, self.units)):
-            units = inner[axis :: self.inputs - 1]
+        for axis in range(min(self._seen, self.units)):
+            units = inner[axis :: self._seen]
             places = np.quantile(x[axis], (np.arange(len(units)) + 0.5) / len(units))
             units[:, axis], units[:, -1] = STEEP, -STEEP * places
         return parameters
@@ -74,12 +76,17 @@ class Curve:
         slopes = np.empty((self.size, self.outputs, rows))
         by_inner = slopes[:cut].reshape(self.units, self.inputs, self.outputs, rows)
         np.multiply(self.through(parameters, hidden)[:, None], x[:, None], out=by_inner)
+        by_inner[:, self._seen : -1] = 0
         by_outer = slopes[cut:].reshape(self.outputs, -1, self.outputs, rows)
         by_outer[:] = 0
         for output in range(self.outputs):
             by_outer[output, : self.units, output] = hidden
             by_outer[output, self.units :, output] = x
         return slopes
+
+    @property
+    def _seen(self) -> int:
+        return self.inputs - 1 - self.unseen
 
     def _around(self, line: Floats) -> tuple[Floats, Floats]:
         parameters = np.zeros(self.size)

@@ -34,6 +34,7 @@ FIRST_WEIGHT, RAISE, RAISES = 0.5, 1.4, 5
 SPOILED = 1.5  # times a free run's mean squared error
 OVERDRIVE = 1.5  # times the inputs' swing, at which a model still has to stay in range
 ADRIFT, ADRIFT_FACTOR = 0.02, 1e4  # a free run's error in variances, and beside one step's
+ROUGH, ROUGH_FACTOR = 0.0005, 3.0  # the same, for one that another curve may better
 MOST_WIDTH = 512
 ROWS_PER_WEIGHT = 2  # of the line
 
@@ -71,8 +72,22 @@ def train(dataset: Dataset, options: Options, report: Callable[[float], None]) -
             f"{len(table)}. Record more, or give fewer --lags."
         )
     targets = _some(channels, np.arange(lags.inputs, lags.inputs + lags.targets))
-    space = Space(table, _some(channels, lags.channel), targets)
-    trained = _Search(space, lags, split(table, lags.count), options).train(report)
+    inputs, parts = _some(channels, lags.channel), split(table, lags.count)
+    search = _Search(Space(table, inputs, targets), lags, parts, options)
+    line = search.line()
+    best = search.best_tuning(line, line.ahead)
+    report(0.1)
+    best = search.curve(line, best) or best
+    report(0.5)
+    if best.free > max(ROUGH, ROUGH_FACTOR * best.ahead):
+        # Bends in the fed-back outputs can run away, or fit their noise. Bends in the inputs
+        # alone cannot, and are what a heater's square law or a valve's dead band needs.
+        space = Space(table, inputs, targets, apart=lags.count * lags.targets)
+        driven = _Search(space, lags, parts, options)
+        if curve := driven.curve(line, best):
+            search, best = driven, curve
+    report(0.8)
+    trained = search.finished(best)
     report(1)
     return trained
 
@@ -84,28 +99,31 @@ class _Search:
         self._training = self._all if parts is None else parts.training
         self._held = self._all if parts is None else scored(parts.held)
 
-    def train(self, report: Callable[[float], None]) -> Trained:
+    def line(self) -> _Candidate:
+        return self._judge(smooth.line(self._space, self._training), None)
+
+    def curve(self, line: _Candidate, rival: _Candidate) -> _Candidate | None:
+        """None unless it keeps up with the line one step ahead, and is clearly ahead of `rival`."""
         space, rows = self._space, self._training
-        line = self._judge(smooth.line(space, rows), None)
-        best = self._best_tuning(line, line.ahead)
-        report(0.1)
         shape = smooth.shape(space, self._options, len(self._all))
-        if shape is not None and self._parts is not None and line.ahead > smooth.EXACT**2:
-            rng = np.random.default_rng(self._options.seed)
-            count = max(STEPS, smooth.steps(shape, len(rows)) // 2)
-            curve = self._judge(smooth.fitted(space, shape, rows, rng, count), None)
-            report(0.4)
-            curve = self._best_tuning(curve, line.ahead)
-            needed = CLEARLY_BETTER * luck(len(self._held))
-            ahead = curve.ahead * curve.free < needed * best.ahead * best.free
-            if curve.ahead <= AS_GOOD * line.ahead and curve.stays >= best.stays and ahead:
-                best = curve
-        report(0.8)
-        trained = finished(space, self._parts, best.fitted, self._on_all_rows(best), self._options)
+        if shape is None or self._parts is None or line.ahead <= smooth.EXACT**2:
+            return None
+        rng = np.random.default_rng(self._options.seed)
+        count = max(STEPS, smooth.steps(shape, len(rows)) // 2)
+        curve = self._judge(smooth.fitted(space, shape, rows, rng, count), None)
+        curve = self.best_tuning(curve, line.ahead)
+        needed = CLEARLY_BETTER * luck(len(self._held))
+        ahead = curve.ahead * curve.free < needed * rival.ahead * rival.free
+        keeps_up = curve.ahead <= AS_GOOD * line.ahead and curve.stays >= rival.stays
+        return curve if keeps_up and ahead else None
+
+    def finished(self, best: _Candidate) -> Trained:
+        final = self._on_all_rows(best)
+        trained = finished(self._space, self._parts, best.fitted, final, self._options)
         drifts = not best.stays or best.free > max(ADRIFT, ADRIFT_FACTOR * best.ahead)
         return replace(trained, note=RUNS_AWAY) if drifts else trained
 
-    def _best_tuning(self, plain: _Candidate, line_error: float) -> _Candidate:
+    def best_tuning(self, plain: _Candidate, line_error: float) -> _Candidate:
         """Tuned to run freely, as far as that leaves it no worse than the line one step ahead."""
         weight = FIRST_WEIGHT * np.sqrt(min(plain.free, 1) / (plain.ahead + smooth.EXACT**2))
         fitted = plain.fitted

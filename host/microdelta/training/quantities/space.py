@@ -25,9 +25,12 @@ def wide_columns(values: Floats, names: tuple[str, ...]) -> Columns:
 
 
 class Space:
-    """Inputs are decorrelated, or a small difference of two sensors would hardly be seen."""
+    """Inputs are decorrelated, or a small difference of two sensors would hardly be seen.
 
-    def __init__(self, dataset: Dataset, inputs: Columns, targets: Columns) -> None:
+    The last `apart` inputs are decorrelated only from each other, and a curve is straight in them.
+    """
+
+    def __init__(self, dataset: Dataset, inputs: Columns, targets: Columns, apart: int = 0) -> None:
         assert dataset.y is not None
         self.dataset, self.inputs, self.targets = dataset, inputs, targets
         self._wanted = dataset.y
@@ -35,6 +38,9 @@ class Space:
         varying = np.flatnonzero(np.ptp(dataset.x, axis=0))
         # Of the standardized rows, so that a rare event's direction is not made to look large.
         covariance = np.atleast_2d(np.cov(z[varying], bias=True)) if len(varying) else np.eye(0)
+        last = varying >= len(z) - apart
+        self._apart = int(last.sum())
+        covariance[last[:, None] != last] = 0
         variances, directions = np.linalg.eigh(covariance)
         sizes = np.sqrt(variances.clip(0) + LEAST_VARIANCE)
         sizes = np.maximum(sizes, np.abs(directions.T @ z[varying]).max(axis=1) / CLIP)
@@ -54,7 +60,7 @@ class Space:
         return np.asarray(self.targets.standardize(self._wanted[rows], np.float64).T, np.float64)
 
     def curve(self, units: int, activation: str = "bipolar") -> Curve:
-        return Curve(len(self.basis), units, len(self.targets.center), activation)
+        return Curve(len(self.basis), units, len(self.targets.center), activation, self._apart)
 
     def line(self, rows: Ints) -> Floats:
         """The parameters of the least-squares `curve(0)`."""
