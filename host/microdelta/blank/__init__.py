@@ -69,7 +69,7 @@ def _check_options(settings: Options, allowed: Sequence[str]) -> None:
             flags = ", ".join(f"--{name.replace('_', '-')}" for name in allowed)
             raise MicrodeltaError(
                 f"A new model of this kind has no --{option.name.replace('_', '-')}. "
-                f"It takes {flags}."
+                f"It takes {flags}. For the rest, record some data and use `microdelta train`."
             )
 
 

@@ -274,3 +274,26 @@ def test_a_class_that_loses_most_of_its_rows_is_named(table):
     peak = np.where((np.arange(40) % 2 == 0) & (np.arange(40) > 7), np.nan, NOISE)
     notes = data.select(table(a=NOISE, peak=peak, y=["sit", "walk"] * 20)).notes
     assert notes[1].startswith('16 of 20 "sit" rows are left out')
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "is_class"),
+    [
+        ("gap (cm)", [10, 20, 30, 40], False),
+        ("grams", [0, 100, 200, 500], False),
+        ("true_weight", [0, 100, 200, 500], False),
+        ("pH", [4, 7, 10, 7], False),
+        ("temperature", [0, 1, 2, 1], True),
+        ("error", [0, 100, 200, 500], True),
+        ("label", ["5 kg", "10 kg"] * 2, True),
+    ],
+)
+def test_repeated_reference_values_are_a_quantity(table, name, values, is_class):
+    found = data.select(table(adc=NOISE, **{name: values * 10}))
+    assert (found.labels is not None) == is_class
+
+
+def test_a_new_model_finds_its_labels_in_a_column_of_any_name(table):
+    model = microdelta.new({"adc": (-3, 3)}, labels=["wet", "dry"])
+    found = data.for_model(table(adc=NOISE, soil=["wet", "dry"] * 20, by=["ann"] * 40), model)
+    assert list(found.answers[:2]) == ["wet", "dry"]

@@ -59,7 +59,8 @@ def match(table: Table, model: Trained, need_targets: bool | None) -> Choice:
     if need_targets and not targets:
         raise MicrodeltaError(
             f"{table.title} has no column {listing(model.targets)}, which holds the right answers. "
-            "Add it, or use `microdelta predict`, which needs none."
+            f"Its columns are {listing(table.names)}. Add or rename one, or use "
+            "`microdelta predict`, which needs none."
         )
     for name, column in zip(model.targets, targets, strict=False) if not known else ():
         conventions.check_unit(name, column.unit, table.title)
@@ -118,7 +119,9 @@ def _targets(
     if known:
         # Labels are where the known ones turn up. Failing that, they are where they were before.
         places = [name_column(table, origin, known) for origin in (FOLDER_NAME, FILE_NAME)]
-        places += rest if names[0] in (FOLDER_NAME, FILE_NAME) else []
+        # Another column of numbers may hold a known label by chance; one of text does not.
+        by_name = names[0] in (FOLDER_NAME, FILE_NAME)
+        places += [column for column in rest if by_name or column.kind == "text"]
         merit = {c: (labels.count_known(c.words, known), c.name == names[0]) for c in places}
         best = max(places, key=merit.__getitem__)
         if any(merit[best]):

@@ -10,12 +10,18 @@ from microdelta.data.select import names
 from microdelta.data.select.names import name_column
 from microdelta.data.table import Column, Table, clocks, listing
 from microdelta.data.table.columns import LABEL_NAMES
+from microdelta.data.units import is_unit, split_name
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.model.scaling import Floats
 
 FEW_CLASSES = 10  # whole numbers, of any size
 NUMBERED_CLASSES = 50  # whole numbers that count up from 0 or 1
+MOST_CODE = 5  # 0, 1 and 2 under "temperature" may stand for cold, warm and hot
 NAME_TARGETS = {"file": FILE_NAME, "folder": FOLDER_NAME}
+_MEASURE = re.compile(
+    r"(?<![a-z])(?:angle|concentration|current|depth|distance|flow|force|height|humidity|length|"
+    r"mass|ph|pressure|temp|temperature|torque|voltage|volume|weight)$"
+)
 
 
 def are_classes(values: Floats, name: str = "") -> bool:
@@ -30,6 +36,15 @@ def are_classes(values: Floats, name: str = "") -> bool:
         2 * len(distinct) <= len(values)
         and len(distinct) <= (NUMBERED_CLASSES if numbered else FEW_CLASSES)
     )
+
+
+def _is_measured(column: Column) -> bool:
+    """Whether its heading shows a quantity. A calibration repeats a few round reference values."""
+    if column.unit:  # in the cells, as in "5 kg", it may as well be part of a label
+        return bool(split_name(column.name)[1])
+    codes = np.nanmin(column.numbers) in (0, 1) and np.nanmax(column.numbers) <= MOST_CODE
+    named = (len(column.name) > 1 and is_unit(column.name)) or _MEASURE.search(column.name.lower())
+    return bool(named and not codes)
 
 
 def named_target(table: Table, name: str) -> Column:
@@ -116,7 +131,8 @@ def classifies(targets: list[Column], task: str | None, notes: list[str]) -> boo
         notes.append(f"The targets {listing([c.name for c in targets])} are quantities.")
         return False
     worded = column.kind != "number" or column.worded.sum() == np.isfinite(column.numbers).sum()
-    classify = task == "classify" if task else worded or are_classes(column.numbers, column.name)
+    seems = worded or (are_classes(column.numbers, column.name) and not _is_measured(column))
+    classify = task == "classify" if task else seems
     if classify and worded and 2 * len(set(column.words)) > max(len(column.numbers), 40):
         raise MicrodeltaError(
             f'Most rows have their own "{column.name}", so it cannot be a class. '
