@@ -36,7 +36,7 @@ HELLO = 7  # a program that polls has heard KNOCK; the number is its LIVE_VERSIO
 
 # To a running program, a frame goes as base64 with the top bit of each byte set, and then END. No
 # flipped bit makes a Ctrl-C of those, and a REPL that has taken the program's place ignores them.
-LIVE_VERSION = 1
+LIVE_VERSION = 1  # a release that changes these or any of polling.py's commands takes the next
 TOP_BIT = 0x80
 END = 0xFF
 DAMAGED = 1  # the number of an AGAIN that answers a damaged frame,

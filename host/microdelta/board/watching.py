@@ -105,7 +105,7 @@ class Watch:
             raise not_live()
         form = AnswerForm.of(self.model, own.labels)
         choices, inputs = form.task.choices, len(self.model.inputs)
-        layout = [("ticks", "<u4"), ("skipped", "<u2"), ("reading", "<f4", (inputs,))]
+        layout: list[Any] = [("ticks", "<u4"), ("skipped", "<u2"), ("reading", "<f4", (inputs,))]
         layout += [("answer", "<u2" if choices else form.dtype)]
         row = np.dtype([*layout, ("details", "<f4", (len(self.details),))])
         rest = b""

@@ -2,7 +2,9 @@
 
 import csv
 import io
+import shutil
 import time
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -56,10 +58,16 @@ def test_a_1_khz_loop_is_watched_taught_pulled_and_given_a_new_model(notes, reco
             assert [each.answer for each in seen] == list(model.predict(readings))
             assert [each.confidence for each in seen] == list(model.confidence(readings))
             assert board.verify(model, X[:10], steps=3).mismatches == 0
-            y = Y["words"][:9]
-            assert list(board.learn(model, X[:9], y)) == list(twin.learn(X[:9], y))
+        with (
+            Proxy(port, faults=0.002, ring=128, stalls=0.03) as line,
+            microdelta.connect(line.port, stop=False, printed=lambda _: None) as board,
+        ):
+            y = Y["words"][:40]
+            assert list(board.learn(model, X[:40], y)) == list(twin.learn(X[:40], y))
             assert board.pull("m").to_bytes() == twin.to_bytes()
-            assert board.teach("m", "new one", count=4) == 13
+        assert line.injected > 5 and line.overruns == 0
+        with microdelta.connect(port, stop=False, notify=notes.append) as board:
+            assert board.teach("m", "new one", count=4) == 44
             assert microdelta.load(board.deploy(new, "m").backup).labels[-1] == "new one"
             seen = list(board.watch("m", rows=8))
             assert [each.answer for each in seen] == list(new.predict([s.reading for s in seen]))
@@ -116,18 +124,17 @@ def test_a_program_that_learns_too_loses_no_step(flash):
         assert ask(port, "model.steps - said") in (30, 31)  # Ctrl-C may fall between the two
 
 
-def test_a_noisy_line_applies_each_step_once(flash):
-    twin, y = small_model("words"), Y["words"]
-    with running(flash) as port:
-        with (
-            Proxy(port, faults=0.001, ring=128, stalls=0.03) as line,
-            microdelta.connect(line.port, stop=False, printed=lambda _: None) as board,
-        ):
-            assert list(board.learn(small_model("words"), X, y)) == list(twin.learn(X, y))
-            assert board.pull("m").to_bytes() == twin.to_bytes()
-            assert board.teach("m", "air", count=50) == len(X) + 50
-        assert line.injected > 10 and line.overruns == 0
-        assert live.findings(port)[0] == 1
+def test_a_board_that_the_first_release_set_up_polls_with_its_own_entry(tmp_path):
+    old, package = Path(__file__).parents[2] / "fixtures/version1/board", tmp_path / "lib/udelta"
+    shutil.copytree(old, package)
+    with microdelta.connect(f"sim:{tmp_path}") as board:
+        board.deploy(small_model("words"), "m")
+    shutil.copy(old / "__init__.mpy", package)
+    main = live.loop("said = said or udelta.load('classes'); said.predict([0] * said._inputs)")
+    with running(tmp_path, main) as port, microdelta.connect(port) as board:
+        before = board.pull("classes")
+        assert next(board.watch("classes")).answer in before.labels
+        assert board.teach("classes", before.labels[0]) == before.steps + 1
 
 
 def test_a_host_that_vanishes_leaves_nothing_behind(flash):

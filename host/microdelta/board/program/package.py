@@ -26,7 +26,8 @@ def package(program: Path, inputs: Mapping[str, Inputs | None]) -> Package:
     """`inputs` are by kind: "function", "adc", "pin", "i2c" or "uart"."""
     source = Source(program)
     files = source.modules()
-    feeds, replaced = [], []
+    feeds: list[tuple[tuple[str, Any], bool]] = []  # each key, and whether it is steady
+    replaced = []
     for kind, named in inputs.items():
         if not isinstance(named, Mapping | None):
             raise MicrodeltaError(f"Give the {kind} feeds as a dict of values, by name or number.")

@@ -30,7 +30,8 @@ class Source:
 
     def modules(self) -> dict[str, bytes]:
         """The files in its folder that it imports, directly or not, by their path from there."""
-        folder, found, waiting = self.path.parent, {}, [self]
+        folder, waiting = self.path.parent, [self]
+        found: dict[str, bytes] = {}
         while waiting:
             for name in waiting.pop().imports().values():
                 top = name.partition(".")[0]
