@@ -211,7 +211,7 @@ def test_mpremote_gets_in_after_the_host_has_died(flash, bytes_sent, wait):
     with sim_board(flash) as port:
         subprocess.run([sys.executable, "-c", DYING_HOST, port, str(bytes_sent)], check=True)
         time.sleep(wait)
-        assert run(port, "print(_link._model.steps > 20)", timeout=2) == "True\n"
+        assert run(port, "print(_link.held[0].steps > 20)", timeout=2) == "True\n"
         with microdelta.connect(port, stop=True) as board:
             assert board.pull("m").steps == 0
 
