@@ -2,6 +2,7 @@
 
 import pytest
 
+import microdelta
 from microdelta.bench import bench
 from microdelta_firmware.errors import MicrodeltaError
 from support.installed import small_model
@@ -34,3 +35,8 @@ def test_a_backend_that_cannot_be_counted_says_so():
 def test_an_unknown_board_lists_the_known():
     with pytest.raises(MicrodeltaError, match="Choose from pico, "):
         bench(small_model("frozen"), "uno")
+
+
+def test_a_new_anomaly_model_has_no_weights_and_is_counted_too():
+    found = bench(microdelta.new({"current": (0, 8)}, task="anomaly"), "pico")
+    assert 0 < found.predict_cost < found.learn_cost

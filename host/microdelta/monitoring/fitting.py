@@ -28,8 +28,8 @@ def fit_one_class(dataset: Dataset, options: Options) -> Model:
     for option in fields(options):
         if option.name not in OWN_OPTIONS and getattr(options, option.name) != option.default:
             raise MicrodeltaError(
-                f"--{option.name.replace('_', '-')} is for classes and quantities: an anomaly "
-                "model keeps examples of what is normal, and trains no layers. Leave it out."
+                f"--{option.name.replace('_', '-')} is not for an anomaly "
+                "model, which keeps examples of what is normal and trains no layers. Leave it out."
             )
     table, window, notes = _without_faults(dataset), None, []
     if options.window is not None:

@@ -79,7 +79,7 @@ def decode(data: bytes, name: str, read: Callable[[int, Stored], T]) -> T:
     ) as error:
         raise MicrodeltaError(
             f"{name} is not a microdelta model, or it is damaged. Give a file that "
-            "`microdelta train` wrote, or train again."
+            "`microdelta train` wrote, before any data files, or train again."
         ) from error
     raise MicrodeltaError(
         f"{name} has format version {header['version']}, and this microdelta reads up to "

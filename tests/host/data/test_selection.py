@@ -297,3 +297,11 @@ def test_a_new_model_finds_its_labels_in_a_column_of_any_name(table):
     model = microdelta.new({"adc": (-3, 3)}, labels=["wet", "dry"])
     found = data.for_model(table(adc=NOISE, soil=["wet", "dry"] * 20, by=["ann"] * 40), model)
     assert list(found.answers[:2]) == ["wet", "dry"]
+
+
+@pytest.mark.parametrize(
+    ("given", "named"), [({"lags": 2}, "--lags"), ({"task": "regress"}, "--task")]
+)
+def test_an_option_for_quantities_is_named_beside_a_target_of_text(table, given, named):
+    with pytest.raises(MicrodeltaError, match=f'"soil" holds text.*"dry", and {named}'):
+        data.select(table(adc=NOISE, soil=["dry", "wet"] * 20), **given)

@@ -47,7 +47,7 @@ class _Counter:
         self._reading = self._draw(self._scaling)
         work = sum(layer.weights.size for layer in network.layers)
         work += _WEIGHTS_FOR_A_VALUE * self._held * len(self._scaling)
-        self._samples = min(max(_WEIGHTS_IN_ALL_SAMPLES // work, 2), _SAMPLES)
+        self._samples = min(max(_WEIGHTS_IN_ALL_SAMPLES // max(work, 1), 2), _SAMPLES)
 
     def count(self) -> Costs:
         runner, window = self._runner, self._network.window

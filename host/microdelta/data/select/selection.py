@@ -54,8 +54,8 @@ def choose(
         notes += marks_note(targets)
     else:
         targets = targets or [default_target(table, given, task, window is not None)]
-        classify = classifies(targets, task, notes)
-        if target is None:
+        classify = classifies(targets, task, notes, lagged)
+        if target is None and not lagged:
             notes += other_targets(table, [*given, *targets], classify, window is not None)
     for column in given:
         if (given + targets).count(column) > 1:

@@ -123,8 +123,16 @@ def _holds_labels(column: Column, windows: bool) -> bool:
     return bool(steady) and are_classes(column.numbers)
 
 
-def classifies(targets: list[Column], task: str | None, notes: list[str]) -> bool:
+def classifies(targets: list[Column], task: str | None, notes: list[str], lagged: bool) -> bool:
     column = targets[0]
+    for each in targets if task == "regress" or len(targets) > 1 else ():
+        if each.kind == "text" and not each.problem and task != "classify":
+            asked = "--lags" if lagged else "--task regress" if task else "a second --target"
+            raise MicrodeltaError(
+                f'The target "{each.name}" holds text, such as "{each.words[0]}", and {asked} is '
+                "for quantities. Name a column of numbers with --target, or for classes leave "
+                f"that out{', and see the past with --window' * lagged}."
+            )
     if len(targets) > 1:
         if task == "classify":
             raise MicrodeltaError("Classes come from one column. Give --target one name.")
