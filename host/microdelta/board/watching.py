@@ -54,7 +54,7 @@ def followed(remote: Remote, name: str) -> tuple[Stored, Own, Model]:
 def not_live() -> MicrodeltaError:
     return MicrodeltaError(
         "This needs a running program that calls udelta.poll(), and none answers. Add that line "
-        "to the loop in main.py, and start the program."
+        "to the loop in main.py, and start the program, as --start does."
     )
 
 

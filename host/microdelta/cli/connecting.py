@@ -28,9 +28,12 @@ def board_options(command: Callable[..., None]) -> Callable[..., None]:
     return port_option(stop(start(command)))
 
 
+def given(flag: str) -> bool:
+    return bool(click.get_current_context().meta[flag])
+
+
 def connect(port: str | None, backend: str | None = None) -> "Board":
-    given = click.get_current_context().meta
-    stop, start = given["--stop"] or None, given["--start"]
+    stop, start = given("--stop") or None, given("--start")
     return microdelta.connect(
         port, backend=backend, stop=stop, start=start, notify=note, printed=note
     )

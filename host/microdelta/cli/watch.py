@@ -13,6 +13,7 @@ from microdelta.board import Board, Seen, Watch
 from microdelta.board.asking import NotStopped
 from microdelta.board.watching import TEACH_SECONDS, not_live
 from microdelta.cli import options
+from microdelta.cli.connecting import board_options, given
 from microdelta.cli.output import csv_cell, emit, note, progress
 from microdelta.summary import output_names
 
@@ -21,7 +22,10 @@ _SECONDS = click.FloatRange(min=0, min_open=True)
 
 @contextmanager
 def _beside_the_program(port: str | None) -> Iterator[Board]:
+    """Stopping a program never helps here, and --start comes first, since there must be one."""
     try:
+        if given("--start"):
+            microdelta.connect(port, stop=False, start=True, notify=note, printed=note).close()
         board = microdelta.connect(port, stop=False, notify=note, printed=note)
     except NotStopped as error:
         raise not_live() from error
@@ -33,7 +37,7 @@ def _beside_the_program(port: str | None) -> Iterator[Board]:
 @click.argument("name")
 @click.option("--rows", type=click.IntRange(min=1), metavar="N", help="Stop after N predictions.")
 @click.option("--seconds", type=_SECONDS, metavar="S", help="Or after this long.")
-@options.port_option
+@board_options
 def watch(name: str, rows: int | None, seconds: float | None, port: str | None) -> None:
     """Show what a running program predicts with the model NAME, until Ctrl-C.
 
@@ -89,7 +93,7 @@ def _cells(seen: Seen, outputs: int) -> list[Any]:
     metavar="S",
     help=f"The longest wait for each ({TEACH_SECONDS}).",
 )
-@options.port_option
+@board_options
 @options.json_option
 def teach(
     name: str, answer: str, count: int, seconds: float, port: str | None, as_json: bool

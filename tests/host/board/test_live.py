@@ -101,7 +101,8 @@ def test_the_commands(flash, tmp_path):
             assert "--stop" in command(*needs_a_stop, *on).stderr
         assert mpremote(port, "resume", "exec", "print(said in 'xyz')").strip() == "True"
         assert "udelta.poll()" in command("watch", "m", *on).stderr
-    assert (flash / "starts").read_text() == "+"
+        assert (flash / "starts").read_text() == "+"
+        assert command("watch", "m", "--rows", 1, "--start", *on).exit_code == 0
 
 
 def test_the_programs_own_prediction_is_left_alone(flash):
