@@ -69,6 +69,17 @@ MEANINGS = {
     "ori B, B, 1; divu D, A, B": lambda a, b: (a % WORD) // ((b | 1) % WORD),
     "sb A, -3(sp); lb D, -3(sp)": lambda a, b: signed(a, 8),
     "addi t0, sp, 301; sh A, -303(t0); addi t0, t0, -1; lh D, -302(t0)": lambda a, b: signed(a, 16),
+    # What is reshaped first.
+    "li t0, 4; " + branch("blt t0, A"): lambda a, b: a > 4,
+    "li t0, -1; " + branch("bltu t0, A"): lambda a, b: 0,
+    "li t0, 4; " + branch("bgeu t0, A"): lambda a, b: a % WORD <= 4,
+    "li t0, 5; " + branch("beq t0, A") + "; add D, D, t0": lambda a, b: 5 + (a == 5),
+    "li t0, -999; sh3add D, t0, A": lambda a, b: a - 8 * 999,
+    "li t0, -999; sh3add D, A, t0": lambda a, b: 8 * a - 999,
+    "sw A, 0(sp); lui t0, 1048575; add t0, sp, t0; addi t0, t0, 2040; addi t1, t0, 16; "
+    "lw D, 2040(t1)": lambda a, b: a,
+    "sltu t0, A, B; th.mveqz A, B, t0; mv D, A": lambda a, b: min(a % WORD, b % WORD),
+    "slti t0, A, 5; th.mvnez A, B, t0; add D, A, t0": lambda a, b: b + 1 if a < 5 else a,
     branch("blez A"): lambda a, b: a <= 0,
     branch("bgeu A, B"): lambda a, b: a % WORD >= b % WORD,
     f"li D, 1; blt A, B, .LBB; {'mul t0, t0, t0; ' * 50}li D, 0; .LBB:": lambda a, b: a < b,

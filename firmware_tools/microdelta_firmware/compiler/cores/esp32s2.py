@@ -26,4 +26,5 @@ CORE = Xtensa(
     wide_rows=4,
     unroll=(24, 48),
     reach=512,
+    update_unroll=4,
 )

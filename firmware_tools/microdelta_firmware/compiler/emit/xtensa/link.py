@@ -1,11 +1,13 @@
 """A whole kernel for Xtensa: a windowed entry, the literals, the functions and the routines."""
 
+import functools
 import re
 from dataclasses import dataclass, field, replace
 
 from microdelta_firmware.compiler.emit.machine_code import MachineCode, Processor
 from microdelta_firmware.compiler.emit.native import optimise
 from microdelta_firmware.compiler.emit.xtensa.assembler import Assembler
+from microdelta_firmware.compiler.emit.xtensa.reshape import Reshaper
 from microdelta_firmware.compiler.emit.xtensa.translate import (
     FIRST_ARGUMENT,
     LINK,
@@ -55,6 +57,7 @@ def _assembly(text: str, processor: Processor) -> str:
 def link(assembly: str, routines: dict[str, bytes], fenced: bool = False) -> MachineCode:
     """The firmware can call the code's start as it would the assembly's first function."""
     functions, literals = _parse(assembly), dict[int, str]()
+    _reshape(functions)
     body = Assembler(fenced)
     translator = Translator(body, literals)
     for name, function in functions.items():
@@ -94,6 +97,19 @@ def _parse(assembly: str) -> dict[str, _Function]:
         else:
             lines.append(line)
     return functions
+
+
+def _reshape(functions: dict[str, _Function]) -> None:
+    @functools.cache
+    def needs(name: str) -> frozenset[str]:
+        if name not in functions:  # a routine
+            return frozenset({"a0"})
+        reshaper = Reshaper(name, functions[name].lines, needs)
+        functions[name].lines = reshaper.reshaped()
+        return reshaper.needed
+
+    for name in functions:
+        needs(name)
 
 
 def _stack_bytes(functions: dict[str, _Function], name: str) -> int:
