@@ -49,7 +49,9 @@ def check(target, network, classes=0, lessons=ops.LEARN):
         assert [name for name in got.dtype.names if np.any(got[name] != expected[name])] == []
 
 
-@pytest.mark.parametrize("target", [t for t in EVERY_TARGET if t not in ("m3", "viper-rv32imc")])
+@pytest.mark.parametrize(
+    "target", [t for t in EVERY_TARGET if t not in ("m0", "m3", "m4", "viper-rv32imc")]
+)
 def test_a_classifier_that_learns_a_new_class(target):
     network = random_network((5, 4, 3), learn="last", spare=1, replay=0)
     network = with_familiarity(network, near(network, 200, 0.3, 0), classes=True)

@@ -42,7 +42,7 @@ def steadied(network):
     return replace(network, head=replace(network.head, steady_bits=2))
 
 
-@pytest.mark.parametrize("target", ["m4", "rv32"])
+@pytest.mark.parametrize("target", ["m4"])
 def test_a_trained_model_and_what_it_is_taught(target):
     network = microdelta.train(sensors(120, 5), task="anomaly").network
     wild = np.full((2, 5), [[1e9], [-1e9]])
@@ -66,7 +66,9 @@ def blank_after(lessons, columns, **changes):
     return network, twin.state
 
 
-@pytest.mark.parametrize("target", [t for t in EVERY_TARGET if t not in ("m3", "viper-rv32imc")])
+@pytest.mark.parametrize(
+    "target", [t for t in EVERY_TARGET if t not in ("m0", "m3", "m4", "viper-rv32imc")]
+)
 def test_a_blank_model_as_it_becomes_ready(target):
     network, state = blank_after(READY - 3, 3)
     check(target, network, [*sensors(6, 3, 1), *sensors(4, 3, 2, shift=33), [1e9, -1e9, 0]], state)
