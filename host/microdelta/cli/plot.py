@@ -51,7 +51,7 @@ def _line(values: list[Any], colours: dict[Any, str]) -> tuple[Text, Text]:
         low, high = min(finite, default=0), max(finite, default=0)
         step = (high - low) / (len(_BARS) - 1) or 1
         bars = (_BARS[round((value - low) / step)] if value in finite else " " for value in values)
-        return Text("".join(bars), "cyan"), Text(f"{low:.4g} to {high:.4g}")
+        return Text("".join(bars), "cyan"), Text(f"{low:.4g} to {high:.4g}" if finite else "")
     for label in known:
         colours.setdefault(label, _COLOURS[len(colours) % len(_COLOURS)])
     strip = Text.assemble(*(" " if label is None else ("█", colours[label]) for label in values))

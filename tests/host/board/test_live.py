@@ -91,6 +91,9 @@ def test_the_commands(flash, tmp_path):
         assert {tuple(map(float, row[1:6])) for row in rows} == set(map(tuple, X[:4]))
         assert command_json("teach", "m", "AIR", "--count", 40, *on)["steps"] == 40
         assert list(flash.glob("lib/udelta/model-m/saved-*"))
+        assert 0 < command_json("status", *on)["models"][0]["recent_score"] <= 1
+        shown = command("watch", "m", "--rows", 1, *on).stdout
+        assert 0 < float(next(csv.DictReader(io.StringIO(shown)))["recent_score"]) <= 1
         assert microdelta.load(command_json("reset", "m", *on)["backup"]).steps == 40
         assert command_json("pull", "m", "-o", tmp_path / "m.npz", *on)["steps"] == 0
         assert not list(flash.glob("lib/udelta/model-m/saved-*"))
