@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -89,8 +89,8 @@ class Remote:
         candidates = self.every() if name is None else [self.find(name)]
         found = [stored for stored in candidates if stored.is_of(model)]
         if not found:
-            wanted = model.to_bytes(floats=False)
-            found = [stored for stored in candidates if self.pull(stored).to_bytes() == wanted]
+            wanted = _as_it_answers(model)
+            found = [each for each in candidates if _as_it_answers(self.pull(each)) == wanted]
         if len(found) == 1:
             return found[0]
         if found:
@@ -214,3 +214,8 @@ class Remote:
         replies = np.frombuffer(output, reply)
         answers = form.task.answers(replies["answer"].copy())
         return Replies(answers, {name: replies[name] for name in details})
+
+
+def _as_it_answers(model: Model) -> bytes:
+    """Its file, without the updates that are only gathered: they change no answer yet."""
+    return replace(model, pending=b"").to_bytes(floats=False)
