@@ -44,7 +44,7 @@ class Source:
 
     def imports(self) -> dict[str, str]:
         """The full name of each thing that it imports, by the name that it has here."""
-        found = {}
+        found: dict[str, str] = {}
         for node in ast.walk(self._tree):
             if isinstance(node, ast.Import):
                 found |= {each.asname or each.name: each.name for each in node.names}
