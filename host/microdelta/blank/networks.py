@@ -31,7 +31,7 @@ HIDDEN_REACH, LAST_REACH = 8.0, 2.0  # how far learning may take a weight
 # A regression's units are ramps: ReLUs that rise this steeply, and level off at RAMP_TOP.
 RAMP_SLOPE, RAMP_TOP = 2.0, 2.0
 ALONG_INPUTS = 0.45  # of them follow one input alone
-STEP_WIDTH = 0.1  # of a ramp at an input's 0, where friction, backlash and dead bands lie
+STEP_WIDTH = 0.06  # of a ramp at an input's 0, where friction, backlash and dead bands lie
 UNITS_FOR_A_STEP = 4
 
 CLASS_TOP = 8.0  # where a classifier's hidden units saturate

@@ -40,4 +40,4 @@ CLASS_SHARES = Shares(last=0.6, hidden=3.4, alone=3.0, bias=1.0, size=10.0, floo
 CLASS_MARGIN = 2.2  # between two softmax sums: a lead that needs no step
 CONFIDENT_ROWS = 120  # trained on n times as many, a network starts from an nth of the full pace
 OVERFIT = 0.3  # a network that did this much worse on held-out rows has little to lose
-REGRESSION_SHARES = Shares(last=0.95, hidden=0.3, alone=1.0, bias=7.0, size=2.5)
+REGRESSION_SHARES = Shares(last=0.95, hidden=0.25, alone=1.0, bias=7.0, size=2.5)

@@ -2,7 +2,7 @@
 
 Three things each halve the pace some number of times. All are counted in 256ths of a halving.
 
-    calm    falls with each mistake, and rises slowly with right answers
+    calm    falls with each mistake; right answers raise it, unless a change is confirmed
     doubt   falls when the nearest recent sample confirms a mistaken one's label, and rises when
             it does not, so random labels stop all learning. It returns to `caution`
     streak  near misses in a row may only mean that nobody reports the right answers

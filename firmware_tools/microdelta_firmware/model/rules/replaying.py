@@ -19,7 +19,7 @@ from microdelta_firmware.model.tables import ONE
 MARGIN_LIMIT = 1 << 28
 
 # Work on old rows is owed for each sample, times its pace, and is counted in sixths of a step.
-MISTAKE_WORK, CLOSE_WORK, CLEAR_WORK = 96, 40, 4  # if it was wrong, barely right, clearly right
+MISTAKE_WORK, CLOSE_WORK, CLEAR_WORK = 96, 40, 6  # if it was wrong, barely right, clearly right
 LOOK_WORK, UPDATE_WORK = 2 * FULL_PACE, 5 * FULL_PACE  # a pass forward; the update after it
 MOST_WORK = 54 * FULL_PACE  # in one call; the rest waits for the next
 MOST_OWED = 180 * FULL_PACE
@@ -27,7 +27,7 @@ MOST_OWED = 180 * FULL_PACE
 # The share of old rows that are kept ones, in 64ths. They wait until the score shows that the model
 # has caught up, unless one class, in a long run or newly taught, could crowd out the others.
 SHARE_BITS = 6
-KEPT_SHARE, ALL_KEPT = 12, 64
+KEPT_SHARE, ALL_KEPT = 16, 64
 CAUGHT_UP = 15 * ONE // 16
 
 NEW_CLASS_PACE = FULL_PACE // 2  # for its first examples, which owe as much work as one call does

@@ -19,7 +19,7 @@ TRUSTED = FULL_GAIN // 2  # from this trust in an output's line on, the network 
 TRUSTED_PACE = WHOLE // 32
 # Each lesson adds its stride times the pace to `credit`, which a step spends once it is this much.
 LEAST_CREDIT = WHOLE // 16
-YOUTH_BITS = 11  # `youth` is a pace with this many more bits, and loses 1 for each credit spent
+YOUTH_BITS = 9  # `youth` is a pace with this many more bits, and loses 1 for each credit spent
 FULL_YOUTH = WHOLE << YOUTH_BITS
 
 

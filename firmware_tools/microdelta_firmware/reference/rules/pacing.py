@@ -24,7 +24,8 @@ class Pacer:
     def right_answer(self) -> None:
         count = self._count
         count["streak"] = 0
-        count["calm"] = min(count["calm"] + self._credit, rule.MOST_CALM)
+        if count["doubt"] > self._caution - HALVING:
+            count["calm"] = min(count["calm"] + self._credit, rule.MOST_CALM)
         count["doubt"] += (self._caution - count["doubt"]) >> rule.SETTLING_BITS
 
     def mistake(self, surprise: bool, doubt: int) -> None:

@@ -30,7 +30,8 @@ class Pacer:
     def right_answer(self) -> None:
         calm, doubt = self._calm, self._doubt
         self._streak[0] = 0
-        calm[0] = self._k.minimum(calm[0] + self._credit, rule.MOST_CALM)
+        with self._k.when(doubt[0] > self._caution - HALVING):
+            calm[0] = self._k.minimum(calm[0] + self._credit, rule.MOST_CALM)
         doubt[0] = doubt[0] + ((self._caution - doubt[0]) >> rule.SETTLING_BITS)
 
     def mistake(self, surprise: Expr, doubt: Expr) -> None:
