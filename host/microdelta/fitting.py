@@ -71,6 +71,7 @@ def fit(
         )
     if options.window is None and options.hop is not None:
         raise MicrodeltaError("--hop is the step between windows. Give --window too.")
+    options = options.for_labels(dataset.labels)
     model = fit_one_class(dataset, options) if task == ANOMALY else _fit(dataset, options, progress)
     return replace(model, conventions=dataset.conventions)
 

@@ -40,6 +40,7 @@ def test_words_are_read_and_truth_values_answered(tmp_path, board):
         run(port, "m.learn((' h', 7), 0); m.learn(['L', 90], 'TRUE'); m.learn(('M', 1), False)")
         host.learn([("H", 7), ("L", 90), ("M", 1)], [False, True, False])
         assert ask(port, "bytes(m._state), repr(m.labels)") == (host.state, "[False, True]")
+        assert "new label 'off'" in refusal(port, "m.learn(('L', 7), 'off')")
         assert "is one of ['H', 'L', 'M'], not 'X'" in refusal(port, "m.predict(('X', 7))")
         assert "must have 2 values, not 3" in refusal(port, "m.predict(('L', 7, 1))")
         assert "--missing" in refusal(port, "m.predict(('L', 0))")

@@ -57,7 +57,7 @@ def new(
         return Model(network, columns.names, targets.names, None)
     if labels is not None:
         names = _class_names(labels)
-        network = networks.for_classes(columns, len(names), settings)
+        network = networks.for_classes(columns, len(names), settings.for_labels(names))
         network = with_blank_familiarity(network, columns.low, columns.high)
         return Model(network, columns.names, ("label",), names)
     return _for_anomalies(columns, settings)

@@ -49,6 +49,7 @@ def assemble(
         chain, targets = chain.logits(), rows.targets or (unnamed(first),)
         floats = _floats([*chain.layers, Layer(chain.end, "softmax")], inputs)
         names = _class_names(labels, len(chain.end))
+        settings = settings.for_labels(names)
         wanted, known = (None, names) if y is None else class_numbers(names, y, len(rows))
         if known != names:
             raise MicrodeltaError(f"y holds {known[len(names)]!r}, which is not one of the labels.")

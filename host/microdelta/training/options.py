@@ -1,8 +1,8 @@
 """What a user can choose about training. Each option is stated here, and nowhere else."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Self
 
 from microdelta.training.activations import ACTIVATIONS
 from microdelta.training.option_values import (
@@ -115,6 +115,11 @@ class Options(Settings):
     def is_single_unit(self) -> bool:
         """Whether each output is one unit with `unit_activation`, straight on the inputs."""
         return not self.hidden_units and (self.rule != "backprop" or self.activation is not None)
+
+    def for_labels(self, labels: Sequence[object] | None) -> Self:
+        """True and False get no spare class: a taught "off" would be an answer that is true."""
+        truths = labels and len(labels) > 1 and all(isinstance(label, bool) for label in labels)
+        return replace(self, spare_classes=0) if truths and self.spare_classes is None else self
 
     def _check_lags(self) -> None:
         if self.window is not None:
