@@ -7,12 +7,14 @@ from numpy.typing import NDArray
 
 from microdelta.training.clusters import clusters
 from microdelta.training.columns import Columns
+from microdelta.training.patterns import spread
 from microdelta_firmware.model.scaling import Floats
 
 NO_CLIP = 1000  # deviations: Columns then leaves out glitches, and widens no scale
 LEAST_DEVIATION = 0.06  # of a column's whole deviation, added to that within a cluster
 FEATURE_NOISE = 2  # counts
 TURNS = 3
+MOST_ROWS = 12_000  # more tell the deviations no better
 CONSTANT_DEVIATION = 0.01  # of the value, for a column that never changes
 MOST_MIXED = 48  # columns; the matrix for more would outweigh the prototypes
 SHRINKAGE = 0.2  # of the mean variance, added in every direction before whitening
@@ -43,7 +45,7 @@ def for_readings(
     if not 1 < x.shape[1] <= MOST_MIXED:
         return Metric(columns.center, deviation * columns.scale, None)
     residuals /= deviation
-    covariance = residuals.T @ residuals / len(x) + np.diag(constant | drifts)
+    covariance = residuals.T @ residuals / len(residuals) + np.diag(constant | drifts)
     covariance /= max(np.trace(covariance) / len(covariance), 1)
     variances, directions = np.linalg.eigh(covariance)
     mixing = (directions / np.sqrt(variances + SHRINKAGE)) @ directions.T
@@ -75,11 +77,11 @@ def drifting(x: Floats) -> NDArray[np.bool_]:
 
 
 def _within(rows: Floats, prototypes: int, seed: int) -> tuple[Floats, Floats]:
-    """Each row less its cluster's centre, and each column's mean size of that.
+    """Rows less their clusters' centres, and each column's mean size of that.
 
     Clusters depend on the deviations and those on the clusters, so they are found in turn.
     """
-    deviation = np.ones(rows.shape[1])
+    rows, deviation = rows[spread(len(rows), MOST_ROWS)], np.ones(rows.shape[1])
     for _ in range(TURNS):
         centres, nearest = clusters(rows / deviation, prototypes, seed)
         residuals = rows - centres[nearest] * deviation
