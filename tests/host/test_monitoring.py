@@ -160,3 +160,10 @@ def test_the_report_tells_glitches_from_a_sensor_that_has_moved():
     own, moved = (microdelta.data.from_arrays(each, y) for each in (x, x + np.eye(4)[0] * 60))
     assert "glitches" in saturation(model, own) and "has moved" not in saturation(model, own)
     assert "has moved" in saturation(model, moved)
+
+
+def test_predict_says_when_its_answers_are_guesses(tmp_path):
+    model, rows = tmp_path / "m.npz", tmp_path / "rows.csv"
+    microdelta.new({"adc": (0, 100)}, labels=["wet", "dry"]).save(model)
+    rows.write_text("adc\n20\n70\n30\n")
+    assert "3 of 3 rows are unfamiliar" in command("predict", model, rows).stderr

@@ -14,10 +14,12 @@ from numpy.typing import NDArray
 from microdelta.cli import options
 from microdelta.cli.connecting import board_options, connect
 from microdelta.cli.inputs import explained, load_table
-from microdelta.cli.output import csv_cell, emit, printable, progress
+from microdelta.cli.output import csv_cell, emit, note, printable, progress
 from microdelta.data.select.matching import match
 from microdelta.model import Model, load
 from microdelta.summary import output_names
+
+USUALLY_UNFAMILIAR = 0.05  # a share of the rows that is not worth a note
 
 
 @click.command()
@@ -54,6 +56,8 @@ def predict(
     choice = match(table, model, need_targets=False)
     samples = explained(model.feed.samples(choice.dataset()))
     predicted = _predict(model, name or model_path.stem, samples.x, port).reshape(len(samples), -1)
+    if port is None and "confidence" in model.task.SURENESS:
+        _note_unfamiliar(model, samples.x)
     names = output_names(model)
     columns = list(predicted.T)
     if confidence:
@@ -83,6 +87,15 @@ def _predict(model: Model, name: str, x: NDArray[Any], port: str | None) -> NDAr
         with connect(port) as board, progress("Predicting") as advance:
             predicted = board.predict(model, x, name=name, progress=advance)
     return model.task.printable(predicted)
+
+
+def _note_unfamiliar(model: Model, x: NDArray[Any]) -> None:
+    count = len(x) - int(model.familiar(x).sum())
+    if count > USUALLY_UNFAMILIAR * len(x):
+        note(
+            f"{count:,} of {len(x):,} {model.feed.SAMPLES} are unfamiliar: unlike all that the "
+            "model has learned, so their answers are guesses. --confidence gives them 0."
+        )
 
 
 def _spread(values: NDArray[Any], complete: NDArray[np.bool_]) -> NDArray[Any]:
