@@ -118,7 +118,7 @@ def test_the_commands_with_and_without_marked_faults(tmp_path):
     ("rows", "options", "message"),
     [
         (10, {}, "at least 16"),
-        (50, {"hidden": (8,)}, "--hidden is for classes"),
+        (50, {"hidden": (8,)}, "--hidden is not for an anomaly"),
         (50, {"y": np.arange(50)}, "normal readings alone"),
     ],
 )
