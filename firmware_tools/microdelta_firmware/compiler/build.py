@@ -1,5 +1,6 @@
 """From an integer network to the module and the memory that a board needs."""
 
+import functools
 from dataclasses import dataclass, field
 
 from microdelta_firmware.compiler.cores.native import NativeCore
@@ -75,4 +76,10 @@ def _machine_code(program: Program, longest_row: int, core: NativeCore) -> Machi
     stage = reserve_stage(program, longest_row)
     entry = entry_text(program, describe_entry(program, longest_row), stage, core.processor.bits)
     routines = {name: core.assemble(jobs) for name, jobs in program.routines.items()}
-    return core.machine_code(entry + llvm_text(program), routines)
+    return _compiled(core, entry + llvm_text(program), tuple(routines.items()))
+
+
+@functools.lru_cache(32)
+def _compiled(core: NativeCore, text: str, routines: tuple[tuple[str, bytes], ...]) -> MachineCode:
+    """LLVM takes most of a build's time, and what a model learns does not change its code."""
+    return core.machine_code(text, dict(routines))

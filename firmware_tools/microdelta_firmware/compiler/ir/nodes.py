@@ -1,9 +1,10 @@
 """The typed form that kernels are written in: what the emitters read."""
 
+import functools
 import operator
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import NoReturn, TypeAlias
+from dataclasses import dataclass, field, fields
+from typing import Any, NoReturn, TypeAlias
 
 Value: TypeAlias = "Expr | int"
 
@@ -229,18 +230,27 @@ class Function:
     separate: bool  # never inlined
 
 
+@functools.cache
+def _fields_inside(kind: type[Any]) -> list[str] | None:
+    """A node's fields that may hold others, the last first. None for what is no node."""
+    plain = (int, bool, str, Type)
+    is_node = issubclass(kind, Node)
+    return [each.name for each in fields(kind) if each.type not in plain][::-1] if is_node else None
+
+
 def walk(node: Node | Sequence[Node]) -> list[Node]:
     """The node and all that is inside it; not the functions that it calls."""
     found: list[Node] = []
-    waiting: list[object] = [node]
+    waiting: list[Any] = [node]
     while waiting:
         part = waiting.pop()
-        if type(part) is list:
-            waiting += reversed(part)
-        elif isinstance(part, Node):
+        kind = type(part)
+        if kind is list:
+            waiting += part[::-1]
+        elif (inside := _fields_inside(kind)) is not None:
             found.append(part)
-            if not isinstance(part, Local):
-                waiting += reversed(vars(part).values())
+            for name in inside:
+                waiting.append(getattr(part, name))
     return found
 
 

@@ -4,6 +4,7 @@ Names and operands are those of the Xtensa ISA Reference Manual. A register is i
 takes its distance from 4 bytes past its own start, and a MAC16 register is 0..3.
 """
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -149,7 +150,8 @@ _FIXED_BITS = [
 ]
 
 
-def form_for(name: str, operands: Sequence[int], least: int = 0) -> Form | None:
+@functools.lru_cache(1 << 14)
+def form_for(name: str, operands: tuple[int, ...], least: int = 0) -> Form | None:
     """The shortest form, of at least this many bytes, that holds these operands."""
     return next((form for form in FORMS[name] if form.size >= least and form.fits(operands)), None)
 

@@ -12,6 +12,7 @@ from microdelta_firmware.compiler.emit.xtensa.encoding import COMPARED, COMPARED
 Line = list[str]  # an instruction's words, or a label with its colon
 
 _ARGUMENTS = frozenset(f"a{number}" for number in range(6))
+_REGISTER = re.compile(r"\b(?:ra|sp|[ast]\d)\b")
 _KEPT = frozenset(("ra", "sp", "s0", "s1"))  # what a function must give back
 _STORES, _LOADS = ("sw", "sh", "sb"), ("lw", "lh", "lhu", "lb", "lbu")
 _MOVES_IF = ("th.mvnez", "th.mveqz")
@@ -62,7 +63,7 @@ class Reshaper:
         if line[0] in ("call", "tail"):
             return self._needs(line[1]) | (_KEPT if line[0] == "tail" else {"sp"})
         skipped = 2 if _written(line) and line[0] not in _MOVES_IF else 1
-        named = frozenset(re.findall(r"\b(?:ra|sp|[ast]\d)\b", " ".join(line[skipped:])))
+        named = frozenset(_REGISTER.findall(" ".join(line[skipped:])))
         if line[0] in ("jalr", "jr"):
             return named | _ARGUMENTS | _KEPT
         return _KEPT | {"a0"} if line[0] == "ret" else named
@@ -71,14 +72,16 @@ class Reshaper:
         """A call is taken to change no register, which errs on the safe side."""
         lines = self._lines
         reads, live = [self._read(line) for line in lines], [frozenset[str]()] * (len(lines) + 1)
+        written = [{_written(line)} for line in lines]
+        targets = [self._labels[line[-1]] if _is_branch(line) else None for line in lines]
         settled = False
         while not settled:
             settled = True
             for at, line in reversed(list(enumerate(lines))):
                 after = frozenset[str]() if line[0] in ("j", "jr", "ret", "tail") else live[at + 1]
-                if _is_branch(line):
-                    after |= live[self._labels[line[-1]]]
-                before = (after - {_written(line)}) | reads[at]
+                if (target := targets[at]) is not None:
+                    after |= live[target]
+                before = (after - written[at]) | reads[at]
                 settled &= before == live[at]
                 live[at] = before
         return live
