@@ -65,7 +65,7 @@ latest = locked(stream, again, found)
 
 
 @pytest.mark.parametrize(
-    ("board", "backend"), [("m0", "native"), ("rv32", "viper"), ("m3", "bytecode")]
+    ("board", "backend"), [("m0", "native"), ("m3", "viper"), ("rv32", "bytecode")]
 )
 def test_a_live_stream_is_recognised_and_learned_with_no_allocation(board, backend):
     rng = np.random.default_rng(1)

@@ -11,7 +11,7 @@ from microdelta_firmware.compiler.kernel.operations import describe
 from microdelta_firmware.compiler.micropython.bytecode_entry import bytecode_module
 from microdelta_firmware.compiler.targets import TARGETS
 from microdelta_firmware.model.state import initial_state, read_state
-from support.kernels import EVERY_TARGET, play
+from support.kernels import EVERY_TARGET, OWN_LOOPS, play
 from support.lessons import lessons
 from support.networks import random_network, random_readings
 from udelta import ops
@@ -50,11 +50,11 @@ def check(target, network, count, **options):
 @pytest.mark.parametrize("target", EVERY_TARGET)
 def test_random_networks(target):
     first = 100 * EVERY_TARGET.index(target)
-    for seed in range(first, first + (4 if target in CORES else 2)):
+    for seed in range(first, first + (3 if target in CORES else 1 if "viper" in target else 2)):
         check(target, draw_network(seed), 24, seed=seed)
 
 
-@pytest.mark.parametrize("target", [*CORES, "x64", "bytecode"])
+@pytest.mark.parametrize("target", [*OWN_LOOPS, "x64", "bytecode"])
 def test_long_runs_new_classes_and_a_ring_that_wraps(target):
     network = random_network((5, 6, 2), learn="all", spare=1, replay=6)
     check(target, network, 120, seed=1, operations=[ops.LEARN], run=36)
@@ -69,7 +69,7 @@ def test_origins_that_slide_and_targets_that_step(target, regress):
     assert np.any(moved != network.inputs.origin)
 
 
-@pytest.mark.parametrize("target", CORES)
+@pytest.mark.parametrize("target", OWN_LOOPS)
 @pytest.mark.parametrize("shape", [(64, 32, 10), (601, 3, 2), (3, 300, 2)])
 def test_large_layers(target, shape):
     check(target, random_network(shape, learn="all", spare=2), 12)

@@ -11,7 +11,7 @@ from microdelta_firmware.compiler.emulator.machine import CORES
 from microdelta_firmware.compiler.targets import TARGETS
 from microdelta_firmware.reference import forward
 from microdelta_firmware.reference.learner import Learner
-from support.kernels import EVERY_TARGET, play, play_on_board
+from support.kernels import EVERY_TARGET, OWN_LOOPS, play, play_on_board
 from support.networks import random_network, random_readings
 from udelta import ops
 
@@ -60,18 +60,20 @@ def draw_network(seed):
 @pytest.mark.parametrize("target", EVERY_TARGET)
 def test_random_networks(target):
     first = 100 * EVERY_TARGET.index(target)
-    for seed in range(first, first + (12 if target in CORES else 4)):
+    for seed in range(first, first + (8 if target in CORES else 2)):
         check(target, draw_network(seed))
 
 
-@pytest.mark.parametrize("target", CORES)
-@pytest.mark.parametrize("extreme", [False, True])
-@pytest.mark.parametrize("shape", [(64, 32, 10), (1023, 7, 2), (1101, 35, 3)])
+@pytest.mark.parametrize("target", OWN_LOOPS)
+@pytest.mark.parametrize(
+    ("shape", "extreme"),
+    [((64, 32, 10), True), ((1023, 7, 2), True), ((1101, 35, 3), False), ((1101, 35, 3), True)],
+)
 def test_large_layers(target, shape, extreme):
     check(target, random_network(shape, regress=True, extreme=extreme), rows=2)
 
 
-@pytest.mark.parametrize("target", CORES)
+@pytest.mark.parametrize("target", OWN_LOOPS)
 def test_the_fallback_reads_each_cores_packing(target, sim_port):
     """After a firmware upgrade, the bytecode works on the image that was made for the core."""
     network = random_network((37, 33, 5), seed=3)

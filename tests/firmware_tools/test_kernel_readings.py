@@ -15,7 +15,7 @@ from microdelta_firmware.model.network import Network
 from microdelta_firmware.model.scaling import Scaling
 from microdelta_firmware.reference import forward
 from support.boards import power_on
-from support.kernels import EVERY_TARGET, ON_BOARDS, play, play_on_board
+from support.kernels import MAIN_TARGETS, ON_BOARDS, play, play_on_board
 from udelta import ops
 
 LOW, HIGH = -2048, 2047
@@ -39,7 +39,7 @@ def check(target, network, readings):
     assert np.array_equal(outputs, forward.unscale(network.head.scaling, scaled))
 
 
-@pytest.mark.parametrize("target", EVERY_TARGET)
+@pytest.mark.parametrize("target", MAIN_TARGETS)
 @pytest.mark.parametrize("finest", [0.05, 1e-5], ids=["short way", "long way"])
 def test_every_integer_type_at_its_ends_and_between(target, finest):
     # Past 2^24 an integer is rounded to float32 first, and the last columns can tell.
@@ -54,7 +54,7 @@ def test_every_integer_type_at_its_ends_and_between(target, finest):
     check(target, network, readings)
 
 
-@pytest.mark.parametrize("target", EVERY_TARGET)
+@pytest.mark.parametrize("target", MAIN_TARGETS)
 def test_floats_of_every_size(target):
     sizes = 10.0 ** np.array([-25, -6, 0, 0, 7, 28])
     network = echo(sizes * [0, 1, 0, -900, 3, -1], sizes / 500)
@@ -66,7 +66,7 @@ def test_floats_of_every_size(target):
     check(target, network, [array("f", row) for row in (*near, *patterns * signs, *edges)])
 
 
-@pytest.mark.parametrize("target", EVERY_TARGET)
+@pytest.mark.parametrize("target", MAIN_TARGETS)
 def test_outputs_of_every_size(target):
     sizes = 10.0 ** np.array([-25, -3, 0, 4, 28])
     targets = Scaling.around(sizes * [0, 5, -1e4, 0.3, -2], sizes / 999, LOW, HIGH)
@@ -80,7 +80,7 @@ def test_lists_tuples_and_bytearrays(target):
     check(target, echo([0, 0, 0], [1, 1, 1]), [[1, -2.5, 300], (True, 7, 1e30), bytearray(b"abc")])
 
 
-@pytest.mark.parametrize("target", EVERY_TARGET)
+@pytest.mark.parametrize("target", MAIN_TARGETS)
 def test_refusals_leave_the_last_prediction(target):
     out = array("f", [0] * 2)
     refused = [

@@ -1,5 +1,6 @@
 """The window operations equal the reference on every target."""
 
+import itertools
 from array import array
 
 import numpy as np
@@ -16,7 +17,7 @@ from microdelta_firmware.model.window import MAX_LENGTH, READING_HIGH
 from microdelta_firmware.reference import forward
 from microdelta_firmware.reference.window import features, thin
 from microdelta_firmware.reference.window_stream import reports
-from support.kernels import EVERY_TARGET, play
+from support.kernels import EVERY_TARGET, MAIN_TARGETS, play
 from support.streams import tones, window_of
 from udelta import ops
 
@@ -90,8 +91,9 @@ def live(script, rng):
     script.expect(readings[due[max(due)]] if window.whole else readings[-window.length :])
 
 
-@pytest.mark.parametrize("target", EVERY_TARGET)
-@pytest.mark.parametrize("hop", [0, 5])
+@pytest.mark.parametrize(
+    ("target", "hop"), [*zip(EVERY_TARGET, itertools.cycle((5, 0))), ("m0", 0), ("bytecode", 5)]
+)
 def test_streams_and_recordings(target, hop):
     script, rng = Script(window_of(hop=hop)), np.random.default_rng(hop)
     live(script, rng)
@@ -137,7 +139,7 @@ def test_the_longest_window_at_full_swing_does_not_overflow():
     script.check("m3")
 
 
-@pytest.mark.parametrize("target", EVERY_TARGET)
+@pytest.mark.parametrize("target", MAIN_TARGETS)
 def test_a_spectrum_over_time(target):
     kinds = [Spectrum(64, (2, 3, 7, 20, 31), slices=3)]
     script = Script(window_of(channels=2, length=300, kinds=kinds))

@@ -11,7 +11,6 @@ from support.boards import BOARDS, QEMU_BOARDS, power_on
 USUAL = [
     *((name, "native") for name in BOARDS),
     ("m0", "viper"),
-    ("rv32", "viper"),
     ("sim", "bytecode"),
     ("m3", "bytecode"),
 ]

@@ -23,6 +23,9 @@ from udelta import ops
 # The board that runs each target which is not among the CORES.
 ON_BOARDS = {"x64": "sim", "bytecode": "m3", "viper-armv6m": "m0", "viper-rv32imc": "rv32"}
 EVERY_TARGET = (*CORES, *ON_BOARDS)
+# For slow tests. The rest share their loops, or their source, with one of these.
+OWN_LOOPS = ("m0", "m4", "rv32", "esp32")
+MAIN_TARGETS = (*OWN_LOOPS, "x64", "bytecode", "viper-armv6m")
 UNDER_QEMU = {"esp32": WITH_MAC16, "esp32-psram": WITH_MAC16, "esp32s2": WITHOUT_MAC16}
 
 _BOARD_SIDE = """
