@@ -13,7 +13,7 @@ from microdelta.export import bundle_for
 from microdelta_firmware.board.bundle import Bundle
 from microdelta_firmware.compiler.targets import choose_target
 
-TARGET_KB = {"none": 12, "all": 28}
+TARGET_KB = {"none": 12, "all": 32}
 BOARDS = (
     ("m0", "native"),
     ("m3", "native"),

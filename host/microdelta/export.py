@@ -1,13 +1,11 @@
 """A model and its runtime as a folder, to copy to a board by hand."""
 
 import json
-import math
 import os
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from microdelta.data.cells import Spelling
 from microdelta.files import write_atomically
 from microdelta.storage.contents import Contents
 from microdelta_firmware.board.bundle import Bundle, Start, check_name, make_bundle
@@ -51,10 +49,9 @@ def bundle_around(model: Contents, name: str, kernel: Kernel) -> Bundle:
 
 def missing_values(model: Contents) -> Missing:
     """What the kernel must refuse: those of `--missing` that are numbers."""
-    values = (Spelling(decimal=".").number(text) for text in model.missing)
     columns = model.conventions.columns(model.inputs)
     return Missing(
-        tuple(value for value in values if value is not None and math.isfinite(value)),
+        model.missing_numbers,
         tuple(name not in columns for name in model.inputs) if model.conventions.words else (),
     )
 

@@ -62,7 +62,8 @@ class Model(Contents):
     @property
     def feed(self) -> Feed:
         front = self.network.front
-        return FEEDS[type(front)](front, self.inputs, self.conventions, self.targets, self._learner)
+        names = self.inputs, self.conventions, self.targets
+        return FEEDS[type(front)](front, *names, self._learner, self.missing_numbers)
 
     @property
     def task(self) -> Task:
@@ -187,7 +188,10 @@ class Model(Contents):
     def lessons(self, y: Any, rows: int, every: int) -> tuple[NDArray[Any], Labels | None]:
         """The class numbers or quantities of the rows that `learn` learns; the labels after."""
         frames.check(y, self.targets, self.conventions, "y")
-        return self.task.lessons(y, rows, slice(every - 1, None, every))
+        lessons, labels = self.task.lessons(y, rows, slice(every - 1, None, every))
+        if self.missing and lessons.dtype.kind == "f":  # quantities, and not class numbers
+            self.feed.refuse_missing(lessons, "y")
+        return lessons, labels
 
     def with_state(self, state: bytes, labels: Sequence[Label] | None) -> Self:
         """This model as a board holds it, with all that it has learned there."""

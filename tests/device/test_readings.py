@@ -55,5 +55,10 @@ def test_a_missing_value_is_refused_as_a_reading_and_as_a_target(sim_port, tmp_p
     for call in [f"predict({row})" for row in rows] + [f"learn({rows[0]}, 1)"]:
         assert "The reading holds a value that training" in refusal(sim_port, f"m.{call}"), call
     assert "The target holds" in refusal(sim_port, "m.learn([1, 2, 3, 4, 5], -200)")
+    for row in ([1, 2, 3, 4, -200], (0.1, 2, 3, 4, 5), [1, -0.0, 3, 4, 5]):
+        with pytest.raises(microdelta.MicrodeltaError, match="X holds"):
+            host.predict([row])
+    with pytest.raises(microdelta.MicrodeltaError, match="y holds -200"):
+        host.learn([[1, 2, 3, 4, 5]], [-200])
     near = [-199, -201, 200, 0.125, 1]
     assert ask(sim_port, f"m.steps, m.predict({near})") == (0, host.predict([near])[0])

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from microdelta import data
 from microdelta.data import Conventions, Dataset
 from microdelta_firmware.errors import MicrodeltaError
 from microdelta_firmware.model.fronts import Front
@@ -40,6 +41,7 @@ class Feed(ABC):
     conventions: Conventions
     targets: tuple[str, ...]
     learner: Callable[[], Learner]  # for a front end that is fed the outputs
+    missing: tuple[float, ...] = ()  # the numbers that stand for no reading
 
     def samples(self, dataset: Dataset) -> Dataset:
         """The rows of files, as the things that the model predicts on."""
@@ -48,6 +50,23 @@ class Feed(ABC):
     @abstractmethod
     def rows(self, X: Any) -> Floats:
         """What the first layer's scaling is given, (samples, inputs)."""
+
+    def readings(self, X: Any) -> Floats:
+        """X as (readings, inputs), checked as a board checks them."""
+        x = data.readings(X, self.inputs, self.conventions)
+        if self.missing:
+            plain = self.conventions.columns(self.inputs)  # not the 0 or 1 of a word
+            self.refuse_missing(x[:, [name in plain for name in self.inputs]], "X")
+        return x
+
+    def refuse_missing(self, values: Floats, what: str) -> None:
+        with np.errstate(over="ignore"):
+            found = values[np.isin(values.astype(np.float32), np.array(self.missing, np.float32))]
+        if found.size:
+            raise MicrodeltaError(
+                f"{what} holds {found[0]:g}, which training was told means no reading (--missing). "
+                "Leave those rows out, or fill the gaps."
+            )
 
     def feature_names(self) -> tuple[str, ...]:
         raise MicrodeltaError("Only a model that was trained with --window has features.")

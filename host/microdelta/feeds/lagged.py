@@ -35,13 +35,13 @@ class LagFeed(Feed):
         """With no outputs measured, the model runs on its own."""
         if self._is_whole(X):
             return data.readings(X, self._names)
-        x = data.readings(X, self.inputs, self.conventions)
+        x = self.readings(X)
         return self._from_rest(x, np.zeros(len(x), np.int64))
 
     def measured(self, X: Any, y: Any) -> Any:
         if self._is_whole(X):
             return X
-        x = data.readings(X, self.inputs, self.conventions)
+        x = self.readings(X)
         recording, rest = np.zeros(len(x), np.int64), self.front.targets.center
         return whole_rows(self.front.lags, x, self._targets(y, len(x)), recording, rest)
 

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from microdelta import data
 from microdelta.feeds.base import Feed
 from microdelta_firmware.model.scaling import Floats
 
@@ -11,4 +10,4 @@ class RowFeed(Feed):
     SAMPLES = "rows"
 
     def rows(self, X: Any) -> Floats:
-        return data.readings(X, self.inputs, self.conventions)
+        return self.readings(X)

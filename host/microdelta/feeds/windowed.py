@@ -32,6 +32,8 @@ class WindowFeed(Feed):
 
     def rows(self, X: Any) -> Floats:
         frames.check(X, self.inputs, self.conventions, "X")
+        for recording in self.for_board(X) if self.missing else ():
+            self.refuse_missing(recording, "X")
         return windows.rows(self.front.window, X, self.inputs)
 
     def feature_names(self) -> tuple[str, ...]:

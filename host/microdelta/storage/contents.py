@@ -1,5 +1,6 @@
 """All that a model is made of, to and from its file."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Self
@@ -7,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from microdelta.data import Conventions, Label
+from microdelta.data.cells import Spelling
 from microdelta.storage import container, conventions, training, version1
 from microdelta.training.floats import FloatNetwork
 from microdelta.training.history import History
@@ -33,6 +35,12 @@ class Contents:
     def value_names(self) -> tuple[str, ...]:
         """Of what the network is given: the inputs, or a window's features."""
         return self.network.front.input_names(self.inputs + self.targets)
+
+    @property
+    def missing_numbers(self) -> tuple[float, ...]:
+        """Those of `missing` that an array can hold."""
+        values = (Spelling(decimal=".").number(text) for text in self.missing)
+        return tuple(value for value in values if value is not None and math.isfinite(value))
 
     def to_bytes(self, floats: bool = True) -> bytes:
         """The model file. The same model always gives the same bytes."""
