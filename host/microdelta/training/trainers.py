@@ -11,7 +11,7 @@ from microdelta.training.aim import Lessons
 from microdelta.training.options import Options
 from microdelta.training.outliers import glitches
 from microdelta.training.patterns import spread
-from microdelta.training.quantities import choice, dynamics
+from microdelta.training.quantities import choice, dynamics, levels
 from microdelta.training.session import BRIEF_STEPS, Session, Trained
 from microdelta.training.validation import Split
 
@@ -69,6 +69,14 @@ def _regression(
     report: Callable[[float], None],
 ) -> Trained:
     brief = minibatch.steps(len(dataset), options.epochs) <= BRIEF_STEPS
+    if options.window is None and levels.are_apart(dataset):
+        if options.is_free and len(options.hidden_units) < 2:
+            trained = levels.train(dataset, parts, options)
+            report(1)
+            return trained
+        return Session(options, report).train(
+            dataset, parts, lambda rows: levels.filled(dataset.take(rows), options.seed)
+        )
     if options.is_free and not brief and len(dataset.inputs) < min(len(dataset), MOST_INPUTS):
         return choice.train(dataset, parts, lessons, options, report)
     return Session(options, report).train(dataset, parts, lessons)

@@ -88,3 +88,28 @@ def test_a_table_that_is_steep_at_one_end_is_followed_between_its_points(points,
     table, between = np.linspace(10, 80, points), np.linspace(10, 80, 200)
     model = microdelta.train(counts(table), table)
     assert model.evaluate(counts(between), between)["max_error"] < worst
+
+
+@pytest.mark.parametrize(("wavering", "bits"), [(0, "auto"), (0.2, "auto"), (0, 16)])
+def test_many_readings_of_a_few_weights_give_no_staircase(wavering, bits):
+    rng, grams = np.random.default_rng(0), np.repeat([0.0, 100, 200, 500], 50)
+    counts = 8000 + 420 * grams[:, None] + rng.normal(0, 300, (200, 1))
+    model = microdelta.train(
+        counts, grams + rng.normal(0, wavering, 200), task="regress", bits=bits
+    )
+    between = np.linspace(0, 500, 50)
+    found = model.evaluate(8000 + 420 * between[:, None], between)
+    assert found["max_error"] < 2 and not found["unfamiliar"]
+
+
+def test_a_few_weights_at_many_temperatures_still_compensate():
+    def readings(grams):
+        celsius = rng.uniform(0, 50, len(grams))
+        return np.c_[420 * grams * (1 + celsius / 500) + rng.normal(0, 20, len(grams)), celsius]
+
+    rng, grams = np.random.default_rng(0), np.repeat([0.0, 100, 200, 500], 100)
+    model, between = (
+        microdelta.train(readings(grams), grams, task="regress"),
+        np.linspace(0, 500, 50),
+    )
+    assert model.evaluate(readings(between), between)["max_error"] < 1

@@ -20,7 +20,7 @@ MOST_CODE = 5  # 0, 1 and 2 under "temperature" may stand for cold, warm and hot
 NAME_TARGETS = {"file": FILE_NAME, "folder": FOLDER_NAME}
 _MEASURE = re.compile(
     r"(?<![a-z])(?:angle|concentration|current|depth|distance|flow|force|height|humidity|length|"
-    r"mass|ph|pressure|temp|temperature|torque|voltage|volume|weight)$"
+    r"load|mass|ph|pressure|temp|temperature|torque|voltage|volume|weight)$"
 )
 
 

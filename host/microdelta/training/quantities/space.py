@@ -1,5 +1,6 @@
 """A regression's rows as the second-order trainer sees them, and its results as networks."""
 
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -47,6 +48,13 @@ class Space:
         # Turned back afterwards, each of a curve's inputs is as like one sensor as it can be.
         self.basis = np.zeros((len(varying) + 1, len(z) + 1))  # from z to a curve's x
         self.basis[:-1, varying], self.basis[-1, -1] = directions / sizes @ directions.T, 1
+
+    def with_rows(self, dataset: Dataset) -> "Space":
+        """Other rows, scaled and decorrelated as these are."""
+        assert dataset.y is not None
+        other = copy(self)
+        other.dataset, other._wanted = dataset, dataset.y
+        return other
 
     def z(self, rows: Ints) -> Floats:
         """Standardized inputs and then a 1, (inputs + 1, rows)."""
