@@ -10,8 +10,6 @@ from microdelta_firmware.model.rules.backprop import ERROR_BITS, ERROR_LIMIT, GA
 from microdelta_firmware.model.rules.handbook import LayerChange
 from udelta import ops
 
-_TURN = 8  # pairs of weights
-
 
 class _Scale(NamedTuple):
     """From a row's d and an input to a change with fraction bits, and on to whole counts."""
@@ -119,7 +117,7 @@ class HandbookRules:
 
             if x.count % 2:  # the padding's weight stays 0
                 x[x.count] = 0
-            update.add_pairs(row, x.words, change, _TURN)
+            update.add_pairs(row, x.words, change, self._stages.layers.core.update_unroll)
         return room >= 0
 
     def _each_weight(self, stage: Stage, row: Expr, scale: _Scale, factor: Expr) -> None:
