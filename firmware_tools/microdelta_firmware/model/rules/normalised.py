@@ -20,6 +20,7 @@ LEAST_ENERGY, ENERGY_LIMIT = 1 << (ENERGY_BITS - 1), 1 << 19  # of a bias's part
 RECIPROCAL_LINE = 48  # for m in 16..31, 48 - m is 544 / m to within 6%
 SLIGHT_BITS = 3  # a hidden unit is passed over if its error is about 1/8 of the largest or less
 SLIGHT_INPUTS = 8  # in a layer with fewer, that would save less than it costs
+USUAL_ERROR_BITS = 12  # of a hidden unit after a mistake
 BIAS_GAIN_LIMIT = 1 << 20
 PACE_BITS = 8  # a step's pace is its size, in 256ths of a full one
 FULL_PACE = 1 << PACE_BITS
@@ -103,3 +104,15 @@ def factor_range(weight_limit: int) -> tuple[int, int]:
     """Of d. Larger steps would throw small weights about, and kill units."""
     most = weight_limit >> COARSE_BITS
     return -most - 1, max(most, 1)
+
+
+def most_gain(body: Body, layer: Layer, step: LayerStep) -> int:
+    """A classifier's gain at full pace is no more than this; 0 for no limit.
+
+    Were d nearly always clipped, a lower pace would not shrink it. And a softmax layer's d must
+    never be: they add up to 0, or in time all its rows would drift to a limit.
+    """
+    if body.head.values:
+        return 0
+    bits = ERROR_BITS if layer.activation == "softmax" else USUAL_ERROR_BITS
+    return min(max((factor_range(layer.weight_limit)[1] << step.shift) >> bits, 1), 2 << GAIN_BITS)

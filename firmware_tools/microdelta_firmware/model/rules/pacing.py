@@ -1,11 +1,14 @@
 """How large a classifier's steps are: as large as the evidence of a change allows, and no larger.
 
-Three things each halve the pace some number of times. All are counted in 256ths of a halving.
+Four things each halve the pace some number of times. All are counted in 256ths of a halving.
 
     calm    falls with each mistake; right answers raise it, unless a change is confirmed
     doubt   falls when the nearest recent sample confirms a mistaken one's label, and rises when
             it does not, so random labels stop all learning. It returns to `caution`
     streak  near misses in a row may only mean that nobody reports the right answers
+    wear    mistakes that last are not cured by large steps, which in time ruin the weights
+
+Of the last two, only the larger counts.
 """
 
 from dataclasses import dataclass
@@ -35,6 +38,11 @@ SETTLING_BITS = 9  # a right answer takes doubt 1/512 of the way to caution
 FREE_STREAK, MOST_STREAK = 3, 10
 STREAK = HALVING // 2  # for each further one; a surprise takes one off
 
+# Wear counts the mistakes among the last thousand or so lessons, Q10.
+WEAR_BITS = 10
+FREE_WEAR, MOST_WEAR = 32 << WEAR_BITS, 80 << WEAR_BITS
+WEAR_SHIFT = 6  # so 16 more of them halve the pace
+
 SCORED_LESSONS = 32  # the score is the mean of those so far, and then remembers about this many
 SCORE_RATE_BITS = 12
 
@@ -57,6 +65,7 @@ class Pacing:
             counter("calm", MOST_CALM, low=LEAST_CALM, start=self.calm),
             counter("doubt", MOST_DOUBT, low=LEAST_DOUBT, start=self.caution),
             counter("streak", MOST_STREAK),
+            counter("wear", MOST_WEAR),
             counter("scored", SCORED_LESSONS),
             counter("score", ONE),  # the share of recent lessons that it had right, Q14
         ]

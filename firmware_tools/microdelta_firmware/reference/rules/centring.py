@@ -13,6 +13,7 @@ from microdelta_firmware.model.rules.normalised import (
 from microdelta_firmware.model.scaling import Ints
 from microdelta_firmware.reference.forward import clip
 from microdelta_firmware.reference.memory import Memory
+from microdelta_firmware.reference.rules.normalised import Direction
 
 
 class Centring:
@@ -36,12 +37,12 @@ class Centring:
             length + (length >> rule.LENGTH_BITS) + rule.INPUT_LENGTH * len(apart)
         )
 
-    def direction(self, index: int, step: LayerStep, x: Ints) -> tuple[Ints, int]:
-        """u, and what the bias moves by for a d of 1."""
+    def direction(self, index: int, step: LayerStep, x: Ints) -> Direction:
         apart = self._apart(index, x)
         if index == self._first:
             apart -= (self._part(apart) * self._axis.astype(np.int64)) >> rule.PART_BITS
-        u = clip((apart + FINE_HALF) >> FINE_BITS, -rule.U_LIMIT, rule.U_LIMIT)
+        whole = (apart + FINE_HALF) >> FINE_BITS
+        u = clip(whole, -rule.U_LIMIT, rule.U_LIMIT)
         layer = self._layers[index]
         shift = FINE_BITS + layer.dropped_bits - bias_fraction(layer) - step.coarse
         at_mean = int(u @ self._means[index])
@@ -49,7 +50,8 @@ class Centring:
             reach = BIAS_GAIN_LIMIT >> -shift
             at_mean = min(max(at_mean, -reach), reach) << -shift
         at_mean = min(max(at_mean >> max(shift, 0), -BIAS_GAIN_LIMIT), BIAS_GAIN_LIMIT)
-        return u, step.bias_gain - at_mean
+        # A sum moves by u @ whole. With u @ u for the energy, a clipped u would overshoot.
+        return Direction(u, int(u @ whole), step.bias_gain - at_mean)
 
     def _apart(self, index: int, x: Ints) -> Ints:
         result: Ints = ((x << FINE_BITS) >> self._steps[index].coarse) - self._means[index]

@@ -18,6 +18,7 @@ from microdelta_firmware.model.rules.normalised import (
     LayerStep,
     bias_fraction,
     factor_range,
+    most_gain,
 )
 from microdelta_firmware.model.scaling import Ints
 from microdelta_firmware.reference.forward import clip
@@ -51,8 +52,9 @@ class GradientReference(RuleReference):
             layer = self.network.layers[index]
             if layer is not self.head.last and layer.inputs >= SLIGHT_INPUTS:
                 error = normalised.without_slight(error)
-            u, bias_gain = self.direction(index, step, inputs)
-            d = normalised.factors(step, u, error, pace, random)
+            u, energy, bias_gain = self.direction(index, step, inputs)
+            most = most_gain(self.network, layer, step)
+            d = normalised.factors(most, step, energy, error, pace, random)
             d = clip(d, *factor_range(layer.weight_limit))
             weights, bias = (
                 self.memory.weights[index][: len(d)],
@@ -63,9 +65,8 @@ class GradientReference(RuleReference):
             change = (d * bias_gain + (1 << fraction) // 2) >> fraction
             bias[:] = clip(bias + change, -layer.bias_limit, layer.bias_limit)
 
-    def direction(self, index: int, step: LayerStep, x: Ints) -> tuple[Ints, int]:
-        """The u that a step moves a layer's rows along, and what a bias moves by for a d of 1."""
-        return normalised.coarsened(step, x), step.bias_gain
+    def direction(self, index: int, step: LayerStep, x: Ints) -> normalised.Direction:
+        return normalised.coarsened(step, x)
 
     def step(self, x: Ints, wanted: Wanted, rate: int) -> None:
         self._move(self._changes(x, wanted, rate))

@@ -20,6 +20,8 @@ class Pacer:
         count = self._count
         change = ((0 if wrong else ONE) - count["score"]) * scoring_rate(count)
         count["score"] += change >> rule.SCORE_RATE_BITS
+        wear = count["wear"] - (count["wear"] >> rule.WEAR_BITS) + (wrong << rule.WEAR_BITS)
+        count["wear"] = min(wear, rule.MOST_WEAR)
 
     def right_answer(self) -> None:
         count = self._count
@@ -40,10 +42,11 @@ class Pacer:
         """0 to FULL_PACE. Confirmed mistakes end the calm too."""
         count = self._count
         confirmed = max(self._caution - count["doubt"], 0)
+        streak = count["streak"] - rule.FREE_STREAK
         slowing = (
             max(count["doubt"], 0)
             + max(count["calm"] - 2 * confirmed, 0)
-            + max(count["streak"] - rule.FREE_STREAK, 0) * rule.STREAK
+            + max(streak * rule.STREAK, (count["wear"] - rule.FREE_WEAR) >> rule.WEAR_SHIFT, 0)
         )
         if slowing >= rule.STILL:
             return 0

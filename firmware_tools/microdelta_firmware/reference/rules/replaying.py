@@ -10,6 +10,7 @@ from microdelta_firmware.model.scaling import Ints
 from microdelta_firmware.reference.heads.base import HeadReference, Wanted
 from microdelta_firmware.reference.rules.centring import Centring
 from microdelta_firmware.reference.rules.gradient import GradientReference
+from microdelta_firmware.reference.rules.normalised import Direction
 from microdelta_firmware.reference.rules.pacing import Pacer
 from microdelta_firmware.reference.sliding import slide
 
@@ -58,7 +59,7 @@ class ReplayingReference(GradientReference):
         kept_share = rule.KEPT_SHARE * (count["score"] >= rule.CAUGHT_UP)
         self._go_over(rule.ALL_KEPT if crowded else kept_share, pace)
 
-    def direction(self, index: int, step: LayerStep, x: Ints) -> tuple[Ints, int]:
+    def direction(self, index: int, step: LayerStep, x: Ints) -> Direction:
         return self._centring.direction(index, step, x)
 
     def _is_saturated(self, x: Ints) -> bool:

@@ -50,8 +50,9 @@ class Centring:
         def find(apart: Expr, mean: View, axis: View) -> Expr:
             if part is not None:
                 apart = apart - ((part * axis[0]) >> rule.PART_BITS)
-            u = within(k, (apart + FINE_HALF) >> FINE_BITS, rule.U_LIMIT)
-            energy.add(u * u)
+            whole = k.let((apart + FINE_HALF) >> FINE_BITS)
+            u = within(k, whole, rule.U_LIMIT)
+            energy.add(u * whole)
             at_mean.add(u * mean[0])
             return u
 

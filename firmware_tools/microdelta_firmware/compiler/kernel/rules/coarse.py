@@ -9,7 +9,7 @@ from microdelta_firmware.model.rules.normalised import COARSE_BITS, LayerStep
 
 
 class Coarse(NamedTuple):
-    energy: Expr  # the sum of u * u
+    energy: Expr  # at least the sum of u * u
     bias_gain: Value  # the bias moves by d times this, which is within +-2^21
     bits: int = COARSE_BITS  # no |u| is more than 2^this
 

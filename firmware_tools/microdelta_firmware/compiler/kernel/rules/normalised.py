@@ -29,6 +29,8 @@ class NormalisedStep:
         for stage, step, size in itertools.zip_longest(stages.all, constants.layers, sizes):
             u = self._direction(stage, step)
             gain, bound = self._gain(step, u, pace)
+            if most := rule.most_gain(stages.layers.network, stage.layer, step):
+                gain = k.minimum(gain, (most * pace) >> rule.PACE_BITS)
             slight = None
             if size is not None and stage.layer.inputs >= rule.SLIGHT_INPUTS:
                 slight = k.let(size >> rule.SLIGHT_BITS)

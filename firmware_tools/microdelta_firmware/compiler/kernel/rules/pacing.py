@@ -19,13 +19,15 @@ def scoring_rate(layers: Layers) -> Expr:
 class Pacer:
     def __init__(self, pacing: Pacing, layers: Layers) -> None:
         self._caution, self._layers, self._k = pacing.caution, layers, layers.k
-        self._credit = pacing.credit
+        self._credit, self._wear = pacing.credit, layers.state("wear")
         self._calm, self._doubt, self._streak = map(layers.state, ("calm", "doubt", "streak"))
 
     def score(self, wrong: Expr) -> None:
         score = self._layers.state("score")
         change = (self._k.select(wrong, 0, ONE) - score[0]) * scoring_rate(self._layers)
         score[0] = score[0] + (change >> rule.SCORE_RATE_BITS)
+        wear = self._wear[0] - (self._wear[0] >> rule.WEAR_BITS) + (wrong << rule.WEAR_BITS)
+        self._wear[0] = self._k.minimum(wear, rule.MOST_WEAR)
 
     def right_answer(self) -> None:
         calm, doubt = self._calm, self._doubt
@@ -43,10 +45,12 @@ class Pacer:
     def pace(self) -> Variable:
         k, doubt = self._k, self._doubt[0]
         confirmed = k.maximum(self._caution - doubt, 0)
+        streak = (self._streak[0] - rule.FREE_STREAK) * rule.STREAK
+        wear = (self._wear[0] - rule.FREE_WEAR) >> rule.WEAR_SHIFT
         slowing = k.let(
             k.maximum(doubt, 0)
             + k.maximum(self._calm[0] - 2 * confirmed, 0)
-            + k.maximum(self._streak[0] - rule.FREE_STREAK, 0) * rule.STREAK
+            + k.maximum(k.maximum(streak, wear), 0)
         )
         pace = k.let(0)
         with k.when(slowing < rule.STILL):
