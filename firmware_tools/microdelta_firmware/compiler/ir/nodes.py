@@ -244,7 +244,7 @@ def walk(node: Node | Sequence[Node]) -> list[Node]:
     waiting: list[Any] = [node]
     while waiting:
         part = waiting.pop()
-        kind = type(part)
+        kind: Any = type(part)
         if kind is list:
             waiting += part[::-1]
         elif (inside := _fields_inside(kind)) is not None:
