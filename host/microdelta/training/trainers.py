@@ -24,6 +24,10 @@ ROUNDING_NOTE = (
     'Readings are rounded to 24 bits, so "{name}" loses its lowest counts. Subtract an offset from '
     "it, here and on the board."
 )
+LEVELS_NOTE = (
+    "The target has only a few levels, so the model was taught to pass smoothly between them. "
+    "If nothing between them can occur, give --task classify."
+)
 GLITCH_NOTE = (
     "Left out as glitches: {count:,} of the rows, the first being number {first:,}. Each has a "
     "value far from all others, which the rest of its row does not explain."
@@ -73,10 +77,11 @@ def _regression(
         if options.is_free and len(options.hidden_units) < 2:
             trained = levels.train(dataset, parts, options)
             report(1)
-            return trained
-        return Session(options, report).train(
-            dataset, parts, lambda rows: levels.filled(dataset.take(rows), options.seed)
-        )
+        else:
+            trained = Session(options, report).train(
+                dataset, parts, lambda rows: levels.filled(dataset.take(rows), options.seed)
+            )
+        return replace(trained, note=f"{LEVELS_NOTE} {trained.note}")
     if options.is_free and not brief and len(dataset.inputs) < min(len(dataset), MOST_INPUTS):
         return choice.train(dataset, parts, lessons, options, report)
     return Session(options, report).train(dataset, parts, lessons)

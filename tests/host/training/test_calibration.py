@@ -100,6 +100,7 @@ def test_many_readings_of_a_few_weights_give_no_staircase(wavering, bits):
     between = np.linspace(0, 500, 50)
     found = model.evaluate(8000 + 420 * between[:, None], between)
     assert found["max_error"] < 2 and not found["unfamiliar"]
+    assert "only a few levels" in model.history.note
 
 
 def test_a_few_weights_at_many_temperatures_still_compensate():
