@@ -92,6 +92,7 @@ def main() -> None:
         (load_digits(return_X_y=True), {}, CLASS_CALLS),
         (noisy_surface(), {}, QUANTITY_CALLS),
         (noisy_surface(), {"hidden": (32,)}, QUANTITY_CALLS),
+        (noisy_surface(), {"hidden": (32,), "bits": 16}, QUANTITY_CALLS),
     ]
     for (X, y), chosen, calls in jobs:
         model = microdelta.train(X[ROWS:], y[ROWS:], **chosen)

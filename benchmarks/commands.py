@@ -55,6 +55,23 @@ def measure(title: str, *arguments: object) -> None:
     print(f"{title:46}{seconds:7.2f}{cpu:7.2f}{megabytes:7.0f}", flush=True)
 
 
+def learning_rate(rows: int) -> None:
+    """`Model.learn` on noisy digits, with the time to compile. Its imports come last, as a child
+    process starts with its parent's memory.
+    """
+    from sklearn.datasets import load_digits
+
+    import microdelta
+
+    X, y = load_digits(return_X_y=True)
+    model, random = microdelta.train(X, y), np.random.default_rng(0)
+    chosen = random.integers(len(y), size=rows)
+    noisy = X[chosen] + random.normal(0, 2, (rows, X.shape[1]))
+    started = time.perf_counter()
+    model.learn(noisy, y[chosen])
+    print(f"{model!r}: {rows / (time.perf_counter() - started):,.0f} rows a second")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
@@ -71,10 +88,12 @@ def main() -> None:
         measure(f"data, {rows:,} rows, CSV", "data", data)
         for command in ("eval", "predict"):
             measure(f"{command}, {rows:,} rows, CSV", command, model, data)
+        measure(f"learn, {rows:,} rows, CSV", "learn", model, data, "-o", Path(folder, "l.npz"))
         measure(f"report, {rows:,} rows, CSV", "report", model, data, "-o", Path(folder, "r.html"))
         for form in list(FORMS)[1:]:
             write(data, form, rows)
             measure(f"train, {rows:,} rows, {form}", "train", data, "-o", model)
+    learning_rate(rows // 5)
 
 
 if __name__ == "__main__":

@@ -24,6 +24,9 @@ _HOOKS = "predict predict_into push learn _read _infer _answer _finish _teach _c
 
 def add_closures(model: Any, parts: dict[str, Any]) -> None:
     """`parts` are the model's, by name."""
+    itself = range(ops.ONE + 1)  # as answers, it gives the kernel's result
+    _add(model, "_sure", 0, (ops.CONFIDENCE,), itself)
+    _add(model, "_known", 0, (ops.FAMILIAR,), itself)
     hooks = _HOOKS.split()
     for name, part in parts.items():
         if name not in _KNOWN_PARTS.split() and any(own in hooks for own in part.__dict__):
@@ -84,8 +87,8 @@ def _add(
     """
     setattr(model, name, None)  # a model that is swapped in place has a closure already
     delattr(model, name)
-    armed = model._armed[name == "learn"]
+    armed = model._armed[name == "learn" if arity else 2]
     plan = (model._memory, armed, getattr(model, name), model._lock, arity, find, count, answers)
     closure = model._run(plan + (form, model._values, float) + steps)
-    worded = model._converts and not model._remembers
+    worded = arity and model._converts and not model._remembers
     setattr(model, name, model._worded(closure, arity) if worded else closure)

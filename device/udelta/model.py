@@ -91,7 +91,7 @@ class Model:
     _infer_if: Any  # (int, self._infer): a refusal passes through
 
     def _start(self, record: dict[str, Any]) -> None:
-        self._armed: tuple[list[Any], list[Any]] = ([], [])  # for predicting, and for learning
+        self._armed: tuple[list[Any], ...] = ([], [], [])  # for predicting, learning and asking
         self._infer_if = (int, self._infer)
         self._predict = self._alone(self._read_and_infer)
         self._ask = self._alone(self._call)
@@ -103,13 +103,13 @@ class Model:
     @property
     def confidence(self) -> float | None:
         """How sure the last prediction was, 0 to 1; None for a model that cannot say."""
-        sure = self._ask(ops.CONFIDENCE, None)
+        sure = self._sure()
         return sure / ops.ONE if sure >= 0 else None
 
     @property
     def familiar(self) -> bool:
         """False if the last reading was unlike anything learned. Its confidence is then 0."""
-        return self._ask(ops.FAMILIAR, None) != 0
+        return self._known() != 0
 
     @property
     def min_confidence(self) -> float:
@@ -127,6 +127,13 @@ class Model:
         options = [self._autosave if self._autosave_ms else 0, self._least] * self._quick
         self._armed[0][:] = options
         self._armed[1][:] = options * (self._rate is None)
+        self._armed[2][:] = [0, 0] * self._quick
+
+    def _sure(self) -> Any:
+        return self._ask(ops.CONFIDENCE, None)
+
+    def _known(self) -> Any:
+        return self._ask(ops.FAMILIAR, None)
 
     def _alone(self, job: Any) -> Any:
         """The job, made safe from other threads. Where there are none, it is safe as it is."""
