@@ -35,7 +35,7 @@ class Patterns:
     def row_weights(self) -> Floats:
         """How much each row counts, with a mean of 1."""
         weights = np.ones(len(self)) if self.weights is None else self.weights[self.y]
-        return weights / weights.mean()
+        return np.asarray(weights / weights.mean())
 
     def take(self, rows: NDArray[np.intp]) -> Self:
         return replace(self, x=self.x.take(rows, axis=0), y=self.y.take(rows, axis=0))
