@@ -36,7 +36,8 @@ class Shares(NamedTuple):
         )
 
 
-CLASS_SHARES = Shares(last=0.6, hidden=3.4, alone=3.0, bias=1.0, size=10.0, floor=0.025)
+# With less for the bias, centred steps let hidden units drift out of range over a long life.
+CLASS_SHARES = Shares(last=0.6, hidden=3.4, alone=3.0, bias=6.0, size=10.0, floor=0.025)
 CLASS_MARGIN = 2.2  # between two softmax sums: a lead that needs no step
 CONFIDENT_ROWS = 120  # trained on n times as many, a network starts from an nth of the full pace
 OVERFIT = 0.3  # a network that did this much worse on held-out rows has little to lose
