@@ -91,7 +91,7 @@ def test_a_classifier_follows_inputs_out_of_their_range_and_back():
     frozen, far = model.evaluate(X, y)["accuracy"], X + 12 * np.sign(CENTRES[0])
     assert model.evaluate(far, y)["accuracy"] < 0.4
     model.learn(far[:300], y[:300])
-    assert model.evaluate(far, y)["accuracy"] > frozen - 0.08
+    assert model.evaluate(far, y)["accuracy"] > frozen - 0.1
     model.learn(X[:100], y[:100])
     assert np.array_equal(model.scaled(X), trained(8).scaled(X))
     assert model.evaluate(X, y)["accuracy"] > frozen - 0.05

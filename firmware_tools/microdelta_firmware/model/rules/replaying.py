@@ -30,7 +30,10 @@ SHARE_BITS = 6
 KEPT_SHARE, ALL_KEPT = 16, 64
 CAUGHT_UP = 15 * ONE // 16
 
-NEW_CLASS_PACE = FULL_PACE // 2  # for its first examples, which owe as much work as one call does
+# A new class's first examples owe as much work as one call does. They need only a part of the
+# margin, and so take less from the classes beside them.
+NEW_CLASS_PACE = 3 * FULL_PACE // 4
+NEW_MARGIN_BITS = 2
 LEAST_SATURATED = 3  # a reading teaches nothing if so many inputs saturate, and over half of them
 RUN_ROWS = 2  # of the ring, at most, that a run of equal labels takes
 LONG_RUN = 32  # equal labels in a row, or a new class's first examples

@@ -49,7 +49,7 @@ class ReplayingReference(GradientReference):
         if not pace:
             return
         work = rule.CLEAR_WORK
-        if lead < self._margin:
+        if lead < self._margin >> (new_class * rule.NEW_MARGIN_BITS):
             self.update(x, label, pace, waking=ahead > 0)
             work = rule.MISTAKE_WORK if ahead else rule.CLOSE_WORK
         count["owed"] = (

@@ -65,7 +65,7 @@ class ReplayingKernel(GradientKernel):
         with k.when(pace.eq(0)):
             k.give()
         work = k.let(rule.CLEAR_WORK)
-        with k.when(lead < self._margin):
+        with k.when(lead < self._margin >> (new_class * rule.NEW_MARGIN_BITS)):
             self.stages.waking[0] = wrong
             self.step(label, pace)
             self.stages.waking[0] = 0
