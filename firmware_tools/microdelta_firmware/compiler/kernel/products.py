@@ -30,9 +30,9 @@ def row_by_row(dense: Dense, out: View, start: int, stop: Value, blocks: bool = 
     with k.each(stop, start) as row:
         if place := dense.place(row):
             total, weights = k.let(place.bias[0] + excess), place.weights
-            with k.along(x.halves, x.pairs, 2) as pair:
+            with k.along(x.words, x.pairs) as pair:
                 first, second = (place.packing.weight(place, half) for half in (0, 1))
-                total.add(first * pair[x.narrow] + second * pair[1 - x.narrow])
+                total.add(first * x.stored(pair, 0) + second * x.stored(pair, 1))
                 weights.advance(place.stride)
         else:
             total, weights = k.let(dense.bias[row]), k.cursor(dense.weights, row * dense.columns)

@@ -32,9 +32,11 @@ class Signal:
 
     def in_word(self, word: View, half: int) -> Expr:
         """The first (0) or the second (1) value of one of `words`."""
-        if self.narrow:
-            return word.cast(U8)[(half ^ 1) << 1] + self.base
-        return word.cast(I16)[half]
+        return self.stored(word, half) + self.base
+
+    def stored(self, word: View, half: int) -> Expr:
+        """The same, less `base`. Bytecode loads a byte in half the time of a half word."""
+        return word.cast(U8)[(half ^ 1) << 1] if self.narrow else word.cast(I16)[half]
 
     def put(self, word: View, half: int, value: Value) -> None:
         word.cast(I16)[half ^ self.narrow] = value - self.base
