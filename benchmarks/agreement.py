@@ -13,7 +13,7 @@ from tests.support.proxy import Proxy
 from tests.support.qemu import MACHINES, qemu_board
 
 import microdelta
-from microdelta.board.backups import FOLDER_VARIABLE
+from microdelta.backups import FOLDER_VARIABLE
 from microdelta_firmware.board.virtual.sim import sim_board
 from microdelta_firmware.compiler.targets import BACKENDS
 

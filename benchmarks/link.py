@@ -17,7 +17,7 @@ from sklearn.datasets import load_digits
 from tests.support.proxy import Proxy
 
 import microdelta
-from microdelta.board.backups import FOLDER_VARIABLE
+from microdelta.backups import FOLDER_VARIABLE
 from microdelta.board.rows import Rows
 from microdelta_firmware.board.link.facts import RINGS
 from microdelta_firmware.board.virtual.sim import sim_board

@@ -3,6 +3,8 @@
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -95,3 +97,8 @@ def test_links_benchmarks_and_make_targets_exist(page):
     assert [path for path in (*links, *scripts) if not path.exists()] == []
     targets = re.findall(r"(?m)(?:^|`)make ([\w-]+)", text(page))
     assert [target for target in targets if f"\n{target}:" not in text("Makefile")] == []
+
+
+def test_every_benchmark_imports():
+    names = ", ".join(f"benchmarks.{path.stem}" for path in ROOT.glob("benchmarks/*.py"))
+    subprocess.run([sys.executable, "-c", f"import {names}"], cwd=ROOT, check=True, timeout=120)

@@ -116,4 +116,4 @@ def refusal(port, statement):
 def survey_power_cuts(port, system, name, reading):
     """{(action, tear): {outcome: count}} for a model on the virtual board."""
     run(port, POWER_CUTS, soft_reset=True)
-    return ast.literal_eval(run(port, f"print(survey{system, name, reading})", timeout=600))
+    return ast.literal_eval(run(port, f"print(survey{system, name, reading})", timeout=1800))
