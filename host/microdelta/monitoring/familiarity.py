@@ -16,6 +16,7 @@ from microdelta_firmware.reference.familiarity import beyond, shortfalls, signat
 from microdelta_firmware.reference.learner import Learner
 
 MOST_ROWS = 4000
+BLOCK_VALUES = 1 << 16  # of all the rows, worked on at a time
 MOST_SUMS = 12
 CLASS_INPUTS, QUANTITY_INPUTS = 4, 12  # a classifier with a word of sums or less takes twice that
 CLASS_PROTOTYPES, QUANTITY_PROTOTYPES = 6, 12  # in a group
@@ -106,15 +107,22 @@ def _unfitted(network: Network, rows: Floats, sums: Ints | None) -> Familiarity:
 def _reach(network: Network, rows: Floats) -> Ints:
     """The range leaves out glitches, which saturate. An end that rows often reach stays open."""
     scaling = network.inputs
-    x = forward.scale(scaling, rows)
-    ends = np.stack([x == scaling.low, x == scaling.high], axis=-1)
-    usual = np.where(beyond(scaling, rows).max(axis=-1) > 1, scaling.center, rows)
-    low, high = usual.min(axis=0), usual.max(axis=0)
+    extremes, outside = [], []
+    for block in np.array_split(rows, 1 + rows.size // BLOCK_VALUES):
+        past = np.maximum(*np.moveaxis(beyond(scaling, block), -1, 0))
+        usual = np.where(past > 1, scaling.center, block)
+        extremes += [usual.min(axis=0), usual.max(axis=0)]
+        outside.append(block[past.any(axis=1)])
+    low, high = np.min(extremes, axis=0), np.max(extremes, axis=0)
     limits = np.stack([low, high]) + WILD_RANGES * np.outer([-1, 1], high - low)
     sizes = beyond(scaling, limits).max(axis=0)
     reach = np.log2(sizes.clip(1, 1 << rule.MOST_REACH)).astype(np.int64)
-    far = (beyond(scaling, rows) >> reach) > 0
-    return np.where((far & ends).mean(axis=0) > 1 - NEARLY_ALL, OPEN, reach)
+    railed = np.zeros_like(reach)
+    for block in outside:
+        x = forward.scale(scaling, block)
+        ends = np.stack([x == scaling.low, x == scaling.high], axis=-1)
+        railed += (ends & ((beyond(scaling, block) >> reach) > 0)).sum(axis=0)
+    return np.where(railed / len(rows) > 1 - NEARLY_ALL, OPEN, reach)
 
 
 def _with_prototypes(
