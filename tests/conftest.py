@@ -21,6 +21,12 @@ def pytest_addoption(parser):
     )
 
 
+@pytest.hookimpl(wrapper=True, optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, as many tests wait for a board."""
+    return 1 + (yield)
+
+
 @pytest.fixture(scope="session")
 def shared_data(request):
     folder = request.config.getoption("--data")
