@@ -7,7 +7,6 @@ import numpy as np
 
 from microdelta.board.remote import Remote
 from microdelta.board.rows import as_type
-from microdelta.export import missing_values
 from microdelta.feeds.base import TimedCall
 from microdelta.model import Model
 
@@ -38,7 +37,7 @@ def measure(remote: Remote, model: Model, name: str | None) -> Timing:
 
     def time(call: TimedCall, lessons: list[Any] | None = None) -> float:
         rows = as_type(call.rows, call.code or "f").copy()
-        for value in sorted(missing_values(model).values, reverse=True):  # which a board refuses
+        for value in sorted(model.missing_numbers, reverse=True):  # which a board refuses
             rows[rows == value] -= 1
         data, count = rows.tobytes(), len(rows)
         command = (call.method, call.code, len(data) // count, lessons or [None] * count)

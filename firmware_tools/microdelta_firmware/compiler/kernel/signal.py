@@ -19,24 +19,22 @@ class Signal:
         self.base = low if narrow else 0  # the value that is stored as 0
 
     def __getitem__(self, index: Value) -> Expr:
-        if self.narrow:
-            return self.words.cast(U8)[(index ^ 1) << 1] + self.base
-        return self.halves[index]
+        return self.in_word(self.words, index)
 
     def __setitem__(self, index: Value, value: Value) -> None:
-        self.halves[index ^ self.narrow] = value - self.base
+        self.put(self.words, index, value)
 
     def is_saturated(self, index: Value) -> Expr:
         """1 if that value is at either end of the range."""
         return (self[index] - (self.low + 1)).outside(max(self.high - self.low - 2, 0))
 
-    def in_word(self, word: View, half: int) -> Expr:
+    def in_word(self, word: View, half: Value) -> Expr:
         """The first (0) or the second (1) value of one of `words`."""
         return self.stored(word, half) + self.base
 
-    def stored(self, word: View, half: int) -> Expr:
+    def stored(self, word: View, half: Value) -> Expr:
         """The same, less `base`. Bytecode loads a byte in half the time of a half word."""
         return word.cast(U8)[(half ^ 1) << 1] if self.narrow else word.cast(I16)[half]
 
-    def put(self, word: View, half: int, value: Value) -> None:
+    def put(self, word: View, half: Value, value: Value) -> None:
         word.cast(I16)[half ^ self.narrow] = value - self.base

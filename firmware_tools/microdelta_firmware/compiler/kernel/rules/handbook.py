@@ -110,9 +110,7 @@ class HandbookRules:
             k.pin(rounding)
 
             def change(word: View) -> Expr:
-                first, second = (
-                    (factor * (x.in_word(word, at) - x.base) + rounding) >> shift for at in (0, 1)
-                )
+                first, second = ((factor * x.stored(word, at) + rounding) >> shift for at in (0, 1))
                 return first + (second << 16)
 
             if x.count % 2:  # the padding's weight stays 0
